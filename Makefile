@@ -42,10 +42,11 @@ HOST_CFLAGS += -fsanitize=$(SANITIZE) -fno-sanitize-recover=all -fno-omit-frame-
 HOST_LDFLAGS += -fsanitize=$(SANITIZE)
 endif
 
-LIBRARY_SOURCES := $(wildcard vmm/*.c arch/$(ARCH)/host/*.c arch/$(ARCH)/probes/*.c arch/*/topology/*.c) \
-	$(filter-out bench/cli/% bench/studies/%,$(wildcard bench/*/*.c))
-COMMAND_SOURCES := $(wildcard arch/$(ARCH)/teach/*.c bench/cli/*.c bench/cli/*/*.c bench/report/html/*.c \
-	bench/studies/*.c bench/studies/*/*.c)
+# A folder of bench/ keeps what belongs to one architecture in a subfolder of that name.
+sources_in = $(wildcard $(foreach folder,$1,bench/$(folder)/*.c bench/$(folder)/$(ARCH)/*.c))
+LIBRARY_SOURCES := $(wildcard vmm/*.c arch/$(ARCH)/host/*.c arch/*/topology/*.c) \
+	$(call sources_in,util host stats measure probes trace result report api)
+COMMAND_SOURCES := $(call sources_in,teach cli cli/* report/html studies studies/*)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 COMMAND_OBJECTS := $(call objects,$(COMMAND_SOURCES))
@@ -60,7 +61,7 @@ all: $(BUILD)/exitlab
 # A command, probe family or study is one file; these lists name the files for the C tables.
 LISTS := $(addprefix $(BUILD)/lists/,commands.def families.def studies.def)
 $(BUILD)/lists/commands.def: LISTED := $(wildcard bench/cli/commands/*.c)
-$(BUILD)/lists/families.def: LISTED := $(wildcard bench/probes/*.c)
+$(BUILD)/lists/families.def: LISTED := $(filter-out %/catalogue.c,$(wildcard bench/probes/*.c))
 $(BUILD)/lists/studies.def: LISTED := $(wildcard bench/studies/*.c)
 $(LISTS): FORCE
 	@mkdir -p $(@D); list=$$(for name in $(sort $(basename $(notdir $(LISTED)))); do echo "ENTRY($$name)"; done); \
@@ -115,5 +116,5 @@ run: $(BUILD)/exitlab
 clean:
 	rm -rf build
 
-include bench/api/library.mk bench/cli/teach/teach.mk tests/tests.mk tests/perf/perf.mk
+include bench/api/library.mk bench/teach/teach.mk tests/tests.mk tests/perf/perf.mk
 -include $(shell find $(BUILD)/obj $(BUILD)/guest -name '*.d' 2>/dev/null)

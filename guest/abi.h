@@ -1,5 +1,5 @@
 /*
- * The contract between the monitor and the guest: the one file that both sides include.
+ * The contract between the monitor and the guest: all that both sides include.
  *
  * The monitor loads the image, builds identity page tables, fills `abi_boot` and each vCPU's
  * `abi_cpu`, and starts every vCPU at the image's entry. The guest speaks by writing a call number
@@ -8,6 +8,8 @@
 #pragma once
 
 #include <stdint.h>
+
+#include "guest/choices.h"
 
 /* Guest addresses, physical and virtual alike. Nothing is mapped at zero. */
 #define ABI_CODE_BASE 0x200000ULL
@@ -65,92 +67,31 @@ enum abi_role {
 };
 
 /* Events that the guest counts as evidence, with their names in results. */
-#define ABI_TALLIES(X)                                               \
-    X(TALLY_INTERRUPTS, "interrupts")                                \
-    X(TALLY_IPIS_SENT, "ipis_sent")                                  \
-    X(TALLY_HANDOVERS, "handovers")                                  \
-    X(TALLY_HOLDER_STALLS, "holder_stalls")                          \
-    X(TALLY_PV_CALLS, "pv_calls")                                    \
-    X(TALLY_LINKS_CHECKED, "links_checked")                          \
-    X(TALLY_HALTS, "halts")                                          \
-    X(TALLY_TIMER_WRITES, "timer_writes")                            \
-    X(TALLY_IPI_TICKS, "ipi_ticks")                                  \
-    X(TALLY_HALT_TICKS, "halt_ticks")                                \
-    X(TALLY_TIMER_TICKS, "timer_ticks")                              \
-    X(TALLY_IPIS_AVOIDED, "ipis_avoided")                            \
-    X(TALLY_FLUSHES_DEFERRED, "flushes_deferred")                    \
-    X(TALLY_ENTRY_FLUSHES, "entry_flushes")                          \
-    X(TALLY_LOST_FLUSHES, "lost_flushes")                            \
-    X(TALLY_FLUSHES_MET, "flushes_met")                              \
-    X(TALLY_RETRIES, "retries")                                      \
-    X(TALLY_PUBLISHED_EXITS, "published_exits") /* by the monitor */ \
-    X(TALLY_CLOCK_REVERSALS, "clock_reversals")                      \
-    X(TALLY_TRANSLATIONS_CHECKED, "translations_checked")            \
-    X(TALLY_STALE_TRANSLATIONS, "stale_translations")
+#define ABI_COUNTERS(X)                                                \
+    X(COUNTER_INTERRUPTS, "interrupts")                                \
+    X(COUNTER_IPIS_SENT, "ipis_sent")                                  \
+    X(COUNTER_HANDOVERS, "handovers")                                  \
+    X(COUNTER_HOLDER_STALLS, "holder_stalls")                          \
+    X(COUNTER_PV_CALLS, "pv_calls")                                    \
+    X(COUNTER_LINKS_CHECKED, "links_checked")                          \
+    X(COUNTER_HALTS, "halts")                                          \
+    X(COUNTER_TIMER_WRITES, "timer_writes")                            \
+    X(COUNTER_IPI_TICKS, "ipi_ticks")                                  \
+    X(COUNTER_HALT_TICKS, "halt_ticks")                                \
+    X(COUNTER_TIMER_TICKS, "timer_ticks")                              \
+    X(COUNTER_IPIS_AVOIDED, "ipis_avoided")                            \
+    X(COUNTER_FLUSHES_DEFERRED, "flushes_deferred")                    \
+    X(COUNTER_ENTRY_FLUSHES, "entry_flushes")                          \
+    X(COUNTER_LOST_FLUSHES, "lost_flushes")                            \
+    X(COUNTER_FLUSHES_MET, "flushes_met")                              \
+    X(COUNTER_RETRIES, "retries")                                      \
+    X(COUNTER_PUBLISHED_EXITS, "published_exits") /* by the monitor */ \
+    X(COUNTER_CLOCK_REVERSALS, "clock_reversals")                      \
+    X(COUNTER_TRANSLATIONS_CHECKED, "translations_checked")            \
+    X(COUNTER_STALE_TRANSLATIONS, "stale_translations")
 
-#define ABI_ENUMERATOR(enumerator, name) enumerator,
-enum abi_tally {
-    ABI_TALLIES(ABI_ENUMERATOR) TALLY_COUNT
-};
-
-/* The values of parameters that are a choice, in the order that their host halves list them. */
-enum abi_target_state {
-    TARGET_RUNNING,
-    TARGET_HALTED
-};
-enum abi_placement {
-    PLACE_BY_MODEL,
-    PLACE_TOGETHER,
-    PLACE_APART
-};
-enum abi_idle {
-    IDLE_HALT,
-    IDLE_POLL
-};
-enum abi_lock {
-    LOCK_TICKET,
-    LOCK_TEST_AND_SET,
-    LOCK_NONE
-};
-enum abi_wait {
-    WAIT_HINT,
-    WAIT_BUSY,
-    WAIT_YIELD, /* this and the next are paravirtual */
-    WAIT_KICK
-};
-enum abi_strategy {
-    STRATEGY_IPI,
-    STRATEGY_MAIL,
-    STRATEGY_UPSTREAM
-};
-enum abi_race {
-    RACE_NONE,
-    RACE_STAYS_AWAY,
-    RACE_ENTERS_BEFORE_FLAG,
-    RACE_ENTERS_AFTER_FLAG,
-    RACE_LEAVES_BEFORE_IPI,
-    RACE_ENTERS_AND_LEAVES
-};
-enum abi_flaw {
-    FLAW_NONE,
-    FLAW_NO_RECHECK,
-    FLAW_CLEAR_ON_EXIT
-};
-enum abi_form {
-    FORM_NONE,
-    FORM_LOCAL,
-    FORM_BROADCAST,
-    FORM_IPI
-};
-enum abi_apic {
-    APIC_AUTO,
-    APIC_XAPIC,
-    APIC_X2APIC
-};
-enum abi_pcid {
-    PCID_OFF,
-    PCID_ON,
-    PCID_INVPCID
+enum abi_counter {
+    ABI_COUNTERS(ABI_ENUMERATOR) GUEST_COUNTERS
 };
 
 struct abi_boot {
@@ -163,7 +104,7 @@ struct abi_boot {
     uint64_t firmware;      /* the device tree, where there is one */
     uint32_t has_irqchip;
     uint32_t vcpus, senders, targets;
-    uint16_t cast[ABI_MAX_VCPUS]; /* vCPU indices: the senders, then the targets */
+    uint16_t by_role[ABI_MAX_VCPUS]; /* vCPU indices: the senders, then the targets */
 };
 
 /* Where the guest finds itself, learnt as a kernel would and never from the monitor's arguments. */
@@ -198,7 +139,7 @@ enum abi_presence {
     VCPU_RECALLED,  /* set by another vCPU, to end the absence early */
 };
 
-/* The paravirtual flush, with the monitor as the host: see vmm/vcpu_state.h. */
+/* The paravirtual flush, with the monitor as the host: see bench/measure/vcpu_state.h. */
 struct abi_vcpu_state {
     uint32_t running, flush_on_enter;
     uint64_t generation;    /* of the shootdown that set the flag */
@@ -228,7 +169,7 @@ struct abi_cpu {
     uint64_t call;
     uint64_t called_at, resumed_at; /* the guest's counter on either side of the doorbell */
     uint64_t count;                 /* of samples; the monitor clears it */
-    _Alignas(ABI_CACHE_LINE) uint64_t tallies[TALLY_COUNT];
+    _Alignas(ABI_CACHE_LINE) uint64_t counters[GUEST_COUNTERS];
     _Alignas(ABI_CACHE_LINE) struct abi_sample samples[ABI_BATCH_SAMPLES];
 
     /* Written by the host and by other vCPUs. */

@@ -60,7 +60,7 @@ void guest_interrupt(uint32_t token)
         cpu->on_interrupt(cpu, token);
     else
         end_of_interrupt(token);
-    tally(cpu, TALLY_INTERRUPTS, 1);
+    count_event(cpu, COUNTER_INTERRUPTS, 1);
     cpu->interrupt_at = now;
     store_release(cpu->interrupts, cpu->interrupts + 1);
 }

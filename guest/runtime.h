@@ -69,17 +69,17 @@ INLINE struct cpu *this_cpu(void)
 
 INLINE struct cpu *sender(uint32_t rank)
 {
-    return cpu_at(boot->cast[rank]);
+    return cpu_at(boot->by_role[rank]);
 }
 
 INLINE struct cpu *target(uint32_t rank)
 {
-    return cpu_at(boot->cast[boot->senders + rank]);
+    return cpu_at(boot->by_role[boot->senders + rank]);
 }
 
-INLINE void tally(struct cpu *cpu, enum abi_tally event, uint64_t count)
+INLINE void count_event(struct cpu *cpu, enum abi_counter event, uint64_t count)
 {
-    cpu->abi.tallies[event] += count;
+    cpu->abi.counters[event] += count;
 }
 
 /* The head of every sampling loop. Hands a finished batch to the monitor; always true. */
@@ -120,7 +120,7 @@ INLINE struct abi_sample *record(struct cpu *cpu, uint64_t start, uint64_t ticks
             TIME(cpu, statement);      \
     }
 
-/* The ticks between two events that must have come in this order; a reversal is tallied. */
+/* The ticks between two events that must have come in this order; a reversal is counted. */
 uint64_t elapsed(struct cpu *cpu, uint64_t earlier, uint64_t later);
 
 void delay(uint64_t ticks);

@@ -51,5 +51,5 @@ void record_round_trip(struct cpu *cpu, uint64_t start, uint64_t sent, uint64_t 
         if (one_way > sample->ticks[2])
             sample->ticks[2] = one_way;
     }
-    tally(cpu, TALLY_IPIS_SENT, boot->targets);
+    count_event(cpu, COUNTER_IPIS_SENT, boot->targets);
 }

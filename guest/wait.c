@@ -5,7 +5,7 @@ uint64_t elapsed(struct cpu *cpu, uint64_t earlier, uint64_t later)
 {
     if (later >= earlier)
         return later - earlier;
-    tally(cpu, TALLY_CLOCK_REVERSALS, 1);
+    count_event(cpu, COUNTER_CLOCK_REVERSALS, 1);
     return 0;
 }
 
@@ -29,7 +29,7 @@ void barrier_wait(void)
 void halt_until_interrupt(struct cpu *cpu, uint64_t seen)
 {
     while (load_acquire(cpu->interrupts) == seen) {
-        tally(cpu, TALLY_HALTS, 1);
+        count_event(cpu, COUNTER_HALTS, 1);
         store_release(cpu->halting, seen + 1);
         halt();
     }

@@ -60,7 +60,7 @@ void window_check(struct cpu *cpu, const struct window *window)
     page_tables_observe();
     for (uint64_t page = 0; page < window->pages; page++)
         if (*first_word(window, page) != window->first_frame + page)
-            tally(cpu, TALLY_STALE_TRANSLATIONS, 1);
+            count_event(cpu, COUNTER_STALE_TRANSLATIONS, 1);
     /* One check covers all the flushes of a repeated sample. */
-    tally(cpu, TALLY_TRANSLATIONS_CHECKED, window->pages * boot->repeat);
+    count_event(cpu, COUNTER_TRANSLATIONS_CHECKED, window->pages * boot->repeat);
 }

@@ -28,5 +28,5 @@ void window_make(struct window *window);
 /* For a translation fault: flushes, and makes entries that were left broken. False if none were. */
 bool window_mend(const struct cpu *cpu, uint64_t address);
 
-/* Loads through every page, tallies stale translations, and leaves fresh ones in the TLB. */
+/* Loads through every page, counts stale translations, and leaves fresh ones in the TLB. */
 void window_check(struct cpu *cpu, const struct window *window);

@@ -49,6 +49,12 @@ enum exit_type arch_handle_exit(struct vcpu *vcpu);
 /* Where a parked vCPU stands, and whether it waits there for an interrupt. */
 int arch_vcpu_whereabouts(const struct vcpu *vcpu, uint64_t *pc, bool *halted, struct error *error);
 
-/* Append to `text`: an exception's name and cause, and the registers saved with it. */
+/* Appends an exception's name and cause to `text`. */
 void arch_describe_fault(const struct abi_failure *failure, char *text, size_t size);
-void arch_describe_registers(const struct abi_failure *failure, char *text, size_t size);
+/* Names the registers that the guest saved with it. */
+void arch_saved_registers(const struct abi_failure *failure, struct registers *registers);
+
+/* Has KVM keep its own record of the vCPU's stolen time at `address`. */
+int arch_register_steal_time(const struct vcpu *vcpu, uint64_t address, struct error *error);
+/* ERROR_UNSUPPORTED unless a guest can ask for a TLB flush through that record. */
+int arch_check_steal_time_flush(const struct kvm *kvm, struct error *error);

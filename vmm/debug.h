@@ -3,16 +3,6 @@
 
 #include "vmm/vm.h"
 
-/* The general registers and the flags. */
-struct registers {
-    uint64_t pc;
-    size_t count;
-    struct {
-        char name[8];
-        uint64_t value;
-    } list[ABI_REGISTERS + 1];
-};
-
 int arch_read_registers(const struct vcpu *vcpu, struct registers *registers, struct error *error);
 
 /*

@@ -1,6 +1,7 @@
 #include "vmm/diagnose.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #include "vmm/arch.h"
 #include "vmm/debug.h"
@@ -56,40 +57,47 @@ static void describe_exit(const struct kvm_run *run, struct error *error)
     }
 }
 
-static void describe_code(const struct vm *vm, uint64_t pc, char *text, size_t size)
+/* Adds the code at the PC to a fault that has its registers, and ends the message with both. */
+static void record_fault(struct vcpu *vcpu, struct guest_fault *fault)
 {
-    const unsigned char *code = memory_at(vm, pc, DIAGNOSIS_CODE_BYTES);
+    const struct registers *registers = &fault->registers;
+    const unsigned char *code = memory_at(vcpu->vm, registers->pc, sizeof(fault->code));
+    char *text = vcpu->error.message;
+    size_t size = sizeof(vcpu->error.message), before = strlen(text);
 
-    text_append(text, size, DIAGNOSIS_CODE);
-    for (size_t i = 0; code && i < DIAGNOSIS_CODE_BYTES; i++)
-        text_append(text, size, " %02x", code[i]);
+    text_append(text, size, "; code");
+    for (; code && fault->code_bytes < sizeof(fault->code); fault->code_bytes++)
+        text_append(text, size, " %02x", fault->code[fault->code_bytes] = *code++);
     text_append(text, size, ";");
-}
+    for (size_t i = 0; i < registers->count; i++)
+        text_append(text, size, " %s=%" PRIx64, registers->list[i].name, registers->list[i].value);
+    fault->dump_length = strlen(text) - before;
 
-static void describe_state(const struct vcpu *vcpu, char *text, size_t size)
-{
-    struct registers registers;
-    struct error ignored;
-
-    if (arch_read_registers(vcpu, &registers, &ignored) < 0)
-        return;
-    describe_code(vcpu->vm, registers.pc, text, size);
-    for (size_t i = 0; i < registers.count; i++)
-        text_append(text, size, " %s=%" PRIx64, registers.list[i].name, registers.list[i].value);
+    pthread_mutex_lock(&vcpu->vm->lock);
+    if (!vcpu->vm->faulted) {
+        vcpu->vm->faulted = vcpu;
+        vcpu->vm->fault = *fault;
+    }
+    pthread_mutex_unlock(&vcpu->vm->lock);
 }
 
 void diagnose_exit(struct vcpu *vcpu, int result)
 {
-    struct error *error = &vcpu->error;
+    const struct kvm_run *run = vcpu->run;
+    struct guest_fault fault = {.stored_to_nothing = result >= 0 &&
+                                                     run->exit_reason == KVM_EXIT_MMIO &&
+                                                     run->mmio.is_write};
+    struct error *error = &vcpu->error, ignored;
 
     if (result < 0)
         error_errno(error, "KVM_RUN failed%s",
                     errno == EAGAIN ? " to start a thread (check ulimit -u and pids.max)" : "");
     else
-        describe_exit(vcpu->run, error);
+        describe_exit(run, error);
     text_append(error->message, sizeof(error->message), "; ");
     diagnose_whereabouts(vcpu, error->message, sizeof(error->message));
-    describe_state(vcpu, error->message, sizeof(error->message));
+    if (arch_read_registers(vcpu, &fault.registers, &ignored) == 0)
+        record_fault(vcpu, &fault);
 }
 
 static void describe_assertion(struct vcpu *vcpu, const struct abi_failure *failure)
@@ -113,13 +121,14 @@ static void describe_fault(struct vcpu *vcpu, const struct abi_failure *failure)
 {
     char *text = vcpu->error.message;
     size_t size = sizeof(vcpu->error.message);
+    struct guest_fault fault = {0};
 
     error_failed(&vcpu->error, EIO, "vCPU %u took ", vcpu->index);
     arch_describe_fault(failure, text, size);
     text_append(text, size, " at ");
     image_describe(&vcpu->vm->image, failure->pc, text, size);
-    describe_code(vcpu->vm, failure->pc, text, size);
-    arch_describe_registers(failure, text, size);
+    arch_saved_registers(failure, &fault.registers);
+    record_fault(vcpu, &fault);
 }
 
 void diagnose_call(struct vcpu *vcpu)

@@ -3,11 +3,10 @@
 
 #include "vmm/vm.h"
 
-/* After a crash's place come this, the bytes there in hexadecimal, ";" and " name=value" pairs. */
-#define DIAGNOSIS_CODE "; code"
-#define DIAGNOSIS_CODE_BYTES 16
-
-/* These fill vcpu->error, on the vCPU's own thread. `result` is what KVM_RUN returned. */
+/*
+ * These fill vcpu->error on the vCPU's own thread, and vm->fault if it is the first vCPU to fail.
+ * `result` is what KVM_RUN returned.
+ */
 void diagnose_exit(struct vcpu *vcpu, int result);
 void diagnose_call(struct vcpu *vcpu);
 

@@ -5,7 +5,6 @@
 #include "vmm/devices.h"
 #include "vmm/diagnose.h"
 #include "vmm/threads.h"
-#include "vmm/vcpu_state.h"
 
 const char *exit_type_name(enum exit_type type)
 {
@@ -32,81 +31,76 @@ static enum exit_type answer_exit(struct vcpu *vcpu, int result)
     }
 }
 
-static enum verdict call_hook(struct vcpu *vcpu, enum verdict (*hook)(void *, struct vcpu *))
+static enum action call_hook(struct vcpu *vcpu, enum action (*hook)(void *, struct vcpu *))
 {
-    __atomic_fetch_add(&vcpu->vm->progress, 1, __ATOMIC_RELAXED);
+    __atomic_fetch_add(&vcpu->progress, 1, __ATOMIC_RELAXED);
     return hook(vcpu->vm->hooks.context, vcpu);
 }
 
-static enum verdict answer_call(struct vcpu *vcpu)
+static enum action answer_call(struct vcpu *vcpu)
 {
     switch (vcpu->shared->call) {
     case CALL_READY:
-        __atomic_fetch_add(&vcpu->vm->progress, 1, __ATOMIC_RELAXED);
-        return VERDICT_PARK;
+        __atomic_fetch_add(&vcpu->progress, 1, __ATOMIC_RELAXED);
+        return ACTION_PARK;
     case CALL_BATCH_DONE:
         return call_hook(vcpu, vcpu->vm->hooks.batch_done);
     default:
         diagnose_call(vcpu);
-        return VERDICT_FAULT;
+        return ACTION_FAULT;
     }
 }
 
-static enum verdict decide(struct vcpu *vcpu, enum exit_type type, int result)
+static enum action decide(struct vcpu *vcpu, enum exit_type type, int result)
 {
     switch (type) {
     case EXIT_CALL:
         return answer_call(vcpu);
     case EXIT_SIGNAL:
-        return __atomic_load_n(&vcpu->run->immediate_exit, __ATOMIC_SEQ_CST) ? VERDICT_PARK
-                                                                             : VERDICT_CONTINUE;
+        return __atomic_load_n(&vcpu->run->immediate_exit, __ATOMIC_SEQ_CST) ? ACTION_PARK
+                                                                             : ACTION_CONTINUE;
     case EXIT_FAULT:
         diagnose_exit(vcpu, result);
-        return VERDICT_FAULT;
+        return ACTION_FAULT;
     default:
-        return VERDICT_CONTINUE;
+        return ACTION_CONTINUE;
     }
 }
 
-static enum verdict log_exit(struct vcpu *vcpu)
+static enum action log_exit(struct vcpu *vcpu)
 {
     struct exit_log *log = &vcpu->log;
 
     if (log->count >= log->limit)
-        return VERDICT_CONTINUE;
+        return ACTION_CONTINUE;
     log->records[log->count++] = vcpu->last_exit;
-    return log->count < log->limit ? VERDICT_CONTINUE : call_hook(vcpu, vcpu->vm->hooks.log_full);
+    return log->count < log->limit ? ACTION_CONTINUE : call_hook(vcpu, vcpu->vm->hooks.log_full);
 }
 
 /* The measured path: no allocation, no lock, and no system call but KVM_RUN. */
-static inline __attribute__((always_inline)) enum verdict loop(struct vcpu *vcpu, bool with_state)
+enum action vcpu_run(struct vcpu *vcpu)
 {
+    const struct vm_hooks hooks = vcpu->vm->hooks;
     uint64_t entered = host_counter();
-    enum verdict verdict;
+    enum action action;
 
     do {
-        int result = with_state ? vcpu_state_run(vcpu) : ioctl(vcpu->fd, KVM_RUN, 0);
+        int result = hooks.run ? hooks.run(hooks.context, vcpu) : ioctl(vcpu->fd, KVM_RUN, 0);
         uint64_t returned = host_counter();
         enum exit_type type = answer_exit(vcpu, result);
 
         vcpu->last_exit = (struct exit_record){entered, returned, type};
-        verdict = decide(vcpu, type, result);
+        action = decide(vcpu, type, result);
 
-        enum verdict logged = log_exit(vcpu);
-        if (logged > verdict)
-            verdict = logged;
+        enum action logged = log_exit(vcpu);
+        if (logged > action)
+            action = logged;
 
         struct exit_totals *totals = &vcpu->totals[type];
         totals->count++;
         totals->in_kvm += returned - entered;
         entered = host_counter();
         totals->in_monitor += entered - returned;
-    } while (verdict == VERDICT_CONTINUE);
-    return verdict;
-}
-
-/* The loop is compiled twice, so that the usual one does not even test for vCPU state. */
-enum verdict vcpu_run(struct vcpu *vcpu)
-{
-    return vcpu_state_wanted(&vcpu->vm->config) ? loop(vcpu, true) : loop(vcpu, false);
+    } while (action == ACTION_CONTINUE);
+    return action;
 }

@@ -30,14 +30,14 @@ int kick_signal_install(int signal, struct error *error)
 }
 
 /* Called with the lock held. */
-static void park(struct vcpu *vcpu, enum verdict verdict)
+static void park(struct vcpu *vcpu, enum action action)
 {
     struct vm *vm = vcpu->vm;
 
     vcpu->running = false;
-    if (verdict == VERDICT_FAULT && !vm->faulted)
+    if (action == ACTION_FAULT && !vm->faulted)
         vm->faulted = vcpu;
-    if ((vcpu->awaited && --vm->awaited == 0) || verdict == VERDICT_FAULT)
+    if ((vcpu->awaited && --vm->awaited == 0) || action == ACTION_FAULT)
         eventfd_write(vm->wake_fd, 1);
     if (--vm->running == 0)
         pthread_cond_signal(&vm->all_parked);
@@ -58,9 +58,9 @@ static void *vcpu_thread(void *argument)
         pthread_mutex_unlock(&vm->lock);
         if (vm->hooks.resuming)
             vm->hooks.resuming(vm->hooks.context, vcpu);
-        enum verdict verdict = vcpu_run(vcpu);
+        enum action action = vcpu_run(vcpu);
         pthread_mutex_lock(&vm->lock);
-        park(vcpu, verdict);
+        park(vcpu, action);
     }
     pthread_mutex_unlock(&vm->lock);
     return NULL;

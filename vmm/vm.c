@@ -12,7 +12,6 @@
 #include "vmm/clock.h"
 #include "vmm/memory.h"
 #include "vmm/threads.h"
-#include "vmm/vcpu_state.h"
 
 static int create_vcpu(struct vm *vm, struct error *error)
 {
@@ -45,7 +44,7 @@ static int create_vcpu(struct vm *vm, struct error *error)
     /* A forked child must not keep the VM alive through its copy of the mapping. */
     madvise(run, vm->kvm->run_bytes, MADV_DONTFORK);
     TRY(arch_vcpu_prepare(vcpu, error));
-    if (vm->config.vcpu_state != VCPU_STATE_STEAL_TIME)
+    if (!vm->config.steal_time)
         return 0;
     return arch_register_steal_time(
         vcpu, ABI_CPUS_BASE + index * ABI_CPU_BYTES + offsetof(struct abi_cpu, steal_time), error);

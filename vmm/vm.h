@@ -10,6 +10,7 @@
 
 #include "guest/abi.h"
 #include "vmm/counters.h"
+#include "vmm/fault.h"
 #include "vmm/image.h"
 #include "vmm/kvm.h"
 #include "vmm/topology.h"
@@ -26,14 +27,6 @@ enum disabled_exit {
     DISABLE_MWAIT = 4
 };
 
-/* Who tells the guest whether a vCPU runs: see vcpu_state.h. */
-enum vcpu_state {
-    VCPU_STATE_OFF,
-    VCPU_STATE_UNREGISTERED, /* the monitor could, and looks at each exit whether it should */
-    VCPU_STATE_REGISTERED,   /* the monitor does */
-    VCPU_STATE_STEAL_TIME,   /* KVM does */
-};
-
 #define HALT_POLL_DEFAULT (-1)
 
 struct vm_config {
@@ -48,9 +41,7 @@ struct vm_config {
     bool huge_host_pages;     /* asked for, not promised */
     uint64_t device_delay_ns; /* busy time added to the null device, as a known slowdown */
     int kick_signal;          /* see kick_signal_install() */
-    enum vcpu_state vcpu_state;
-    uint64_t away_ns;       /* how long a dismissed vCPU stays descheduled */
-    bool exit_clears_flush; /* a known flaw, for showing that the check notices */
+    bool steal_time;          /* KVM keeps its own record of each vCPU in abi_cpu */
 };
 
 /* Why KVM_RUN returned. */
@@ -94,6 +85,7 @@ struct vcpu {
     struct exit_totals totals[EXIT_TYPES];
     struct exit_record last_exit;
     struct exit_log log;
+    uint64_t progress;  /* atomic: counts the hooks' calls, for the watchdog */
     struct error error; /* why it faulted */
 
     pthread_t thread;
@@ -103,18 +95,20 @@ struct vcpu {
     bool running, awaited; /* under vm->lock */
 };
 
-enum verdict {
-    VERDICT_CONTINUE,
-    VERDICT_PARK,
-    VERDICT_FAULT /* with vcpu->error filled */
+enum action {
+    ACTION_CONTINUE,
+    ACTION_PARK,
+    ACTION_FAULT /* with vcpu->error filled */
 };
 
 /* How the VM's owner is told of events, on the thread of the vCPU concerned. */
 struct vm_hooks {
     void *context;
-    enum verdict (*batch_done)(void *context, struct vcpu *vcpu);
-    enum verdict (*log_full)(void *context, struct vcpu *vcpu);
+    enum action (*batch_done)(void *context, struct vcpu *vcpu);
+    enum action (*log_full)(void *context, struct vcpu *vcpu);
     void (*resuming)(void *context, struct vcpu *vcpu); /* optional: before it enters the guest */
+    /* Optional: calls KVM_RUN in the run loop's place, and returns what the ioctl does. */
+    int (*run)(void *context, struct vcpu *vcpu);
 };
 
 /* One memory slot. */
@@ -148,9 +142,9 @@ struct vm {
     pthread_cond_t all_parked;
     uint32_t running, awaited;
     const struct vcpu *faulted; /* the first that did */
+    struct guest_fault fault;   /* where, if it crashed */
     bool closing;
-    int wake_fd;       /* an eventfd: nothing is awaited any more, or a vCPU faulted */
-    uint64_t progress; /* atomic: counts the hooks' calls, for the watchdog */
+    int wake_fd; /* an eventfd: nothing is awaited any more, or a vCPU faulted */
 };
 
 /* Builds a VM with every vCPU parked at the guest's entry. Nothing is held after a failure. */

@@ -65,8 +65,10 @@ int vm_wait(struct vm *vm, struct watchdog *watchdog, struct error *error)
         }
 
         uint64_t waited = monotonic_ns() - checked_at;
-        uint64_t latest = __atomic_load_n(&vm->progress, __ATOMIC_RELAXED);
+        uint64_t latest = 0;
 
+        for (uint32_t i = 0; i < vm->vcpu_count; i++)
+            latest += __atomic_load_n(&vm->vcpus[i].progress, __ATOMIC_RELAXED);
         checked_at += waited;
         if (waited > PAUSE_NS) {
             watchdog->paused_ns += waited;

@@ -79,13 +79,12 @@ static int open_handle(struct exitlab *lab, const struct exitlab_options *option
 {
     if (options)
         TRY(copy_options(&lab->options, options, &lab->error));
-    json_object_seed(0); /* jansson wants this before a second thread uses it */
-    return rig_open(&lab->rig,
-                    &(struct rig_options){.device = lab->options.device,
-                                          .use_fd = lab->options.flags & EXITLAB_USE_FD,
-                                          .fd = lab->options.kvm_fd,
-                                          .kick_signal = lab->options.signal},
-                    &lab->error);
+    return host_open(&lab->host,
+                     &(struct host_options){.device = lab->options.device,
+                                            .use_fd = lab->options.flags & EXITLAB_USE_FD,
+                                            .fd = lab->options.kvm_fd,
+                                            .kick_signal = lab->options.signal},
+                     &lab->error);
 }
 
 int exitlab_open(struct exitlab **lab, const struct exitlab_options *options)
@@ -99,7 +98,7 @@ int exitlab_open(struct exitlab **lab, const struct exitlab_options *options)
     made->owner = getpid();
     made->opened_at = host_counter();
     made->settings = settings_default();
-    made->plan.rig = &made->rig;
+    made->plan.host = &made->host;
 
     int status = open_handle(made, options);
     if (status < 0)
@@ -116,7 +115,7 @@ void exitlab_close(struct exitlab *lab)
         return;
     handle_clear(lab);
     if (!lab->open_error.code)
-        rig_close(&lab->rig);
+        host_close(&lab->host);
     free(lab);
 }
 
@@ -132,7 +131,7 @@ const char *exitlab_error(const struct exitlab *lab)
 void exitlab_cancel(struct exitlab *lab)
 {
     if (handle_check(lab) == 0 && !lab->open_error.code)
-        rig_cancel(&lab->rig);
+        host_cancel(&lab->host);
 }
 
 int exitlab_select(struct exitlab *lab, const char *pattern)

@@ -1,8 +1,8 @@
 /* What stands behind the public handle. */
 #pragma once
 
+#include "bench/measure/plan.h"
 #include "bench/measure/session.h"
-#include "bench/plan/plan.h"
 #include "exitlab.h"
 
 /* An array that grows. All zeroes is an empty one. */
@@ -30,9 +30,9 @@ struct entry {
 struct exitlab {
     struct exitlab_options options;
     pid_t owner;
-    struct rig rig;
+    struct host host;
     uint64_t opened_at;      /* on host_counter() */
-    struct error open_error; /* its code is zero if the rig is open */
+    struct error open_error; /* its code is zero if the host is open */
     struct error error;
 
     struct selection selection;

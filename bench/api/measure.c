@@ -61,8 +61,7 @@ static int make_plan(struct exitlab *lab, struct error *error)
         return error_negative(error->code);
     }
     /* A handle may live for months, and the host change meanwhile. */
-    json_decref(lab->rig.fingerprint);
-    lab->rig.fingerprint = NULL;
+    host_forget_fingerprint(&lab->host);
 
     lab->entries = calloc(selection.count + 1, sizeof(*lab->entries));
     if (!lab->entries)
@@ -99,7 +98,7 @@ static int finish(struct exitlab *lab, int status)
     eventfd_t ignored;
 
     if (status < 0 && lab->error.kind == ERROR_CANCELLED)
-        eventfd_read(lab->rig.cancel_fd, &ignored);
+        eventfd_read(lab->host.cancel_fd, &ignored);
     return handle_outcome(lab, status);
 }
 
@@ -109,10 +108,10 @@ int exitlab_run(struct exitlab *lab)
     TRY(handle_outcome(lab, make_plan(lab, &lab->error)));
     lab->plan.report = report;
     lab->plan.context = lab;
-    rig_begin_survey(&lab->rig);
+    host_begin_fingerprint(&lab->host);
 
     int status = plan_run(&lab->plan, &lab->error);
-    rig_end_survey(&lab->rig);
+    host_end_fingerprint(&lab->host);
     return finish(lab, status);
 }
 
@@ -143,7 +142,7 @@ static int sample_again(struct session *session, struct error *error)
 
 static int sample_job(struct entry *entry, struct error *error)
 {
-    if (rig_cancelled(entry->job->rig))
+    if (host_cancelled(entry->job->host))
         return error_interrupted(error);
     if (entry->session)
         return sample_again(entry->session, error);

@@ -26,7 +26,7 @@ static void *extend(struct entry *entry, struct buffer *buffer, size_t count, si
 
 static uint64_t since_open_ns(const struct exitlab *lab, uint64_t ticks)
 {
-    return (uint64_t)((__uint128_t)(ticks - lab->opened_at) * NS_PER_S / lab->rig.counter_hz);
+    return (uint64_t)((__uint128_t)(ticks - lab->opened_at) * NS_PER_S / lab->host.counter_hz);
 }
 
 static void keep_exits(void *context, struct session *session, const struct vcpu *vcpu)

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/base/parse.h"
 #include "bench/cli/command.h"
+#include "bench/util/parse.h"
 #include "vmm/text.h"
 
 enum {

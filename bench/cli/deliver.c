@@ -3,8 +3,8 @@
 #include <unistd.h>
 
 #include "bench/cli/measuring.h"
-#include "bench/cli/teach/notes.h"
-#include "bench/report/fields.h"
+#include "bench/result/fields.h"
+#include "bench/teach/notes.h"
 
 bool writes_table_to_stdout(const struct arguments *arguments)
 {
@@ -31,8 +31,8 @@ static void echo_warnings(const json_t *result)
                 json_string_value(json_array_get(warnings, i)));
 }
 
-int deliver_results(const struct arguments *arguments, const json_t *document, bool interrupted,
-                    struct error *error)
+int deliver_results(const struct arguments *arguments, const struct plan *plan,
+                    const json_t *document, bool interrupted, struct error *error)
 {
     const json_t *results = json_object_get(document, "results");
     bool table = writes_table_to_stdout(arguments);
@@ -49,7 +49,8 @@ int deliver_results(const struct arguments *arguments, const json_t *document, b
         if (strcmp(json_text_at(result, "status"), "failed") != 0)
             continue;
         fflush(stdout);
-        print_failure(result_title(result).text, json_text_at(result, "reason"), stderr);
+        print_failure(result_title(result).text, json_text_at(result, "reason"),
+                      &plan->jobs[i]->fault, stderr);
         status = STATUS_FAILED;
     }
     if (interrupted)
@@ -58,8 +59,8 @@ int deliver_results(const struct arguments *arguments, const json_t *document, b
     return status;
 }
 
-int finish_results(const struct arguments *arguments, const struct rig *rig, const json_t *document,
-                   struct error *error)
+int finish_results(const struct arguments *arguments, const struct plan *plan,
+                   const json_t *document, struct error *error)
 {
-    return deliver_results(arguments, document, rig_cancelled(rig), error);
+    return deliver_results(arguments, plan, document, host_cancelled(plan->host), error);
 }

@@ -3,7 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/base/parse.h"
+#include "bench/util/parse.h"
 
 #define MAX_SEED (1ULL << 53) /* what every reader of JSON holds exactly */
 
@@ -92,7 +92,7 @@ static int measure(const struct arguments *arguments, const struct experiment *e
 
     int status = annotate(experiment, tags, plan->seed, document, error);
     if (status == 0)
-        status = finish_results(arguments, plan->rig, document, error);
+        status = finish_results(arguments, plan, document, error);
     json_decref(document);
     return status;
 }
@@ -100,8 +100,8 @@ static int measure(const struct arguments *arguments, const struct experiment *e
 static int check_and_measure(const struct arguments *arguments, const struct experiment *experiment,
                              json_t *tags, struct error *error)
 {
-    struct rig rig;
-    struct plan plan = {.rig = &rig};
+    struct host host;
+    struct plan plan = {.host = &host};
 
     if (experiment->points * experiment->selection.count > MAX_JOBS)
         return error_input(error,
@@ -112,11 +112,11 @@ static int check_and_measure(const struct arguments *arguments, const struct exp
                        &plan.seed, error));
     TRY(check_points(experiment, tags, error));
     TRY(check_output(arguments, error));
-    TRY(open_rig(arguments, NULL, &rig, error));
+    TRY(open_host(arguments, NULL, &host, error));
 
     int status = measure(arguments, experiment, tags, &plan, error);
     plan_free(&plan);
-    close_rig(&rig);
+    close_host(&host);
     return status;
 }
 

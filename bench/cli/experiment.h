@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/cli/measuring.h"
-#include "bench/report/comparison.h"
+#include "bench/result/compare.h"
 
 #define MAX_POINTS 10000
 

@@ -4,8 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "bench/base/parse.h"
 #include "bench/cli/command.h"
+#include "bench/util/parse.h"
 #include "vmm/text.h"
 
 #define ENTRY(name) extern const struct command name##_command;

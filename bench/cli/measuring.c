@@ -1,4 +1,4 @@
-/* While a command measures: its rig, Ctrl-C and the progress line. */
+/* While a command measures: its host, Ctrl-C and the progress line. */
 #include "bench/cli/measuring.h"
 
 #include <signal.h>
@@ -50,28 +50,28 @@ void lift_descriptor_limit(void)
     }
 }
 
-static void cancel_rig(void *rig)
+static void cancel_host(void *host)
 {
-    rig_cancel(rig);
+    host_cancel(host);
 }
 
-int open_rig(const struct arguments *arguments, const struct kvm_observer *observer,
-             struct rig *rig, struct error *error)
+int open_host(const struct arguments *arguments, const struct kvm_observer *observer,
+              struct host *host, struct error *error)
 {
-    struct rig_options options = {.device = option_value(arguments, "device", NULL)};
+    struct host_options options = {.device = option_value(arguments, "device", NULL)};
 
     lift_descriptor_limit();
     if (observer)
         options.observer = *observer;
-    TRY(rig_open(rig, &options, error));
-    cancel_on_signals(cancel_rig, rig);
+    TRY(host_open(host, &options, error));
+    cancel_on_signals(cancel_host, host);
     return 0;
 }
 
-void close_rig(struct rig *rig)
+void close_host(struct host *host)
 {
     cancel_on_signals(NULL, NULL);
-    rig_close(rig);
+    host_close(host);
 }
 
 struct progress_line progress_line_start(void)
@@ -112,7 +112,7 @@ int run_plan(struct plan *plan, struct error *error)
 
     plan->report = report_progress;
     plan->context = &line;
-    rig_begin_survey(plan->rig);
+    host_begin_fingerprint(plan->host);
 
     int status = plan_run(plan, error);
     plan->report = NULL;

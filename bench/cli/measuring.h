@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/cli/command.h"
-#include "bench/plan/plan.h"
+#include "bench/measure/plan.h"
 #include "bench/report/formats.h"
 
 /* In options.c. */
@@ -30,10 +30,10 @@ void lift_descriptor_limit(void);
 /* Makes SIGINT, SIGTERM and SIGHUP call cancel(target), until this is called with NULL. */
 void cancel_on_signals(void (*cancel)(void *target), void *target);
 
-/* Opens --device, with both of the above until close_rig(). `observer` may be NULL. */
-int open_rig(const struct arguments *arguments, const struct kvm_observer *observer,
-             struct rig *rig, struct error *error);
-void close_rig(struct rig *rig);
+/* Opens --device, with both of the above until close_host(). `observer` may be NULL. */
+int open_host(const struct arguments *arguments, const struct kvm_observer *observer,
+              struct host *host, struct error *error);
+void close_host(struct host *host);
 
 /* One line on standard error, if that is a terminal. A NULL probe erases it. */
 struct progress_line {
@@ -54,8 +54,8 @@ bool writes_table_to_stdout(const struct arguments *arguments);
 int write_results(const struct arguments *arguments, const json_t *document, struct error *error);
 
 /* Writes a document, names its failures on standard error, and returns the exit status. */
-int deliver_results(const struct arguments *arguments, const json_t *document, bool interrupted,
-                    struct error *error);
-/* The same, asking the rig whether it was interrupted. */
-int finish_results(const struct arguments *arguments, const struct rig *rig, const json_t *document,
-                   struct error *error);
+int deliver_results(const struct arguments *arguments, const struct plan *plan,
+                    const json_t *document, bool interrupted, struct error *error);
+/* The same, asking the host whether it was interrupted. */
+int finish_results(const struct arguments *arguments, const struct plan *plan,
+                   const json_t *document, struct error *error);

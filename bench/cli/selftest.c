@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "bench/measure/plan.h"
 #include "bench/measure/probes.h"
 #include "bench/measure/result.h"
-#include "bench/plan/plan.h"
-#include "bench/report/fields.h"
+#include "bench/result/fields.h"
 
 #define MAX_SETTINGS 4
 
@@ -97,7 +97,7 @@ static int run_check(struct plan *plan, const struct check *check, struct checku
     return level == FINDING_FAILURE;
 }
 
-int selftest(struct rig *rig, struct checkup *findings, struct error *error)
+int selftest(struct host *host, struct checkup *findings, struct error *error)
 {
     struct selection usual = {0};
     int failures = 0;
@@ -105,7 +105,7 @@ int selftest(struct rig *rig, struct checkup *findings, struct error *error)
     TRY(catalogue_select(&usual, NULL, error));
     for (size_t i = 0; i < usual.count + COUNT_OF(checks); i++) {
         const char *name = i < usual.count ? usual.choices[i].probe->name : NULL;
-        struct plan plan = {.rig = rig};
+        struct plan plan = {.host = host};
         int failed = run_check(&plan, name ? &(struct check){name, name} : &checks[i - usual.count],
                                findings, error);
 

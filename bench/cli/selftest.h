@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/host/checks.h"
-#include "bench/measure/rig.h"
+#include "bench/host/host.h"
 
 /* Adds a finding for each check. Returns how many failed, or an error. No guest is crashed. */
-int selftest(struct rig *rig, struct checkup *findings, struct error *error);
+int selftest(struct host *host, struct checkup *findings, struct error *error);

@@ -8,9 +8,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-#include "bench/host/counter_grain.h"
 #include "bench/host/cpus.h"
-#include "bench/host/room.h"
+#include "bench/host/limits.h"
+#include "bench/host/resolution.h"
 
 #define PAIR 2         /* the CPUs that a sender and its target keep busy */
 #define BUSY_SHARE 0.5 /* of the online CPUs: past this, a vCPU is likely to be preempted */
@@ -81,7 +81,7 @@ void check_resources(struct checkup *findings)
     findings_add(findings, "counter", invariant, FINDING_WARNING,
                  "times are wrong if its rate changes; in a VM, offer the guest 'invtsc'", "%s",
                  invariant ? "invariant" : "not declared invariant");
-    double grain = counter_grain();
+    double grain = counter_resolution();
     findings_add(findings, "counter-step", grain == 1, FINDING_NOTE,
                  "percentiles move in these steps; for the shortest probes, read the mean",
                  grain == 1 ? "fine" : "the counter advances %.1f ticks at a time", grain);

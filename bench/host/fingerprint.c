@@ -10,8 +10,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-#include "bench/base/json.h"
-#include "bench/host/room.h"
+#include "bench/host/limits.h"
+#include "bench/util/json.h"
 #include "vmm/text.h"
 
 #define CPU "devices/system/cpu/"

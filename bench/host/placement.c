@@ -4,7 +4,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "bench/base/parse.h"
+#include "bench/util/parse.h"
 #include "vmm/text.h"
 
 /* A set of host CPUs is an array of HOST_MAX_CPUS flags. */

@@ -1,9 +1,9 @@
 /* The counts taken on either side of the timed samples, and their way into a job's findings. */
 #include <string.h>
 
-#include "bench/base/json.h"
 #include "bench/measure/crowd.h"
 #include "bench/measure/session.h"
+#include "bench/util/json.h"
 #include "vmm/arch.h"
 #include "vmm/clock.h"
 #include "vmm/threads.h"
@@ -38,7 +38,7 @@ int accounts_begin(struct session *session, struct error *error)
 
         if (job->members[i].records)
             collect_exits(session, i, PHASE_SETUP);
-        memcpy(seat->tallies, vcpu->shared->tallies, sizeof(seat->tallies));
+        memcpy(seat->tallies, vcpu->shared->counters, sizeof(seat->tallies));
         seat->unsampled = 0;
         seat->cpu_ns = vcpu_cpu_ns(vcpu);
         TRY(counters_mark(&vcpu->counters, error));
@@ -69,8 +69,8 @@ static int add_member(struct session *session, uint32_t index, struct error *err
 
     member->samples += seat->taken;
     job->findings.operations += seat->taken * job->repeat + seat->unsampled;
-    for (size_t i = 0; i < TALLY_COUNT; i++)
-        job->findings.tallies[i] += vcpu->shared->tallies[i] - seat->tallies[i];
+    for (size_t i = 0; i < GUEST_COUNTERS; i++)
+        job->findings.tallies[i] += vcpu->shared->counters[i] - seat->tallies[i];
     if (job->probe->two_clocks && index > 0 && !arch_counters_agree(vcpu_of(session, 0), vcpu))
         job->findings.clocks_differ = true;
     collect_exits(session, index, member->records ? PHASE_TIMED : PHASE_SETUP);

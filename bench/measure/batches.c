@@ -95,7 +95,7 @@ static int take_samples(struct session *session, struct vcpu *vcpu, uint64_t cou
 }
 
 /* Takes the samples that are in the vCPU's buffer, whoever put them there. */
-static enum verdict end_batch(struct session *session, struct vcpu *vcpu, uint64_t count)
+static enum action end_batch(struct session *session, struct vcpu *vcpu, uint64_t count)
 {
     const struct probe *probe = session->job->probe;
 
@@ -104,12 +104,12 @@ static enum verdict end_batch(struct session *session, struct vcpu *vcpu, uint64
     pthread_mutex_unlock(&session->lock);
 
     if (status < 0 || (probe->after_batch && probe->after_batch(session, vcpu, &vcpu->error) < 0))
-        return VERDICT_FAULT;
+        return ACTION_FAULT;
     seat_of(session, vcpu)->taken += count;
-    return arm_batch(session, vcpu) ? VERDICT_CONTINUE : VERDICT_PARK;
+    return arm_batch(session, vcpu) ? ACTION_CONTINUE : ACTION_PARK;
 }
 
-enum verdict on_batch_done(void *context, struct vcpu *vcpu)
+enum action on_batch_done(void *context, struct vcpu *vcpu)
 {
     struct session *session = context;
     const struct seat *seat = seat_of(session, vcpu);
@@ -121,7 +121,7 @@ enum verdict on_batch_done(void *context, struct vcpu *vcpu)
         error_failed(&vcpu->error, EPROTO,
                      "vCPU %u reported %" PRIu64 " samples, which is not what it was asked for",
                      vcpu->index, count);
-        return VERDICT_FAULT;
+        return ACTION_FAULT;
     }
     return end_batch(session, vcpu, count);
 }
@@ -158,13 +158,13 @@ static uint64_t samples_from_log(struct vcpu *vcpu)
     return count;
 }
 
-enum verdict on_log_full(void *context, struct vcpu *vcpu)
+enum action on_log_full(void *context, struct vcpu *vcpu)
 {
     struct session *session = context;
 
     if (session->job->settings.clock != CLOCK_MONITOR) {
         show_exits(session, vcpu);
-        return VERDICT_CONTINUE;
+        return ACTION_CONTINUE;
     }
 
     uint64_t count = samples_from_log(vcpu);

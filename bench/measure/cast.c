@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "bench/base/parse.h"
 #include "bench/measure/job.h"
+#include "bench/util/parse.h"
 #include "vmm/text.h"
 
 #define ALL 0
@@ -108,7 +108,7 @@ static int choose_topology(struct job *job, uint64_t needed, const struct pick *
                                                       : smallest_topology(needed, sender, target);
 
     uint32_t vcpus = topology_vcpus(&job->vm.topology);
-    uint32_t limit = (uint32_t)min_u64(job->rig->kvm.max_vcpus, TOPOLOGY_MAX_VCPUS);
+    uint32_t limit = (uint32_t)min_u64(job->host->kvm.max_vcpus, TOPOLOGY_MAX_VCPUS);
     uint32_t highest = (uint32_t)max_u64(sender->index, target->index);
 
     if (vcpus > limit)

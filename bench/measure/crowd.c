@@ -116,14 +116,14 @@ static int copy_job(const struct job *job, uint32_t index, struct job *copy, str
 
 void crowd_run_vm(struct crowd *crowd, uint32_t index)
 {
-    struct rig rig = *crowd->job->rig;
+    struct host host = *crowd->job->host;
     struct session *session = NULL;
     struct error error;
     struct job copy;
     int status = copy_job(crowd->job, index, &copy, &error);
 
-    rig.cancel_fd = crowd->cancel_fd;
-    copy.rig = &rig;
+    host.cancel_fd = crowd->cancel_fd;
+    copy.host = &host;
     if (status == 0)
         status = session_open(&copy, &session, &error);
     if (status == 0)
@@ -161,7 +161,7 @@ static void launch_threads(struct crowd *crowd)
         struct controller *next = &controllers[started];
 
         *next = (struct controller){crowd, started};
-        errno = thread_start(&next->thread, -1, job->rig->kick_signal, control, next);
+        errno = thread_start(&next->thread, -1, job->host->kick_signal, control, next);
         if (errno) {
             error_format_errno(&error, "cannot start the thread of VM %u (check ulimit -u and -v)",
                                started);
@@ -202,7 +202,7 @@ static int open_descriptors(struct crowd *crowd, struct error *error)
     opened &= (crowd->failed_fd = eventfd(0, EFD_CLOEXEC)) >= 0;
     opened &= (crowd->cancel_fd = epoll_create1(EPOLL_CLOEXEC)) >= 0;
     if (!opened || epoll_ctl(crowd->cancel_fd, EPOLL_CTL_ADD, crowd->failed_fd, &readable) ||
-        epoll_ctl(crowd->cancel_fd, EPOLL_CTL_ADD, crowd->job->rig->cancel_fd, &readable))
+        epoll_ctl(crowd->cancel_fd, EPOLL_CTL_ADD, crowd->job->host->cancel_fd, &readable))
         return error_errno(error, "cannot create the VMs' barrier");
     return 0;
 }
@@ -230,8 +230,7 @@ int crowd_run(struct job *job, struct error *error)
     if (job->annex || (job->observer && !job->launcher))
         return error_unsupported(error, "only one VM can be traced at a time; leave out --vms "
                                         "and --overcommit");
-    rig_end_survey(job->rig);
-    json_object_seed(0); /* jansson wants this before a second thread uses it */
+    host_end_fingerprint(job->host);
     if (!job->repeat)
         TRY(choose_repeat(job, error));
 

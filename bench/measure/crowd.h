@@ -36,7 +36,7 @@ struct crowd {
     uint64_t reached_ns[STAGES];
     int reached_fds[STAGES]; /* each becomes readable when the last VM arrives */
     int failed_fd;
-    int cancel_fd; /* readable once a VM has failed or the rig is cancelled */
+    int cancel_fd; /* readable once a VM has failed or the host is cancelled */
     bool failed;
     struct error error;     /* the first */
     struct member *members; /* the job's members for each VM, after the reports */

@@ -1,8 +1,8 @@
 /* The way of each VM's findings through shared memory into the job's, and on into its result. */
 #include <string.h>
 
-#include "bench/base/json.h"
 #include "bench/measure/crowd.h"
+#include "bench/util/json.h"
 
 #define ENOUGH_OVERLAP 0.8
 
@@ -22,7 +22,7 @@ int crowd_report(struct crowd *crowd, const struct job *copy, struct error *erro
     json_decref(rest);
     if (!length || length >= sizeof(report->text))
         return error_failed(error, ENOSPC, "its counters and metrics do not fit in its report");
-    report->counter_hz = copy->rig->counter_hz;
+    report->counter_hz = copy->host->counter_hz;
     report->findings = *findings;
     for (size_t series = 0; series < SERIES_COUNT; series++) {
         uint64_t **octaves = report->findings.series[series].octaves;
@@ -97,7 +97,7 @@ static bool merge_vm(const struct crowd *crowd, uint32_t index)
     into->operations += from->operations;
     into->paused_ns = max_u64(into->paused_ns, from->paused_ns);
     into->clocks_differ |= from->clocks_differ;
-    for (size_t i = 0; i < TALLY_COUNT; i++)
+    for (size_t i = 0; i < GUEST_COUNTERS; i++)
         into->tallies[i] += from->tallies[i];
     for (uint32_t i = 0; i < job->senders + job->targets; i++)
         merge_member(&job->members[i], &members_of(crowd, index)[i]);
@@ -174,7 +174,7 @@ int crowd_collect(const struct crowd *crowd, struct error *error)
     for (uint32_t i = 0; i < job->vms; i++)
         if (!crowd->reports[i].complete)
             return error_failed(error, ECHILD, "VM %u ended without a report", i);
-    job->rig->counter_hz = crowd->reports[0].counter_hz;
+    job->host->counter_hz = crowd->reports[0].counter_hz;
     for (uint32_t i = 0; i < job->vms; i++)
         if (!merge_vm(crowd, i))
             return error_no_memory(error);

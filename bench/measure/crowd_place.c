@@ -2,9 +2,9 @@
 #include <stdlib.h>
 #include <strings.h>
 
-#include "bench/base/json.h"
 #include "bench/host/placement.h"
 #include "bench/measure/crowd.h"
+#include "bench/util/json.h"
 
 /* The host CPUs that --pin offers, best first and each once. */
 struct pool {
@@ -23,11 +23,11 @@ static int find_pool(const struct job *job, struct pool *pool, struct error *err
     for (size_t i = 0; i < COUNT_OF(busy); i++)
         busy[i] = true;
     TRY(placement_choose(&(struct placement_request){job->settings.pin, &wide, busy,
-                                                     &job->rig->allowed, HOST_CPU_ROOT},
+                                                     &job->host->allowed, HOST_CPU_ROOT},
                          pool->cpus, error));
     pool->count = 0;
     if (pool->cpus[0] == NOT_PINNED) {
-        pool->count = (uint32_t)min_u64(job->rig->allowed.count, COUNT_OF(pool->cpus));
+        pool->count = (uint32_t)min_u64(job->host->allowed.count, COUNT_OF(pool->cpus));
         return 0;
     }
     for (size_t i = 0; i < COUNT_OF(pool->cpus); i++) {

@@ -4,8 +4,8 @@
 #include "bench/measure/result.h"
 #include "vmm/text.h"
 
-#define TALLY_NAME(enumerator, name) name,
-const char *const tally_names[TALLY_COUNT] = {ABI_TALLIES(TALLY_NAME)};
+#define COUNTER_NAME(enumerator, name) name,
+const char *const tally_names[GUEST_COUNTERS] = {ABI_COUNTERS(COUNTER_NAME)};
 
 static double kvm_count(const struct job *job, const char *name)
 {
@@ -40,7 +40,7 @@ static double source_count(const struct job *job, const char *source)
 {
     if (!strcmp(source, "exits"))
         return probe_exits(job);
-    for (size_t i = 0; i < TALLY_COUNT; i++)
+    for (size_t i = 0; i < GUEST_COUNTERS; i++)
         if (!strcmp(after(source, "guest."), tally_names[i]))
             return (double)job->findings.tallies[i];
     for (enum exit_type type = 0; type < EXIT_TYPES; type++)
@@ -57,7 +57,7 @@ double job_rate(const struct job *job, const char *source)
 /* An interpreter's own pauses count as exits, but they cannot show that an instruction took one. */
 static bool counts_an_interpreter(const struct job *job, const struct evidence *claim)
 {
-    return job->rig->host.interprets_kernel_mode &&
+    return job->host->kind.interprets_kernel_mode &&
            !job_in_user_mode(job, job_recording_role(job)) && !strcmp(claim->source, "exits") &&
            claim->min > 0;
 }

@@ -86,7 +86,7 @@ static int read_parameters(struct job *job, struct error *error)
         const char *text = job_text(job, parameter->name);
 
         TRY(parameter_parse(parameter, text, &job->values[i], error));
-        if (parameter == &parameter_idle && text == parameter->fallback && job->rig->host.emulated)
+        if (parameter == &parameter_idle && text == parameter->fallback && job->host->kind.emulated)
             job->values[i] *= EMULATED_IDLE_FACTOR;
     }
     return 0;
@@ -105,7 +105,7 @@ static int place(struct job *job, struct error *error)
     for (uint32_t i = 0; i < job->senders + job->targets; i++)
         busy[job->members[i].vcpu] = true;
     TRY(placement_choose(&(struct placement_request){job->settings.pin, &job->vm.topology, busy,
-                                                     &job->rig->allowed, HOST_CPU_ROOT},
+                                                     &job->host->allowed, HOST_CPU_ROOT},
                          job->host_cpus, error));
     for (uint32_t i = 0; i < vcpus; i++) {
         if (busy[i] && job->host_cpus[i] != NOT_PINNED) {
@@ -113,14 +113,14 @@ static int place(struct job *job, struct error *error)
             taken[job->host_cpus[i]] = true;
         }
     }
-    shared |= job->senders + job->targets > job->rig->allowed.count;
+    shared |= job->senders + job->targets > job->host->allowed.count;
 
     const char *effect = shared
                              ? "busy vCPUs share a host CPU, so the figures include waiting for it"
                              : "the busy ones have a CPU each";
-    if ((vcpus > job->rig->allowed.count
+    if ((vcpus > job->host->allowed.count
              ? job_warn(job, "%u vCPUs outnumber the %u host CPUs that we may use: %s", vcpus,
-                        job->rig->allowed.count, effect)
+                        job->host->allowed.count, effect)
          : shared ? job_warn(job, "--pin: %s", effect)
                   : 0) < 0)
         return error_no_memory(error);
@@ -129,7 +129,7 @@ static int place(struct job *job, struct error *error)
 
 static int choose_mode(struct job *job, struct error *error)
 {
-    if (job->settings.mode == MODE_AUTO && job->rig->host.interprets_kernel_mode &&
+    if (job->settings.mode == MODE_AUTO && job->host->kind.interprets_kernel_mode &&
         job->settings.clock != CLOCK_MONITOR)
         job->user_roles = job->probe->loop_roles;
     if (job->settings.mode != MODE_USER)
@@ -159,7 +159,7 @@ static int check_needs(const struct job *job, struct error *error)
         if (!job->probe->needs[i]->met(job))
             return error_unsupported(error, "needs %s", job->probe->needs[i]->what);
     if (job->vm.halt_poll_ns != HALT_POLL_DEFAULT &&
-        !kvm_capability(&job->rig->kvm, KVM_CAP_HALT_POLL))
+        !kvm_capability(&job->host->kvm, KVM_CAP_HALT_POLL))
         return error_unsupported(
             error, "this kernel cannot set halt polling for one VM; leave out --halt-poll");
     return 0;
@@ -176,9 +176,9 @@ static int configure(struct job *job, struct error *error)
         .disabled_exits = job->settings.disabled_exits,
         .arch_features = probe->arch_features,
         .device_delay_ns = job_value(job, "delay", 0),
-        .kick_signal = job->rig->kick_signal,
-        .vcpu_state = (enum vcpu_state)job_value(job, "vcpu-state", VCPU_STATE_OFF),
+        .kick_signal = job->host->kick_signal,
     };
+    job->vcpu_state.publisher = (enum vcpu_state)job_value(job, "vcpu-state", VCPU_STATE_OFF);
     TRY(job_cast(job, error));
     TRY(job->settings.vms || job->settings.overcommit ? crowd_place(job, error)
                                                       : place(job, error));
@@ -187,7 +187,8 @@ static int configure(struct job *job, struct error *error)
     TRY(choose_clock(job, error));
     if (probe->configure)
         TRY(probe->configure(job, error));
-    TRY(arch_check(&job->rig->kvm, &job->vm, error));
+    job->vm.steal_time = job->vcpu_state.publisher == VCPU_STATE_STEAL_TIME;
+    TRY(arch_check(&job->host->kvm, &job->vm, error));
     return arch_configure_job(job, error);
 }
 
@@ -226,11 +227,11 @@ int job_reset(struct job *job, struct error *error)
     return 0;
 }
 
-int job_init(struct job *job, struct rig *rig, const struct choice *choice,
+int job_init(struct job *job, struct host *host, const struct choice *choice,
              const struct settings *settings, struct error *error)
 {
     *job = (struct job){
-        .rig = rig,
+        .host = host,
         .probe = choice->probe,
         .alias = choice->alias,
         .settings = *settings,
@@ -264,5 +265,5 @@ void job_free(struct job *job)
 
 double job_ns_per_tick(const struct job *job)
 {
-    return (double)NS_PER_S / (double)job->rig->counter_hz / (double)job->repeat;
+    return (double)NS_PER_S / (double)job->host->counter_hz / (double)job->repeat;
 }

@@ -1,8 +1,9 @@
 /* A job is one probe under one set of settings on one host, and what its runs have found so far. */
 #pragma once
 
-#include "bench/measure/rig.h"
+#include "bench/host/host.h"
 #include "bench/measure/settings.h"
+#include "bench/measure/vcpu_state.h"
 #include "bench/stats/histogram.h"
 
 #define MAX_VALUES (MAX_PARAMETERS + 4)
@@ -36,7 +37,7 @@ struct findings {
     uint64_t operations;
     uint64_t timed_ns;
     uint64_t paused_ns;
-    uint64_t tallies[TALLY_COUNT];
+    uint64_t tallies[GUEST_COUNTERS];
     json_t *counters; /* KVM's, by name */
     json_t *runs;     /* each run's median, in ns */
     json_t *metrics;  /* what a probe's hooks or an observer add */
@@ -74,7 +75,7 @@ enum job_status {
 };
 
 struct job {
-    struct rig *rig;
+    struct host *host;
     const struct probe *probe;
     const struct alias *alias;
     struct settings settings;
@@ -83,6 +84,7 @@ struct job {
 
     uint64_t values[MAX_VALUES]; /* in the order of probe_parameter() */
     struct vm_config vm;
+    struct vcpu_state_config vcpu_state;
     int *host_cpus;                  /* by vCPU, for one VM after another */
     uint32_t vms, shared_cpus;       /* of a crowd; zero for a single VM */
     uint32_t vm_index;               /* in the copy of the job that one of a crowd's VMs has */
@@ -95,6 +97,7 @@ struct job {
 
     enum job_status status;
     struct error reason;
+    struct guest_fault fault;
     struct findings findings;
 };
 
@@ -102,7 +105,7 @@ struct job {
  * Works out the VM that the settings call for. What this host cannot do leaves a skipped job; only
  * bad input and lack of memory are errors. Release with job_free(), also after a failure.
  */
-int job_init(struct job *job, struct rig *rig, const struct choice *choice,
+int job_init(struct job *job, struct host *host, const struct choice *choice,
              const struct settings *settings, struct error *error);
 void job_free(struct job *job);
 

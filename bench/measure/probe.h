@@ -37,6 +37,13 @@ struct parameter {
         __VA_ARGS__, NULL                                      \
     }
 
+/* The words of a list such as those in guest/choices.h, whose enumerators are then the values. */
+#define CHOICES_OF(list)                                       \
+    .kind = PARAMETER_CHOICE, .choices = (const char *const[]) \
+    {                                                          \
+        list(ABI_NAME) NULL                                    \
+    }
+
 /* Without it the probe is skipped, and the reason is "needs WHAT". */
 struct need {
     const char *what;

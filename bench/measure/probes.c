@@ -1,16 +1,16 @@
 #include "bench/measure/probes.h"
 
-#include "bench/base/json.h"
-#include "bench/base/parse.h"
 #include "bench/host/resident.h"
 #include "bench/measure/session.h"
+#include "bench/util/json.h"
+#include "bench/util/parse.h"
 
 const struct parameter parameter_sender = {
     "sender", "the (first) vCPU that acts: an index, or its relation to the target", PARAMETER_TEXT,
     "0"};
 const struct parameter parameter_vcpu_state = {
     "vcpu-state", "who tells the guest which vCPUs run: nobody, the monitor, or KVM",
-    CHOICES("off", "unregistered", "registered", "steal-time"), .fallback = "off"};
+    CHOICES_OF(VCPU_STATES), .fallback = "off"};
 const struct parameter parameter_senders = {
     "senders", "how many vCPUs do it at once: a number, or all", PARAMETER_TEXT, "1"};
 const struct parameter parameter_all_send = {
@@ -24,9 +24,10 @@ const struct parameter parameter_all_targets = {"targets", "every other vCPU", P
                                                 "all", .fixed = true};
 
 const struct parameter parameter_state = {"state", "what the targets do meanwhile",
-                                          CHOICES("running", "halted"), .fallback = "running"};
-const struct parameter parameter_always_halted = {
-    "state", "the target halts", CHOICES("running", "halted"), .fallback = "halted", .fixed = true};
+                                          CHOICES_OF(ABI_TARGET_STATES), .fallback = "running"};
+const struct parameter parameter_always_halted = {"state", "the target halts",
+                                                  CHOICES_OF(ABI_TARGET_STATES),
+                                                  .fallback = "halted", .fixed = true};
 const struct parameter parameter_idle = {
     "idle", "how long a vCPU is halted before its wake-up", PARAMETER_TIME, "50us", 0, NS_PER_S};
 const struct parameter parameter_delay = {

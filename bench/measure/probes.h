@@ -4,7 +4,7 @@
 #include "bench/measure/job.h"
 
 /* The architecture's names for KVM's counters, and ARCH_* macros for the shared rows. */
-#include "probes/names.h"
+#include "host/names.h"
 
 extern const struct probe *const arch_probe_tables[];          /* NULL-terminated */
 extern const struct alias arch_aliases[];                      /* ended by an empty one */

@@ -7,7 +7,7 @@
 #define ENOUGH_SENDER_OVERLAP 0.5
 #define RUNS_DISAGREE 2.0 /* the ratio of the slowest run's median to the fastest's */
 
-json_t *result_document(const struct rig *rig, char *const *command)
+json_t *result_document(struct host *host, char *const *command)
 {
     json_t *words = json_array();
     bool complete = true;
@@ -15,7 +15,7 @@ json_t *result_document(const struct rig *rig, char *const *command)
     for (; command && *command; command++)
         complete &= json_push(words, json_text(*command));
     return json_pack("{ss ss so so s[]}", "format", RESULT_FORMAT, "version", EXITLAB_VERSION,
-                     "command", json_finish(words, complete), "host", rig_fingerprint(rig),
+                     "command", json_finish(words, complete), "host", host_describe(host),
                      "results");
 }
 
@@ -60,7 +60,7 @@ static bool add_series(const struct job *job, json_t *into, size_t index)
 static bool clocks_disagree(const struct job *job, size_t series)
 {
     return job->probe->two_clocks & 1U << series &&
-           (job->findings.clocks_differ || job->findings.tallies[TALLY_CLOCK_REVERSALS]);
+           (job->findings.clocks_differ || job->findings.tallies[COUNTER_CLOCK_REVERSALS]);
 }
 
 static json_t *other_series(const struct job *job, json_t *warnings)
@@ -90,14 +90,14 @@ static json_t *tallies(const struct job *job)
     json_t *all = json_object();
     bool complete = true;
 
-    for (size_t i = 0; i < TALLY_COUNT; i++)
+    for (size_t i = 0; i < GUEST_COUNTERS; i++)
         complete &= json_put(all, tally_names[i], json_count(job->findings.tallies[i]));
     return json_finish(all, complete);
 }
 
 static json_t *monitor_exits(const struct job *job, const struct member *member)
 {
-    double scale = (double)NS_PER_S / (double)job->rig->counter_hz;
+    double scale = (double)NS_PER_S / (double)job->host->counter_hz;
     json_t *rows = json_array();
     bool complete = true;
 
@@ -156,7 +156,7 @@ static json_t *metrics(const struct job *job)
         add_rate(all, "sender_cpu_ns_per_op", cpu_ns[ROLE_SENDER] / operations) &&
         add_rate(all, "target_cpu_ns_per_op",
                  job->targets ? cpu_ns[ROLE_TARGET] / operations : NAN);
-    if (findings->tallies[TALLY_HALTS])
+    if (findings->tallies[COUNTER_HALTS])
         complete = complete &&
                    add_rate(all, "polled_per_op", job_rate(job, "kvm.halt_successful_poll")) &&
                    add_rate(all, "slept_per_op", job_rate(job, "kvm.halt_wakeup")) &&
@@ -202,7 +202,7 @@ static bool add_warnings(const struct job *job, json_t *warnings)
                 "the counter is too coarse for one operation, so each sample is the mean of %zu",
                 (size_t)job->repeat));
     else if (histogram_percentile(&findings->series[0], 50) <
-             COARSE_STEPS * (double)job->rig->counter_step)
+             COARSE_STEPS * (double)job->host->counter_step)
         complete &= json_push(
             warnings,
             json_string(

@@ -1,13 +1,13 @@
 /* From a job's findings to its result: the model that every format reads. See docs/results.md. */
 #pragma once
 
-#include "bench/base/json.h"
 #include "bench/measure/job.h"
+#include "bench/util/json.h"
 
 /* All of these return NULL or false if memory ran out. */
 
 /* A result file with no results yet. `command` is NULL-terminated, or NULL. */
-json_t *result_document(const struct rig *rig, char *const *command);
+json_t *result_document(struct host *host, char *const *command);
 
 json_t *job_result(const struct job *job);
 
@@ -30,4 +30,4 @@ double job_rate(const struct job *job, const char *source);
  */
 bool job_judge(const struct job *job, json_t *result, char *failure, size_t size);
 
-extern const char *const tally_names[TALLY_COUNT];
+extern const char *const tally_names[GUEST_COUNTERS];

@@ -53,7 +53,7 @@ static int brief_guest(struct session *session, struct error *error)
         const struct member *member = &job->members[i];
         struct abi_cpu *cpu = vm->vcpus[member->vcpu].shared;
 
-        vm->boot->cast[i] = (uint16_t)member->vcpu;
+        vm->boot->by_role[i] = (uint16_t)member->vcpu;
         cpu->role = member->role;
         cpu->rank = member->role == ROLE_SENDER ? i : i - job->senders;
         cpu->user_mode = job_in_user_mode(job, member->role);
@@ -110,7 +110,7 @@ static int boot(struct session *session, struct error *error)
     TRY(vm_wait(vm, &session->watchdog, error));
     for (uint32_t i = 0; i < vm->vcpu_count; i++)
         TRY(check_position(vm, i, error));
-    rig_end_survey(session->job->rig);
+    host_end_fingerprint(session->job->host);
     if (session->job->settings.clock == CLOCK_MONITOR)
         return 0;
     /* A stretch of no samples ends where the payload's sampling loop begins. */
@@ -118,10 +118,17 @@ static int boot(struct session *session, struct error *error)
     return stretch_finish(session, error);
 }
 
+static int run_with_state(void *context, struct vcpu *vcpu)
+{
+    return vcpu_state_run(&((struct session *)context)->job->vcpu_state, vcpu);
+}
+
 static int start(struct session *session, struct error *error)
 {
     struct job *job = session->job;
-    const struct vm_hooks hooks = {session, on_batch_done, on_log_full};
+    const struct vm_hooks hooks = {session, on_batch_done, on_log_full,
+                                   .run =
+                                       vcpu_state_wanted(&job->vcpu_state) ? run_with_state : NULL};
 
     if (job->vms)
         return error_unsupported(error,
@@ -129,8 +136,8 @@ static int start(struct session *session, struct error *error)
     session->seats = calloc(job->senders + job->targets, sizeof(*session->seats));
     if (!session->seats)
         return error_no_memory(error);
-    TRY(vm_create(&job->rig->kvm, &job->vm, &hooks, &session->vm, error));
-    job->rig->counter_hz = session->vm->counter_hz;
+    TRY(vm_create(&job->host->kvm, &job->vm, &hooks, &session->vm, error));
+    job->host->counter_hz = session->vm->counter_hz;
     TRY(brief_guest(session, error));
     TRY(equip_members(session, error));
     if (job->probe->prepare)
@@ -143,7 +150,7 @@ static int start(struct session *session, struct error *error)
 int session_open(struct job *job, struct session **opened, struct error *error)
 {
     uint64_t timeout_ns = job->settings.timeout_ns;
-    uint64_t stall_ns = job->rig->host.emulated ? EMULATED_STALL_NS : DEFAULT_STALL_NS;
+    uint64_t stall_ns = job->host->kind.emulated ? EMULATED_STALL_NS : DEFAULT_STALL_NS;
     struct session *session = malloc(sizeof(*session));
 
     if (!session)
@@ -151,7 +158,7 @@ int session_open(struct job *job, struct session **opened, struct error *error)
     *session = (struct session){
         .job = job,
         .watchdog = {timeout_ns ? timeout_ns : stall_ns,
-                     timeout_ns ? monotonic_ns() + timeout_ns : 0, job->rig->cancel_fd},
+                     timeout_ns ? monotonic_ns() + timeout_ns : 0, job->host->cancel_fd},
         .opened_ns = monotonic_ns(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
     };
@@ -175,6 +182,7 @@ void session_close(struct session *session)
 
     if (vm) {
         vm_stop(vm);
+        session->job->fault = vm->fault;
         if (job->observer && job->observer->closing)
             job->observer->closing(job->observer->context, session);
         if (job->probe->release)

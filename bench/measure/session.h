@@ -25,8 +25,8 @@ struct seat {
     uint64_t quota, taken;
     uint64_t unsampled; /* exits that only began a batch of the monitor's clock */
     uint64_t cpu_ns;
-    uint64_t tallies[TALLY_COUNT]; /* when timing began */
-    uint64_t polls, waited_ns;     /* KVM's counts after the previous wake-up */
+    uint64_t tallies[GUEST_COUNTERS]; /* when timing began */
+    uint64_t polls, waited_ns;        /* KVM's counts after the previous wake-up */
 };
 
 struct session {
@@ -62,8 +62,8 @@ int stretch_finish(struct session *session, struct error *error);
 uint32_t session_member(const struct session *session, const struct vcpu *vcpu);
 
 /* In batches.c: the VM's hooks, and the arming of a recording vCPU for its next batch. */
-enum verdict on_batch_done(void *context, struct vcpu *vcpu);
-enum verdict on_log_full(void *context, struct vcpu *vcpu);
+enum action on_batch_done(void *context, struct vcpu *vcpu);
+enum action on_log_full(void *context, struct vcpu *vcpu);
 bool arm_batch(struct session *session, struct vcpu *vcpu);
 void show_exits(struct session *session, struct vcpu *vcpu);
 

@@ -4,9 +4,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "bench/base/parse.h"
-#include "bench/base/smp.h"
 #include "bench/host/placement.h"
+#include "bench/util/parse.h"
+#include "bench/util/smp.h"
 
 /* Ten runs a side let a rank test find a change among some hundreds of comparisons. */
 #define DEFAULT_RUNS 10

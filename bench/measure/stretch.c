@@ -83,7 +83,7 @@ struct stretch session_timed_stretch(const struct session *session)
 static int choose_repeat(struct session *session, const struct stretch *warm_up,
                          struct error *error)
 {
-    double step = (double)session->job->rig->counter_step;
+    double step = (double)session->job->host->counter_step;
     uint64_t repeat = 1;
 
     for (double wanted = TOO_FEW_STEPS;

@@ -1,4 +1,4 @@
-/* Exits that every architecture has; the rest of the family is in arch/NAME/probes. */
+/* Exits that every architecture has; the rest of the family is in bench/probes/NAME. */
 #include <unistd.h>
 
 #include "bench/measure/probes.h"

@@ -2,13 +2,13 @@
 #include "bench/measure/probes.h"
 #include "bench/measure/result.h"
 #include "bench/measure/session.h"
-#include "vmm/vcpu_state.h"
+#include "vmm/arch.h"
 
 #define UNTIL_RECALLED_NS (3600 * NS_PER_S)
 
 static const struct parameter strategy = {
     "strategy", "plain IPIs, the mail's protocol (its flush on entry is a model), or upstream's",
-    CHOICES("ipi", "mail", "upstream"), .fallback = "mail"};
+    CHOICES_OF(ABI_STRATEGIES), .fallback = "mail"};
 static const struct parameter away = {
     "away",
     "how long the monitor deschedules the targets at each shootdown; 0 for never",
@@ -24,12 +24,10 @@ static const struct parameter patience = {
     NS_PER_US,      NS_PER_S};
 static const struct parameter race = {
     "race", "forces one order of events on the mail's protocol; for checking, not for timing",
-    CHOICES("none", "stays-away", "enters-before-flag", "enters-after-flag", "leaves-before-ipi",
-            "enters-and-leaves"),
-    .fallback = "none"};
-static const struct parameter flaw = {
-    "flaw", "breaks the mail's protocol, to show that the check notices",
-    CHOICES("none", "no-recheck", "clear-on-exit"), .fallback = "none"};
+    CHOICES_OF(ABI_RACES), .fallback = "none"};
+static const struct parameter flaw = {"flaw",
+                                      "breaks the mail's protocol, to show that the check notices",
+                                      CHOICES_OF(ABI_FLAWS), .fallback = "none"};
 
 static enum abi_strategy strategy_of(const struct job *job)
 {
@@ -48,7 +46,7 @@ static bool uses_upstream(const struct job *job)
 
 static bool should_defer(const struct job *job)
 {
-    return strategy_of(job) == STRATEGY_MAIL && job->vm.away_ns &&
+    return strategy_of(job) == STRATEGY_MAIL && job->vcpu_state.away_ns &&
            job_value(job, "race", RACE_NONE) == RACE_NONE;
 }
 
@@ -59,14 +57,15 @@ static int configure(struct job *job, struct error *error)
     if (strategy_of(job) != STRATEGY_MAIL && (racing || job_value(job, "flaw", FLAW_NONE)))
         return error_unsupported(error, "race and flaw need --set strategy=mail");
     if (uses_upstream(job))
-        TRY(arch_check_steal_time_flush(&job->rig->kvm, error));
+        TRY(arch_check_steal_time_flush(&job->host->kvm, error));
     if (!uses_plain_ipis(job))
-        job->vm.vcpu_state = uses_upstream(job) ? VCPU_STATE_STEAL_TIME : VCPU_STATE_REGISTERED;
-    job_set_value(job, "vcpu-state", job->vm.vcpu_state);
+        job->vcpu_state.publisher =
+            uses_upstream(job) ? VCPU_STATE_STEAL_TIME : VCPU_STATE_REGISTERED;
+    job_set_value(job, "vcpu-state", job->vcpu_state.publisher);
     if (racing)
         job_set_value(job, "away", UNTIL_RECALLED_NS);
-    job->vm.away_ns = job_value(job, "away", 0);
-    job->vm.exit_clears_flush = job_value(job, "flaw", FLAW_NONE) == FLAW_CLEAR_ON_EXIT;
+    job->vcpu_state.away_ns = job_value(job, "away", 0);
+    job->vcpu_state.exit_clears_flush = job_value(job, "flaw", FLAW_NONE) == FLAW_CLEAR_ON_EXIT;
     job->vm.arena_bytes = 2 * ABI_PAGE_BYTES;
     if (racing && job_warn(job, "the times include forcing the race") < 0)
         return error_no_memory(error);

@@ -7,7 +7,7 @@
 #include "bench/measure/probes.h"
 #include "bench/measure/result.h"
 #include "bench/measure/session.h"
-#include "probes/encoding.h"
+#include "host/encoding.h"
 #include "vmm/memory.h"
 
 #define SLOT_PREFIX "insn_slot."
@@ -46,7 +46,7 @@ static int configure(struct job *job, struct error *error)
     struct insn_bytes parsed;
 
     TRY(insn_parse(job_text(job, "bytes"), &parsed, error));
-    if (job->rig->host.interprets_kernel_mode && !job_in_user_mode(job, ROLE_SENDER) &&
+    if (job->host->kind.interprets_kernel_mode && !job_in_user_mode(job, ROLE_SENDER) &&
         job_warn(job, "this back end interprets kernel mode, so the bytes may be run without the "
                       "exit that a processor would take") < 0)
         return error_no_memory(error);

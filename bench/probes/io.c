@@ -1,8 +1,8 @@
 /* The path of a paravirtual device. */
-#include "bench/base/json.h"
 #include "bench/host/placement.h"
 #include "bench/measure/probes.h"
 #include "bench/measure/session.h"
+#include "bench/util/json.h"
 #include "vmm/worker.h"
 
 #define SQPOLL_THREADS 3 /* the vCPU, the worker and the kernel's poller */
@@ -11,7 +11,7 @@ static const struct parameter worker = {"worker", "who answers; sync is an exit 
                                         CHOICES("io_uring", "sqpoll", "read", "sync"),
                                         .fallback = "io_uring"};
 static const struct parameter wait = {"state", "what the guest does until the interrupt",
-                                      CHOICES("running", "halted"), .fallback = "halted"};
+                                      CHOICES_OF(ABI_TARGET_STATES), .fallback = "halted"};
 
 static enum worker_kind kind_of(const struct job *job)
 {
@@ -31,7 +31,7 @@ static bool is_asynchronous(const struct job *job)
 /* A core each while they last, then a CPU each. The poller never shares the vCPU's by choice. */
 static struct worker_cpus place_worker(const struct job *job)
 {
-    const struct cpu_list *allowed = &job->rig->allowed;
+    const struct cpu_list *allowed = &job->host->allowed;
     int own = job->host_cpus[job->members[0].vcpu];
     int thread = placement_next_core(HOST_CPU_ROOT, allowed, own);
     int poller = placement_next_core(HOST_CPU_ROOT, allowed, thread);
@@ -45,11 +45,11 @@ static int configure(struct job *job, struct error *error)
 {
     uint32_t threads = kind_of(job) == WORKER_SQPOLL ? SQPOLL_THREADS : 1U + is_asynchronous(job);
 
-    if (job->rig->allowed.count < threads &&
+    if (job->host->allowed.count < threads &&
         job_warn(job, "%u threads share %u host CPUs, so the figures include waiting for one",
-                 threads, job->rig->allowed.count) < 0)
+                 threads, job->host->allowed.count) < 0)
         return error_no_memory(error);
-    return worker_check(&job->rig->kvm, kind_of(job), place_worker(job), error);
+    return worker_check(&job->host->kvm, kind_of(job), place_worker(job), error);
 }
 
 static int start_worker(struct session *session, struct error *error)

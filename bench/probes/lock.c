@@ -3,20 +3,20 @@
 
 #include <inttypes.h>
 
-#include "bench/base/json.h"
 #include "bench/measure/crowd.h"
 #include "bench/measure/probes.h"
 #include "bench/measure/session.h"
+#include "bench/util/json.h"
 #include "vmm/memory.h"
 
 #define LONGEST_NS (100 * NS_PER_MS)
 
 static const struct parameter lock = {
     "lock", "the kind of lock; none leaves it out, to show that the check notices",
-    CHOICES("ticket", "test-and-set", "none"), .fallback = "ticket"};
+    CHOICES_OF(ABI_LOCKS), .fallback = "ticket"};
 static const struct parameter wait = {
     "wait", "spin with PAUSE or WFE, or without; or spin, then PV yield, or halt until a PV kick",
-    CHOICES("hint", "busy", "yield", "kick"), .fallback = "hint"};
+    CHOICES_OF(ABI_WAITS), .fallback = "hint"};
 static const struct parameter hold = {
     "hold", "busy time with the lock", PARAMETER_TIME, "2us", 0, LONGEST_NS};
 static const struct parameter think = {
@@ -45,7 +45,7 @@ static int check_counter(struct session *session, struct error *error)
     uint64_t acquisitions = 0;
 
     for (uint32_t i = 0; i < vm->vcpu_count; i++)
-        acquisitions += vm->vcpus[i].shared->tallies[TALLY_HANDOVERS];
+        acquisitions += vm->vcpus[i].shared->counters[COUNTER_HANDOVERS];
     if (counter && *counter == acquisitions)
         return 0;
     return error_failed(error, EPROTO,

@@ -1,4 +1,4 @@
-/* What an architecture provides to lock.spin, in arch/NAME/probes/pv_lock.c. */
+/* What an architecture provides to lock.spin, in bench/probes/NAME/pv_lock.c. */
 #pragma once
 
 #include "bench/measure/job.h"

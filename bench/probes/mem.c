@@ -6,10 +6,10 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "bench/base/json.h"
 #include "bench/measure/probes.h"
 #include "bench/measure/session.h"
 #include "bench/stats/random.h"
+#include "bench/util/json.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
 

@@ -6,9 +6,9 @@
 
 static const struct parameter placement = {
     "placement", "where a woken task runs: as the model decides, or forced together or apart",
-    CHOICES("model", "together", "apart"), .fallback = "model"};
+    CHOICES_OF(ABI_PLACEMENTS), .fallback = "model"};
 static const struct parameter idle = {"idle", "what a vCPU does without a task",
-                                      CHOICES("halt", "poll"), .fallback = "halt"};
+                                      CHOICES_OF(ABI_IDLES), .fallback = "halt"};
 static const struct parameter nohz = {"nohz", "stop the tick on going idle, and restart it after",
                                       CHOICES("off", "on"), .fallback = "on"};
 static const struct parameter work = {
@@ -72,7 +72,7 @@ static bool add_time_account(const struct job *job, json_t *metrics, double swit
     double work_ns = (double)job_value(job, "work", 0);
     double rest = switch_ns - work_ns;
 
-    if (job->findings.clocks_differ || job->findings.tallies[TALLY_CLOCK_REVERSALS])
+    if (job->findings.clocks_differ || job->findings.tallies[COUNTER_CLOCK_REVERSALS])
         return true;
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         double ns = job_rate(job, parts[i][0]) * job_ns_per_tick(job) / SWITCHES;

@@ -6,7 +6,7 @@
 
 static const struct parameter form = {
     "form", "how far a flush reaches, and by what means; none is the bystander's baseline",
-    CHOICES("none", "local", "broadcast", "ipi"), .fallback = "ipi"};
+    CHOICES_OF(ABI_FORMS), .fallback = "ipi"};
 static const struct parameter tracking = {"tracking",
                                           "count the CPUs where an address space is live",
                                           CHOICES("off", "on"), .fallback = "on"};
@@ -52,7 +52,7 @@ static int configure_senders(struct job *job, struct error *error)
     if (!flushes(job) && !job->probe->target_records)
         return error_unsupported(error, "form=none leaves nothing to time");
     /* On hardware only IPIs can starve the bystander; an emulator queues broadcasts for it too. */
-    if (!sends_ipis(job) && !job->rig->host.emulated)
+    if (!sends_ipis(job) && !job->host->kind.emulated)
         job_set_value(job, "ration", MAX_SAMPLES);
     job->vm.arena_bytes = (ABI_BYSTANDER_PAGES + 2ULL * job->senders) * ABI_PAGE_BYTES;
     return 0;

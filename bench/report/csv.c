@@ -1,8 +1,8 @@
 /* RFC 4180 CSV: a row for each result, with a column for each field that any of them has. */
 #include <string.h>
 
-#include "bench/report/fields.h"
 #include "bench/report/formats.h"
+#include "bench/result/fields.h"
 
 /* A spreadsheet would run text that starts like a formula, so an apostrophe goes before it. */
 static void print_csv_text(FILE *out, const char *text)

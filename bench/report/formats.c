@@ -3,9 +3,9 @@
 #include <string.h>
 #include <strings.h>
 
-#include "bench/base/parse.h"
-#include "bench/report/fields.h"
 #include "bench/report/output.h"
+#include "bench/result/fields.h"
+#include "bench/util/parse.h"
 
 #define JSON_DIGITS 15
 

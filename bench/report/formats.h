@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "bench/base/json.h"
+#include "bench/util/json.h"
 #include "vmm/error.h"
 
 struct style {

@@ -4,8 +4,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/report/fields.h"
 #include "bench/report/output.h"
+#include "bench/result/fields.h"
 
 #define FULL_SCALE 1.25 /* the least ratio that spans every shade, so that noise looks even */
 #define LEAST_NS 0.001  /* stands in for a median of 0, which has no ratio */

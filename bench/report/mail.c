@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "bench/host/fingerprint.h"
-#include "bench/report/fields.h"
 #include "bench/report/formats.h"
+#include "bench/result/fields.h"
 #include "bench/stats/student.h"
 
 #define MAIL_COLUMNS 72

@@ -1,8 +1,8 @@
 /* Each run's median, a column for each result, as `ministat -C COLUMN` reads them. */
 #include <stdlib.h>
 
-#include "bench/report/fields.h"
 #include "bench/report/formats.h"
+#include "bench/result/fields.h"
 
 struct column {
     const json_t *result;

@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/report/fields.h"
 #include "bench/report/formats.h"
+#include "bench/result/fields.h"
 
 /* One family's lines for one result. */
 struct lines {

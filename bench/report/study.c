@@ -3,8 +3,8 @@
 #include <math.h>
 #include <string.h>
 
-#include "bench/report/fields.h"
 #include "bench/report/output.h"
+#include "bench/result/fields.h"
 
 #define LINE_WIDTH 100
 #define MAX_PADDING 60

@@ -2,13 +2,13 @@
 #include <string.h>
 
 #include "bench/host/fingerprint.h"
-#include "bench/report/comparison.h"
-#include "bench/report/fields.h"
 #include "bench/report/formats.h"
 #include "bench/report/heat_map.h"
 #include "bench/report/output.h"
 #include "bench/report/study.h"
 #include "bench/report/timeline.h"
+#include "bench/report/verdicts.h"
+#include "bench/result/fields.h"
 #include "vmm/text.h"
 
 static const char *const figures[] = {"min", "p50", "p90", "p99", "max"};

@@ -1,8 +1,8 @@
 /* Showing comparisons, as plain text or Markdown. */
 #include <string.h>
 
-#include "bench/report/comparison.h"
-#include "bench/report/fields.h"
+#include "bench/report/verdicts.h"
+#include "bench/result/fields.h"
 
 static void print_line(FILE *out, bool markdown, const char *indent, struct phrase line)
 {

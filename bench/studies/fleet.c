@@ -1,7 +1,7 @@
 /* What page size, ageing and reclaim on the host cost a fleet of microVMs that chase pointers. */
 #include <string.h>
 
-#include "bench/host/room.h"
+#include "bench/host/limits.h"
 #include "bench/measure/probes.h"
 #include "bench/probes/mem.h"
 #include "bench/studies/common/throughput.h"
@@ -56,7 +56,7 @@ static bool is_wanted(const struct inquiry *inquiry, const struct row *row)
 static uint64_t scaled_chain(const struct settings *settings)
 {
     double chains = (double)settings->vms * topology_vcpus(&settings->topology);
-    double most = memory_room() / ROOM_SHARE / chains;
+    double most = free_memory() / ROOM_SHARE / chains;
     uint64_t bytes = PUBLISHED_CHAIN;
 
     while ((double)bytes > most && bytes > MIB)
@@ -69,7 +69,7 @@ static int check_room(const struct job *job, struct error *error)
     uint64_t scratch = job_value(job, "chain", 0) / sizeof(struct abi_link) * CHAIN_SCRATCH_BYTES;
     uint64_t arena = job->vm.huge_host_pages ? memory_arena_bytes(&job->vm) : job->vm.arena_bytes;
     double need = (double)job->vms * (double)(arena + scratch + VM_OVERHEAD);
-    double room = memory_room();
+    double room = free_memory();
 
     if (need <= room)
         return 0;
@@ -202,14 +202,14 @@ static void conclude_fleet(struct write_up *write_up)
 
 static const char *host_setting(const struct inquiry *inquiry, const char *name)
 {
-    const char *text = json_text_at(inquiry->plan.rig->fingerprint, name);
+    const char *text = json_text_at(inquiry->plan.host->fingerprint, name);
 
     return *text ? text : "absent";
 }
 
 static void write_up_fleet(const struct inquiry *inquiry, struct write_up *write_up)
 {
-    bool swap = json_is_true(json_object_get(inquiry->plan.rig->fingerprint, "swap"));
+    bool swap = json_is_true(json_object_get(inquiry->plan.host->fingerprint, "swap"));
 
     conclude_fleet(write_up);
     add_speeds(inquiry, write_up);
@@ -227,7 +227,7 @@ static void write_up_fleet(const struct inquiry *inquiry, struct write_up *write
                    "The original ran multichase over 4 GB in each of 64 Linux guests for four "
                    "hours, on 128 CPUs and 256 GB with swap, MGLRU on and THP off. This host has "
                    "%u CPUs and %s; MGLRU is %s, THP is %s.",
-                   inquiry->plan.rig->allowed.count, swap ? "swap" : "no swap",
+                   inquiry->plan.host->allowed.count, swap ? "swap" : "no swap",
                    host_setting(inquiry, "mglru"), host_setting(inquiry, "thp"));
     add_difference(write_up, "Its pressure came from a full host. Here each VM asks for ageing or "
                              "paging out of its own memory. Only a cgroup's limit, or a fleet that "

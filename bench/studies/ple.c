@@ -4,7 +4,7 @@
 #include <string.h>
 
 #include "bench/studies/common/throughput.h"
-#include "bench/timeline/timeline.h"
+#include "bench/trace/timeline.h"
 #include "vmm/text.h"
 
 #define DEFAULT_OVERCOMMIT 2
@@ -66,7 +66,7 @@ static int add_traced(struct inquiry *inquiry, struct error *error)
     const struct settings asked = inquiry->settings;
     const struct job *first = inquiry->plan.jobs[0];
     int cpu = first->host_cpus && first->host_cpus[0] >= 0 ? first->host_cpus[0]
-                                                           : inquiry->plan.rig->allowed.cpus[0];
+                                                           : inquiry->plan.host->allowed.cpus[0];
 
     inquiry->settings.vms = inquiry->settings.overcommit = 0;
 
@@ -81,7 +81,7 @@ static int add_traced(struct inquiry *inquiry, struct error *error)
 static int plan(struct inquiry *inquiry, struct error *error)
 {
     struct settings *settings = &inquiry->settings;
-    uint64_t cpus = inquiry->plan.rig->allowed.count;
+    uint64_t cpus = inquiry->plan.host->allowed.count;
 
     if (settings_parameter(settings, "wait") || settings->disabled_exits & DISABLE_PAUSE)
         return error_input(error, "the study itself varies --set wait and --disable-exits pause; "
@@ -175,13 +175,13 @@ static void add_counts(struct write_up *write_up, const char *label, const json_
 }
 
 /* Lists the window and its limits. Returns whether they leave pause exits on. */
-static bool add_window(struct write_up *write_up, const struct rig *rig)
+static bool add_window(struct write_up *write_up, const struct host *host)
 {
     json_t *parameters, *value;
     const char *module, *name;
     bool enabled = false, listed = false;
 
-    json_object_foreach(json_object_get(rig->fingerprint, "module_parameters"), module,
+    json_object_foreach(json_object_get(host->fingerprint, "module_parameters"), module,
                         parameters) {
         json_object_foreach(parameters, name, value) {
             if (fnmatch("ple_*", name, 0) && fnmatch("pause_filter_*", name, 0))
@@ -253,7 +253,7 @@ static void add_differences(struct write_up *write_up)
 static void write_up_ple(const struct inquiry *inquiry, struct write_up *write_up)
 {
     struct witness witness = {timeline_exit_count(result_labelled(write_up, TRACED), "pause*"),
-                              add_window(write_up, inquiry->plan.rig)};
+                              add_window(write_up, inquiry->plan.host)};
     struct group groups[GROUPS];
     size_t count = 0, comparisons = 0;
     char untested[256] = "";

@@ -1,7 +1,7 @@
 /* What it costs to tell a guest which vCPUs run, and what a TLB shootdown gains from knowing. */
 #include <inttypes.h>
 
-#include "bench/report/fields.h"
+#include "bench/result/fields.h"
 #include "bench/studies/common/study.h"
 
 #define PUBLISHED_VCPUS 4
@@ -95,7 +95,7 @@ static int plan_costs(struct inquiry *inquiry, struct error *error)
     for (size_t i = 0; i < COST_ROWS; i++) {
         struct cost_row row = cost_row(inquiry, i);
         /* A lap among vCPUs that share host CPUs takes several time slices. */
-        bool crawls = row.test->alone && row.vcpus > inquiry->plan.rig->allowed.count;
+        bool crawls = row.test->alone && row.vcpus > inquiry->plan.host->allowed.count;
 
         for (enum state state = OFF; row.probe && state < STATES; state++)
             TRY(inquiry_add(inquiry, label_of(row.heading.text, states[state]).text, row.probe,
@@ -129,7 +129,7 @@ static int plan(struct inquiry *inquiry, struct error *error)
     TRY(plan_scene(inquiry, RUNNING, "away=0 gap=0", error));
     TRY(plan_scene(inquiry, DESCHEDULED, "gap=0", error));
     settings->overcommit = overcommit;
-    settings->vms = vms || shooting > inquiry->plan.rig->allowed.count ? vms : overcommit;
+    settings->vms = vms || shooting > inquiry->plan.host->allowed.count ? vms : overcommit;
     return plan_scene(inquiry, OVERCOMMITTED, "away=0", error);
 }
 

@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "bench/measure/probes.h"
-#include "bench/report/fields.h"
+#include "bench/result/fields.h"
 #include "bench/studies/common/study.h"
 
 #define FEWEST_VCPUS 3 /* by default: two senders and the bystander */
@@ -64,7 +64,7 @@ static int plan_form(struct inquiry *inquiry, enum abi_form form, uint32_t sende
 static int plan(struct inquiry *inquiry, struct error *error)
 {
     struct topology *topology = &inquiry->settings.topology;
-    uint64_t host_cpus = inquiry->plan.rig->allowed.count;
+    uint64_t host_cpus = inquiry->plan.host->allowed.count;
 
     if (!topology->sockets)
         *topology = topology_flat((uint32_t)min_u64(max_u64(host_cpus, FEWEST_VCPUS), MOST_VCPUS));

@@ -35,7 +35,7 @@ PAYLOAD(exit_eoi)
     cpu->on_interrupt = time_end_of_interrupt;
     for (uint64_t turn = 1; sampling(cpu); turn++) {
         ipi_send(cpu->abi.position.hw_id);
-        tally(cpu, TALLY_IPIS_SENT, 1);
+        count_event(cpu, COUNTER_IPIS_SENT, 1);
         spin_until(load_acquire(cpu->interrupts) == turn);
     }
 }

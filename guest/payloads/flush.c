@@ -1,5 +1,5 @@
 /*
- * A TLB shootdown whose targets may not be running. vmm/vcpu_state.c is the host's half.
+ * A TLB shootdown whose targets may not be running. bench/measure/vcpu_state.c is the host's half.
  *
  * Shootdowns are numbered, and each target notes the last generation that a flush of its own has
  * covered. So a lost flush shows even on a host that happens to empty the TLB at every exit.
@@ -60,7 +60,7 @@ static void obey_monitor(struct cpu *cpu, struct ledger *ledger)
         return;
     privileged(cpu, flush_window);
     ledger->obeyed = ordered;
-    tally(cpu, TALLY_ENTRY_FLUSHES, 1);
+    count_event(cpu, COUNTER_ENTRY_FLUSHES, 1);
 }
 
 /* KVM takes the request out of its record as it flushes. */
@@ -75,7 +75,7 @@ static void check(struct cpu *cpu, struct ledger *ledger, uint64_t turn)
     obey_monitor(cpu, ledger);
     if (load_acquire(ledger->answered) < turn && ledger->obeyed < turn &&
         !flushed_by_kvm(cpu, ledger, turn))
-        tally(cpu, TALLY_LOST_FLUSHES, 1);
+        count_event(cpu, COUNTER_LOST_FLUSHES, 1);
     window_check(cpu, &window);
     store_release(ledger->checked, turn);
 }
@@ -193,11 +193,11 @@ static void reach_targets(struct cpu *cpu, bool first_pass)
         if ((param_strategy == STRATEGY_MAIL && defer_as_in_mail(other)) ||
             (param_strategy == STRATEGY_UPSTREAM && defer_as_upstream(other))) {
             ledger_of(other)->deferred = generation;
-            tally(cpu, TALLY_FLUSHES_DEFERRED, 1);
-            tally(cpu, TALLY_IPIS_AVOIDED, first_pass);
+            count_event(cpu, COUNTER_FLUSHES_DEFERRED, 1);
+            count_event(cpu, COUNTER_IPIS_AVOIDED, first_pass);
         } else {
             ipi_send(other->abi.position.hw_id);
-            tally(cpu, TALLY_IPIS_SENT, 1);
+            count_event(cpu, COUNTER_IPIS_SENT, 1);
         }
     }
 }
@@ -223,7 +223,7 @@ static void time_shootdown(struct cpu *cpu)
     reach_targets(cpu, true);
     flush_window(cpu);
     while (!wait_for_answers()) {
-        tally(cpu, TALLY_RETRIES, 1);
+        count_event(cpu, COUNTER_RETRIES, 1);
         reach_targets(cpu, false);
     }
     record(cpu, start, timed_end() - start);

@@ -12,7 +12,7 @@ PAYLOAD(hlt_timer)
         timer_arm(deadline);
         halt_until_interrupt(cpu, seen);
         record(cpu, deadline, elapsed(cpu, deadline, cpu->interrupt_at));
-        tally(cpu, TALLY_TIMER_WRITES, 1);
+        count_event(cpu, COUNTER_TIMER_WRITES, 1);
     }
 }
 
@@ -28,7 +28,7 @@ static _Noreturn void keep_waking(struct cpu *cpu)
 
         uint64_t sent_at = timed_begin();
         ipi_send(hw_id);
-        tally(cpu, TALLY_IPIS_SENT, 1);
+        count_event(cpu, COUNTER_IPIS_SENT, 1);
         store_release(cpu->progress, sent_at);
     }
 }

@@ -11,7 +11,7 @@ PAYLOAD(ipi_self)
         ipi_send(hw_id);
         spin_until(load_acquire(cpu->interrupts) == turn);
         record(cpu, start, timed_end() - start)->ticks[1] = cpu->interrupt_at - start;
-        tally(cpu, TALLY_IPIS_SENT, 1);
+        count_event(cpu, COUNTER_IPIS_SENT, 1);
     }
 }
 

@@ -15,7 +15,7 @@ static _Noreturn void keep_passing(struct cpu *cpu)
 
     for (uint64_t lap = 1;; lap++) {
         wait_for_token(cpu, lap);
-        tally(cpu, TALLY_HANDOVERS, 1);
+        count_event(cpu, COUNTER_HANDOVERS, 1);
         store_release(next->progress, lap);
     }
 }
@@ -66,7 +66,7 @@ static void yield_to_owner(struct cpu *cpu)
 
     for (uint32_t rank = 0; rank < boot->senders; rank++) {
         if (sender(rank) != cpu && load_acquire(sender(rank)->progress) == owner) {
-            tally(cpu, TALLY_PV_CALLS, 1);
+            count_event(cpu, COUNTER_PV_CALLS, 1);
             pv_yield_to(sender(rank));
             return;
         }
@@ -79,7 +79,7 @@ static void sleep_until_locked(struct cpu *cpu)
     store_release(cpu->halting, true);
     __atomic_fetch_add(&lock.sleepers, 1, __ATOMIC_SEQ_CST);
     while (!try_lock(cpu)) {
-        tally(cpu, TALLY_HALTS, 1);
+        count_event(cpu, COUNTER_HALTS, 1);
         pv_wait_for_kick();
     }
     __atomic_fetch_sub(&lock.sleepers, 1, __ATOMIC_SEQ_CST);
@@ -95,7 +95,7 @@ static void kick_successor(struct cpu *cpu)
 
         if (load_acquire(other->halting) &&
             (param_lock != LOCK_TICKET || load_acquire(other->progress) == cpu->progress + 1)) {
-            tally(cpu, TALLY_PV_CALLS, 1);
+            count_event(cpu, COUNTER_PV_CALLS, 1);
             pv_kick(other);
             return;
         }
@@ -143,8 +143,8 @@ static void critical_section(struct cpu *cpu, uint64_t start)
         stalled |= now - before > param_stall;
     } while (now - start < param_hold);
     lock_counter = seen + 1;
-    tally(cpu, TALLY_HANDOVERS, 1);
-    tally(cpu, TALLY_HOLDER_STALLS, stalled);
+    count_event(cpu, COUNTER_HANDOVERS, 1);
+    count_event(cpu, COUNTER_HOLDER_STALLS, stalled);
 }
 
 PAYLOAD(lock_spin)

@@ -20,6 +20,6 @@ PAYLOAD(mem_chase)
         position = (position + boot->repeat) % links;
         bool chain_is_intact = link->position == position;
         guest_assert(chain_is_intact, (uint64_t)link);
-        tally(cpu, TALLY_LINKS_CHECKED, boot->repeat);
+        count_event(cpu, COUNTER_LINKS_CHECKED, boot->repeat);
     }
 }

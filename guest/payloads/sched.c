@@ -47,9 +47,9 @@ static void wake_remotely(struct cpu *cpu, struct cpu *other, enum task task)
 {
     struct run_queue *queue = queue_of(other);
 
-    tally(cpu, TALLY_HANDOVERS, 1);
+    count_event(cpu, COUNTER_HANDOVERS, 1);
     if (param_idle == IDLE_HALT) {
-        tally(cpu, TALLY_IPIS_SENT, 1);
+        count_event(cpu, COUNTER_IPIS_SENT, 1);
         interrupts_disable();
     }
     queue->woken_at = counter_read();
@@ -74,7 +74,7 @@ static uint64_t charge_ipi(struct cpu *cpu, const struct run_queue *queue, uint6
 
     if (sent_at < queue->woken_at || sent_at > awake_at)
         sent_at = awake_at;
-    tally(cpu, TALLY_IPI_TICKS, part_after(0, queue->woken_at, sent_at));
+    count_event(cpu, COUNTER_IPI_TICKS, part_after(0, queue->woken_at, sent_at));
     return sent_at;
 }
 
@@ -109,13 +109,13 @@ static uint64_t idle(struct cpu *cpu, const struct run_queue *queue)
     }
     if (halts) {
         due_at = charge_ipi(cpu, queue, awake_at);
-        tally(cpu, TALLY_HALTS, halts);
-        tally(cpu, TALLY_HALT_TICKS, part_after(due_at, idle_at, awake_at));
+        count_event(cpu, COUNTER_HALTS, halts);
+        count_event(cpu, COUNTER_HALT_TICKS, part_after(due_at, idle_at, awake_at));
     }
     if (param_nohz) {
-        tally(cpu, TALLY_TIMER_WRITES, 2);
-        tally(cpu, TALLY_TIMER_TICKS,
-              part_after(due_at, stopping_at, idle_at) + running_at - awake_at);
+        count_event(cpu, COUNTER_TIMER_WRITES, 2);
+        count_event(cpu, COUNTER_TIMER_TICKS,
+                    part_after(due_at, stopping_at, idle_at) + running_at - awake_at);
     }
     return elapsed(cpu, queue->woken_at, running_at);
 }

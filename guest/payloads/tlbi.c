@@ -46,7 +46,7 @@ INLINE void shoot_down(struct cpu *cpu, struct sending *sending)
     store_release(sending->asked, sending->asked + 1);
     ipi_send(target(0)->abi.position.hw_id);
     tlb_flush_pages(false, sending->window.address, 1);
-    tally(cpu, TALLY_IPIS_SENT, 1);
+    count_event(cpu, COUNTER_IPIS_SENT, 1);
     spin_until(load_acquire(sending->answered) == sending->asked);
 }
 
@@ -152,7 +152,7 @@ PAYLOAD(tlbi_bystander)
         spin_until(param_form == FORM_NONE || rounds_so_far() > before); /* they are running */
         before = rounds_so_far();
         TIME(cpu, for (uint64_t lap = 0; lap < param_laps; lap++) walk_pages());
-        tally(cpu, TALLY_FLUSHES_MET, rounds_so_far() - before);
+        count_event(cpu, COUNTER_FLUSHES_MET, rounds_so_far() - before);
     }
 }
 
@@ -230,7 +230,7 @@ PAYLOAD(tlbi_switch)
         } else {
             TIME(cpu, wrong += !switch_task(false, &current, &other));
         }
-        tally(cpu, TALLY_TRANSLATIONS_CHECKED, boot->repeat);
-        tally(cpu, TALLY_STALE_TRANSLATIONS, wrong);
+        count_event(cpu, COUNTER_TRANSLATIONS_CHECKED, boot->repeat);
+        count_event(cpu, COUNTER_STALE_TRANSLATIONS, wrong);
     }
 }

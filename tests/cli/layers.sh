@@ -6,10 +6,10 @@ LAYERS='bench/cli
 bench/api bench/studies
 bench/plan
 bench/probes
-bench/timeline
+bench/trace
 bench/measure bench/report
 bench/host bench/stats
-bench/base
+bench/util
 vmm guest
 shared'
 
@@ -43,11 +43,11 @@ test_layers_include_only_what_lies_below_them() {
 
 test_layers_check_notices_each_kind_of_violation() {
     mkdir -p vmm guest arch/x86/host bench/{cli,new,report}
-    printf '#include "%s"\n' bench/base/json.h vmm/vm.h >arch/x86/host/up.c
+    printf '#include "%s"\n' bench/util/json.h vmm/vm.h >arch/x86/host/up.c
     printf '#include "%s"\n' bench/measure/job.h bench/stats/ranks.h >bench/report/sideways.c
     printf '#include "%s"\n' guest/runtime.h guest/abi.h >bench/cli/into.c
     printf '#include "%s"\n' vmm/util.h arch/x86/bits.h >guest/out.c
     printf '#include "%s"\n' vmm/vm.h >bench/new/unlisted.c
     layers_violations | cut -d' ' -f3 | LC_ALL=C sort | xargs >found
-    has found '^bench/base/json.h bench/measure/job.h guest/runtime.h vmm/util.h vmm/vm.h,$'
+    has found '^bench/util/json.h bench/measure/job.h guest/runtime.h vmm/util.h vmm/vm.h,$'
 }

@@ -36,10 +36,10 @@ static int settled_threads(int expected)
 static bool measure_from_scratch(const char *probe, const struct settings *settings,
                                  struct error *error)
 {
-    struct rig rig;
-    struct plan plan = {.rig = &rig};
+    struct host host;
+    struct plan plan = {.host = &host};
 
-    if (rig_open(&rig, &(struct rig_options){0}, error) < 0)
+    if (host_open(&host, &(struct host_options){0}, error) < 0)
         return false;
 
     bool measured =
@@ -52,7 +52,7 @@ static bool measure_from_scratch(const char *probe, const struct settings *setti
         assert_int_equal(plan.jobs[0]->findings.series[0].count,
                          settings->samples * settings->runs);
     plan_free(&plan);
-    rig_close(&rig);
+    host_close(&host);
     return measured;
 }
 
@@ -115,7 +115,7 @@ TEST(faults_with_a_worker)
 TEST(faults_while_a_result_is_built)
 {
     struct settings settings = test_settings("samples=3 pin=none");
-    struct plan plan = {.rig = test_rig()};
+    struct plan plan = {.host = test_host()};
     struct error error;
     json_t *whole;
 

@@ -3,23 +3,23 @@
  * guest ever runs with these bytes.
  */
 #include "bench/measure/session.h"
-#include "bench/plan/catalogue.h"
+#include "bench/probes/catalogue.h"
 #include "tests/fuzz/fuzz.h"
 #include "vmm/diagnose.h"
 
 static struct session *open_session(void)
 {
-    static struct rig rig;
+    static struct host host;
     static struct job job;
     struct settings settings = settings_default();
     struct session *session = NULL;
     struct error error;
 
-    if (rig_open(&rig, &(struct rig_options){0}, &error) < 0) {
+    if (host_open(&host, &(struct host_options){0}, &error) < 0) {
         fprintf(stderr, "skipped: %s\n", error.message);
         _Exit(EXIT_SUCCESS);
     }
-    must(job_init(&job, &rig, &(struct choice){catalogue_find("ipi.self")}, &settings, &error) ==
+    must(job_init(&job, &host, &(struct choice){catalogue_find("ipi.self")}, &settings, &error) ==
          0);
     must(session_open(&job, &session, &error) == 0);
     return session;
@@ -44,7 +44,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     session->seats[0].quota = ABI_BATCH_SAMPLES;
     session->seats[0].taken = 0;
     vcpu->error.message[0] = '\0';
-    must(on_batch_done(session, vcpu) != VERDICT_FAULT || *vcpu->error.message);
+    must(on_batch_done(session, vcpu) != ACTION_FAULT || *vcpu->error.message);
     must(session->seats[0].taken <= ABI_BATCH_SAMPLES);
 
     diagnose_call(vcpu);

@@ -1,4 +1,4 @@
-#include "bench/base/smp.h"
+#include "bench/util/smp.h"
 #include "tests/fuzz/fuzz.h"
 #include "vmm/topology.h"
 

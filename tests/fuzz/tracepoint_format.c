@@ -1,4 +1,4 @@
-#include "bench/timeline/format.h"
+#include "bench/trace/format.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

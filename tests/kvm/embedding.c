@@ -66,7 +66,7 @@ TEST(library_descriptors_close_on_exec)
     bool was_open[DESCRIPTORS_SEARCHED];
     int opened = 0;
 
-    test_rig();
+    test_host();
     for (int fd = 0; fd < DESCRIPTORS_SEARCHED; fd++)
         was_open[fd] = fcntl(fd, F_GETFD) >= 0;
 
@@ -163,7 +163,7 @@ TEST(library_changes_nothing_but_the_chosen_signal)
     struct rlimit usual;
     sigset_t all, mask;
 
-    test_rig();
+    test_host();
     getrlimit(RLIMIT_NOFILE, &usual);
     setrlimit(RLIMIT_NOFILE, &(struct rlimit){DESCRIPTORS_SEARCHED, usual.rlim_max});
     void (*kick)(int) = signal(SIGSTKFLT, ignore);
@@ -204,7 +204,7 @@ static bool measures_unprivileged(int kvm)
 
 TEST(library_works_from_a_descriptor_without_root)
 {
-    test_rig();
+    test_host();
 
     int kvm = open(KVM_DEFAULT_DEVICE, O_RDWR);
     pid_t child = fork();
@@ -245,7 +245,7 @@ TEST(library_handles_on_several_threads_do_not_interfere)
 {
     struct user users[] = {{.samples = 11}, {.samples = 23}, {.cancels = true}, {.samples = 37}};
 
-    test_rig();
+    test_host();
     for (size_t i = 0; i < COUNT_OF(users); i++)
         assert_int_equal(pthread_create(&users[i].thread, NULL, use_a_handle, &users[i]), 0);
     for (size_t i = 0; i < COUNT_OF(users); i++)
@@ -269,7 +269,7 @@ TEST(library_is_unharmed_by_a_profilers_signals)
     const struct itimerval often = {{0, 2000}, {0, 2000}}, never = {0};
     struct sigaction action = {.sa_handler = on_tick}, old_profile, old_alarm;
 
-    test_rig();
+    test_host();
     sigaction(SIGPROF, &action, &old_profile);
     sigaction(SIGALRM, &action, &old_alarm);
     setitimer(ITIMER_PROF, &often, NULL);

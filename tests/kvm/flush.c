@@ -93,7 +93,7 @@ TEST(flush_upstream_engages_or_says_that_it_did_not)
     char assignments[128];
 
     snprintf(assignments, sizeof(assignments), "strategy=upstream away=0 samples=10 pin=%d",
-             (int)test_rig()->allowed.cpus[0]);
+             (int)test_host()->allowed.cpus[0]);
 
     const json_t *result = measure_ok("flush.shootdown", assignments);
     double deferred = number_at(result, "guest/flushes_deferred");

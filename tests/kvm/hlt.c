@@ -50,7 +50,7 @@ TEST(hlt_without_polling_every_wake_up_sleeps)
 TEST(hlt_polled_wake_ups_show_the_host_cpu_time_that_they_cost)
 {
     needs_counter("halt_wait_ns");
-    if (test_rig()->allowed.count < 2)
+    if (test_host()->allowed.count < 2)
         skip();
 
     const json_t *result = measure_until("hlt.wake", "halt-poll=100ms idle=1ms samples=40",

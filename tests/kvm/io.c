@@ -54,10 +54,10 @@ static void assert_poller_is_bound(const char *assignments)
     struct error error;
     struct job job;
 
-    assert_ok(job_init(&job, test_rig(), &(struct choice){catalogue_find("io.roundtrip")},
+    assert_ok(job_init(&job, test_host(), &(struct choice){catalogue_find("io.roundtrip")},
                        &settings, &error));
-    assert_true(cpu_list_has(&job.rig->allowed, (uint32_t)cpu));
-    assert_true(job.rig->allowed.count == 1 || cpu != job.host_cpus[0]);
+    assert_true(cpu_list_has(&job.host->allowed, (uint32_t)cpu));
+    assert_true(job.host->allowed.count == 1 || cpu != job.host_cpus[0]);
     assert_ok(session_open(&job, &session, &error));
     assert_ok(session_run(session, &error));
     count_pollers(cpu, &all, &bound);

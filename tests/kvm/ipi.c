@@ -59,7 +59,7 @@ TEST(ipi_pairs_are_chosen_by_index_or_relation)
         snprintf(path, sizeof(path), "config/host_cpus/%d", cases[i].target);
         assert_true(number_at(result, "config/target_cpu") == number_at(result, path));
         assert_int_equal(!strcmp(text_at(result, "config/host_relation"), "same-cpu"),
-                         test_rig()->allowed.count == 1);
+                         test_host()->allowed.count == 1);
     }
     assert_contains(text_at(measure("ipi.halted", "smp=2 target=other-socket"), "reason"), "--smp");
     assert_contains(text_at(measure("ipi.halted", "smp=1"), "reason"), "at least 2 vCPUs");

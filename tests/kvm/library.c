@@ -57,7 +57,7 @@ TEST(library_reads_nothing_past_the_size_of_older_options)
                                     .device = "/nonexistent"};
     struct exitlab *lab;
 
-    test_rig();
+    test_host();
     assert_done(exitlab_open(&lab, &older));
     exitlab_close(lab);
 }

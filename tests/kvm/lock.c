@@ -1,4 +1,4 @@
-#include "bench/timeline/timeline.h"
+#include "bench/trace/timeline.h"
 #include "tests/support/measure.h"
 
 TEST(lock_both_kinds_exclude_however_they_spin)
@@ -31,7 +31,7 @@ TEST(lock_a_holder_that_shares_its_cpu_is_seen_to_be_preempted)
     char settings[96];
 
     snprintf(settings, sizeof(settings), "pin=%d hold=20ms think=0 samples=6",
-             test_rig()->allowed.cpus[0]);
+             test_host()->allowed.cpus[0]);
     assert_true(number_at(measure_ok("lock.spin", settings), "guest/holder_stalls") > 0);
 }
 

@@ -46,7 +46,7 @@ static struct error run_damaged(const char *assignments, void (*damage)(struct v
     struct error error;
     struct job job;
 
-    assert_ok(job_init(&job, test_rig(), &(struct choice){catalogue_find("mem.chase")}, &settings,
+    assert_ok(job_init(&job, test_host(), &(struct choice){catalogue_find("mem.chase")}, &settings,
                        &error));
     assert_ok(session_open(&job, &session, &error));
     damage(session->vm);

@@ -21,7 +21,7 @@ TEST(misbehave_an_endless_loop_with_interrupts_off_times_out)
 {
     only_in_lab();
     /* Bochs gives the host no interrupt while a guest has its own disabled. */
-    if (!strcmp(test_rig()->host.backend, "vmx"))
+    if (!strcmp(test_host()->kind.backend, "vmx"))
         skip();
     assert_contains(misbehave("misbehave.loop", "timeout=1.5"), "at payload_misbehave_loop+");
 }

@@ -18,7 +18,7 @@ static struct session *open_session(struct job *job, const char *probe, const ch
     struct error error;
 
     assert_ok(
-        job_init(job, test_rig(), &(struct choice){catalogue_find(probe)}, &settings, &error));
+        job_init(job, test_host(), &(struct choice){catalogue_find(probe)}, &settings, &error));
     assert_ok(session_open(job, &session, &error));
     return session;
 }
@@ -30,7 +30,7 @@ TEST(monitor_a_stop_just_before_kvm_run_always_stops)
     struct job job;
     struct session *session = open_session(&job, "ipi.halted", "");
     struct vcpu *target = &session->vm->vcpus[1];
-    int rounds = test_rig()->host.emulated ? 300 : 10000;
+    int rounds = test_host()->kind.emulated ? 300 : 10000;
     uint64_t seed = 1;
 
     alarm(HANG_SECONDS);
@@ -60,13 +60,13 @@ static void count_signal(int signal)
 
 TEST(monitor_signals_do_not_disturb_creation)
 {
-    long interval_us = test_rig()->host.emulated ? 10000 : 500;
+    long interval_us = test_host()->kind.emulated ? 10000 : 500;
     struct itimerval often = {{0, interval_us}, {0, interval_us}};
     struct sigaction action = {.sa_handler = count_signal}, old;
 
     sigaction(SIGALRM, &action, &old);
     setitimer(ITIMER_REAL, &often, NULL);
-    const json_t *result = measure("exit.mmio", test_rig()->host.emulated ? "runs=5" : "runs=100");
+    const json_t *result = measure("exit.mmio", test_host()->kind.emulated ? "runs=5" : "runs=100");
     setitimer(ITIMER_REAL, &(struct itimerval){0}, NULL);
     sigaction(SIGALRM, &old, NULL);
 
@@ -143,14 +143,12 @@ TEST(monitor_clock_takes_exactly_the_samples_asked_for)
 }
 
 /* The resolution is the least difference that `compare` will believe. */
-TEST(monitor_a_counters_grain_is_its_resolution)
+TEST(monitor_a_counters_step_is_its_resolution)
 {
-    struct rig rig = {.host = test_rig()->host,
-                      .counter_hz = 2445000000,
-                      .counter_step = 1,
-                      .counter_grain = 24.5};
-    json_t *host = rig_fingerprint(&rig);
+    struct host host = {
+        .kind = test_host()->kind, .counter_hz = 2445000000, .counter_step = 1, .resolution = 24.5};
+    json_t *facts = host_describe(&host);
 
-    assert_true(number_at(host, "counter_resolution_ns") == 10);
-    json_decref(host);
+    assert_true(number_at(facts, "counter_resolution_ns") == 10);
+    json_decref(facts);
 }

@@ -7,7 +7,7 @@
 
 static const char *on_x86(const char *x86, const char *arm64)
 {
-    return strcmp(test_rig()->host.arch, "x86_64") ? arm64 : x86;
+    return strcmp(test_host()->kind.arch, "x86_64") ? arm64 : x86;
 }
 
 /* The command's output and errors. Outside a lab, the command lies one folder above this program.
@@ -17,7 +17,7 @@ static const char *exitlab(const char *arguments, int status)
     static char output[65536];
     char line[1024] = "";
 
-    test_rig();
+    test_host();
     text_append(line, sizeof(line), "%s %s 2>&1",
                 getenv("EXITLAB_LAB") ? "exitlab"
                                       : "\"$(dirname \"$(readlink /proc/$PPID/exe)\")/../exitlab\"",
@@ -82,7 +82,7 @@ TEST(teach_steps_get_past_atomic_operations)
         "trace lock.spin --step --set senders=1 --set hold=0 --set lock=test-and-set",
     };
 
-    if (strcmp(test_rig()->host.arch, "arm64") != 0)
+    if (strcmp(test_host()->kind.arch, "arm64") != 0)
         skip();
     for (size_t i = 0; i < COUNT_OF(commands); i++) {
         const char *steps = exitlab(commands[i], 0);

@@ -4,8 +4,8 @@
 
 #include "bench/measure/probes.h"
 #include "bench/measure/session.h"
-#include "bench/timeline/ring.h"
-#include "bench/timeline/timeline.h"
+#include "bench/trace/ring.h"
+#include "bench/trace/timeline.h"
 #include "tests/support/measure.h"
 
 #define DELAY_NS 4e6
@@ -47,7 +47,7 @@ static void plan_one(struct plan *plan, const char *probe, const char *assignmen
     struct settings settings = test_settings(assignments);
     struct error error;
 
-    *plan = (struct plan){.rig = test_rig()};
+    *plan = (struct plan){.host = test_host()};
     assert_ok(plan_add_named(plan, probe, &settings, &error));
 }
 
@@ -154,7 +154,7 @@ TEST(timeline_follows_a_wake_up_from_sender_to_handler)
 TEST(timeline_tails_name_a_preemption)
 {
     char assignments[64];
-    unsigned cpu = test_rig()->allowed.cpus[0];
+    unsigned cpu = test_host()->allowed.cpus[0];
 
     snprintf(assignments, sizeof(assignments), "clock=kernel samples=3 pin=%u,%u", cpu, cpu);
 
@@ -198,7 +198,7 @@ TEST(timeline_reports_a_loss_and_splits_nothing_after_it)
     struct error error;
     struct plan plan;
 
-    if (test_rig()->host.emulated)
+    if (test_host()->kind.emulated)
         skip(); /* it would take seconds */
     plan_one(&plan, "exit.mmio", "breakdown=on samples=1");
     plan.jobs[0]->repeat = 3 * EXIT_LOG_RECORDS;

@@ -34,7 +34,7 @@ TEST(tlb_a_shootdown_that_does_not_flush_is_caught)
 
     assert_string_equal(text_at(result, "status"), "failed");
     assert_contains(text_at(result, "reason"),
-                    test_rig()->host.emulated ? "stale_translations" : "stale translation");
+                    test_host()->kind.emulated ? "stale_translations" : "stale translation");
 }
 
 TEST(tlb_refill_reports_the_backing_that_it_obtained)

@@ -11,7 +11,7 @@ static void assert_guest_sees(const char *assignments)
     struct error error;
     struct job job;
 
-    if (job_init(&job, test_rig(), &(struct choice){catalogue_find("control.empty")}, &settings,
+    if (job_init(&job, test_host(), &(struct choice){catalogue_find("control.empty")}, &settings,
                  &error) < 0 ||
         job.status != JOB_OK) {
         assert_true(shape->dies > 1 || strstr(error.message, "limit") || job.status == JOB_SKIPPED);
@@ -53,12 +53,12 @@ TEST(topology_random_shapes_are_seen_as_asked)
 {
     uint64_t seed = 7;
 
-    for (int i = 0; i < (test_rig()->host.emulated ? 1 : 30); i++) {
+    for (int i = 0; i < (test_host()->kind.emulated ? 1 : 30); i++) {
         char text[96];
         int levels[4];
 
         for (size_t level = 0; level < COUNT_OF(levels); level++)
-            levels[level] = 1 + (int)test_random(&seed, test_rig()->host.emulated ? 2 : 3);
+            levels[level] = 1 + (int)test_random(&seed, test_host()->kind.emulated ? 2 : 3);
         snprintf(text, sizeof(text), "smp=sockets=%d,clusters=%d,cores=%d,threads=%d", levels[0],
                  levels[1], levels[2], levels[3]);
         assert_guest_sees(text);
@@ -69,9 +69,9 @@ TEST(topology_more_vcpus_than_host_cpus_is_warned_of)
 {
     char text[32];
 
-    if (test_rig()->allowed.count > 4)
+    if (test_host()->allowed.count > 4)
         skip();
-    snprintf(text, sizeof(text), "smp=%u", test_rig()->allowed.count + 1);
+    snprintf(text, sizeof(text), "smp=%u", test_host()->allowed.count + 1);
     assert_true(has_warning(measure_ok("control.empty", text), "outnumber"));
     assert_false(has_warning(measure_ok("control.empty", "smp=1"), "outnumber"));
 }

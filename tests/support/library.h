@@ -17,7 +17,7 @@ static inline struct exitlab *open_on(const char *probe, struct exitlab_options 
 {
     struct exitlab *lab;
 
-    test_rig();
+    test_host();
     options.size = sizeof(options);
     assert_done(exitlab_open(&lab, &options));
     assert_done(exitlab_select(lab, probe));

@@ -4,21 +4,21 @@
 
 #include "vmm/arch.h"
 
-static struct rig rig;
-static bool rig_is_open;
+static struct host host;
+static bool host_is_open;
 static json_t *documents;
 
-struct rig *test_rig(void)
+struct host *test_host(void)
 {
     struct error error;
 
-    if (!rig_is_open && rig_open(&rig, &(struct rig_options){0}, &error) < 0) {
+    if (!host_is_open && host_open(&host, &(struct host_options){0}, &error) < 0) {
         require(error.kind == ERROR_NO_KVM && !getenv("EXITLAB_LAB"), "%s", error.message);
         print_message("%s\n", error.message);
         skip();
     }
-    rig_is_open = true;
-    return &rig;
+    host_is_open = true;
+    return &host;
 }
 
 struct settings test_settings(const char *assignments)
@@ -37,7 +37,7 @@ struct settings test_settings(const char *assignments)
 bool host_has_shape(const char *assignments)
 {
     const struct vm_config config = {.topology = test_settings(assignments).topology};
-    const struct kvm *kvm = &test_rig()->kvm;
+    const struct kvm *kvm = &test_host()->kvm;
     struct error ignored;
 
     return topology_vcpus(&config.topology) <= kvm->max_vcpus &&
@@ -63,7 +63,7 @@ static const json_t *finish(struct plan *plan)
 const json_t *measure(const char *probe, const char *assignments)
 {
     struct settings settings = test_settings(assignments);
-    struct plan plan = {.rig = test_rig()};
+    struct plan plan = {.host = test_host()};
     struct error error;
 
     assert_ok(plan_add_named(&plan, probe, &settings, &error));
@@ -77,7 +77,7 @@ const char *misbehave(const char *payload, const char *assignments)
     const struct selection selection = {1, {{&probe}}};
     struct settings settings = test_settings(assignments);
     struct settings plain = test_settings("");
-    struct plan plan = {.rig = test_rig()};
+    struct plan plan = {.host = test_host()};
     struct error error;
 
     assert_ok(plan_add(&plan, &selection, &settings, &error));

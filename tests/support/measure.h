@@ -1,12 +1,12 @@
 /* Measuring on real KVM from a test. Where there is none, the test is skipped. */
 #pragma once
 
+#include "bench/measure/plan.h"
 #include "bench/measure/result.h"
-#include "bench/plan/plan.h"
 #include "tests/support/test.h"
 
-/* The one rig that the tests share. */
-struct rig *test_rig(void);
+/* The one host that the tests share. */
+struct host *test_host(void);
 
 /* One short run unless `assignments` ("smp=4 idle=1ms") says otherwise. */
 struct settings test_settings(const char *assignments);

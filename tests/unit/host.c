@@ -7,7 +7,7 @@
 #include <sys/stat.h>
 
 #include "bench/host/checks.h"
-#include "bench/host/room.h"
+#include "bench/host/limits.h"
 #include "tests/support/test.h"
 #include "vmm/text.h"
 
@@ -197,19 +197,19 @@ TEST(a_cgroups_room_is_its_limit_less_what_it_cannot_drop)
 
     put(root, "membership", "0::/outer/inner");
     put(root, "outer/inner/memory.max", "max");
-    assert_true(isinf(cgroup_tightest(membership, root, "memory", cgroup_memory_room)));
+    assert_true(isinf(cgroup_tightest(membership, root, "memory", cgroup_free_memory)));
     put(root, "outer/memory.max", "1000");
     put(root, "outer/memory.current", "700");
     put(root, "outer/memory.stat", "anon 400\ninactive_file 200\nactive_file 100");
-    assert_between(cgroup_tightest(membership, root, "memory", cgroup_memory_room), 600, 600);
+    assert_between(cgroup_tightest(membership, root, "memory", cgroup_free_memory), 600, 600);
     put(root, "outer/memory.high", "300");
-    assert_between(cgroup_tightest(membership, root, "memory", cgroup_memory_room), 0, 0);
+    assert_between(cgroup_tightest(membership, root, "memory", cgroup_free_memory), 0, 0);
 
     put(root, "membership", "4:memory:/job");
     put(root, "memory/job/memory.limit_in_bytes", "5000");
     put(root, "memory/job/memory.usage_in_bytes", "1000");
     put(root, "memory/job/memory.stat", "total_inactive_file 30\ntotal_active_file 20");
-    assert_between(cgroup_tightest(membership, root, "memory", cgroup_memory_room), 4050, 4050);
+    assert_between(cgroup_tightest(membership, root, "memory", cgroup_free_memory), 4050, 4050);
     remove_tree(root);
-    assert_true(memory_room() > 0 && isfinite(memory_room()));
+    assert_true(free_memory() > 0 && isfinite(free_memory()));
 }

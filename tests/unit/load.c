@@ -1,10 +1,10 @@
 /* Whatever the reader accepts, every format and a comparison must be able to use. */
-#include "bench/report/load.h"
+#include "bench/result/load.h"
 
 #include <stdlib.h>
 
-#include "bench/report/comparison.h"
-#include "bench/report/fields.h"
+#include "bench/report/verdicts.h"
+#include "bench/result/fields.h"
 #include "tests/support/test.h"
 
 #define MUTATIONS 1500

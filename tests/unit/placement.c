@@ -14,13 +14,13 @@
 #define NO_SYSFS "/dev/null"
 
 /* Firmware numbers a core's threads together (arm64, most VMs) or far apart (most x86 servers). */
-struct host {
+struct made_up_host {
     struct topology topology;
     bool threads_apart;
     char root[64];
 };
 
-static enum relation true_relation(const struct host *host, uint32_t a, uint32_t b)
+static enum relation true_relation(const struct made_up_host *host, uint32_t a, uint32_t b)
 {
     uint32_t threads = host->topology.threads;
     uint32_t cores = topology_vcpus(&host->topology) / threads;
@@ -31,7 +31,7 @@ static enum relation true_relation(const struct host *host, uint32_t a, uint32_t
                              b % cores * threads + b / cores);
 }
 
-static void write_group(const struct host *host, uint32_t cpu, const char *name,
+static void write_group(const struct made_up_host *host, uint32_t cpu, const char *name,
                         enum relation within)
 {
     const char *separator = "";
@@ -54,9 +54,9 @@ static void write_group(const struct host *host, uint32_t cpu, const char *name,
     fclose(file);
 }
 
-static struct host make_host(const char *smp, bool threads_apart)
+static struct made_up_host make_host(const char *smp, bool threads_apart)
 {
-    struct host host = {shape(smp), threads_apart, P_tmpdir "/exitlab-sysfs-XXXXXX"};
+    struct made_up_host host = {shape(smp), threads_apart, P_tmpdir "/exitlab-sysfs-XXXXXX"};
 
     require(mkdtemp(host.root), "cannot make %s", host.root);
     for (uint32_t cpu = 0; cpu < topology_vcpus(&host.topology); cpu++) {
@@ -72,7 +72,7 @@ static int remove_entry(const char *path, const struct stat *status, int kind, s
     return remove(path);
 }
 
-static void remove_host(const struct host *host)
+static void remove_host(const struct made_up_host *host)
 {
     assert_int_equal(nftw(host->root, remove_entry, 4, FTW_DEPTH | FTW_PHYS), 0);
 }
@@ -159,7 +159,7 @@ TEST(placement_allowed_cpus_include_the_one_we_run_on)
 
 TEST(placement_host_relations_come_from_sysfs)
 {
-    struct host host = make_host("2x3x2", true);
+    struct made_up_host host = make_host("2x3x2", true);
     enum relation relation;
 
     for (uint32_t a = 0; a < 12; a++) {
@@ -175,7 +175,7 @@ TEST(placement_host_relations_come_from_sysfs)
 
 TEST(placement_spread_takes_cores_then_siblings_then_shares)
 {
-    struct host host = make_host("1x3x4", false);
+    struct made_up_host host = make_host("1x3x4", false);
 
     assert_placed(place(host.root, "0-11", "spread", shape("7"), 0), "0 4 8 1 5 9 2");
     assert_placed(place(host.root, "5-8", "spread", shape("6"), 0), "5 8 6 7 5 8");
@@ -187,7 +187,7 @@ TEST(placement_spread_takes_cores_then_siblings_then_shares)
 
 TEST(placement_mirror_says_why_it_cannot)
 {
-    struct host host = make_host("2x4x2", true);
+    struct made_up_host host = make_host("2x4x2", true);
 
     assert_placed(place(host.root, "1-15", "mirror", shape("2x2x2"), 0), "1 9 2 10 4 12 5 13");
     assert_placed(place(host.root, "2-7", "mirror", shape("3"), 0), "4 5 6");
@@ -203,7 +203,8 @@ TEST(placement_mirror_says_why_it_cannot)
 }
 
 /* The cpuset lacks the first `skipped` cores, so the first socket is the short one. */
-static void check_on_large_host(const struct host *host, uint32_t skipped, struct topology guest)
+static void check_on_large_host(const struct made_up_host *host, uint32_t skipped,
+                                struct topology guest)
 {
     uint32_t vcpus = topology_vcpus(&guest);
     bool fits = guest.threads <= 2 && (guest.sockets < 3 || guest.cores <= 48 - skipped);
@@ -231,7 +232,7 @@ static void check_on_large_host(const struct host *host, uint32_t skipped, struc
 
 TEST(placement_keeps_its_promises_on_a_large_host_with_any_cpuset)
 {
-    struct host host = make_host("3x48x2", true);
+    struct made_up_host host = make_host("3x48x2", true);
     uint64_t seed = 6;
 
     for (int round = 0; round < 60; round++) {
@@ -257,7 +258,7 @@ static int next_core(const char *root, const char *allowed_text, int cpu)
 
 TEST(placement_a_worker_shares_a_core_only_if_it_must)
 {
-    struct host host = make_host("1x2x2", false);
+    struct made_up_host host = make_host("1x2x2", false);
 
     assert_int_equal(next_core(host.root, "0-3", 0), 2);
     assert_int_equal(next_core(host.root, "0-3", 2), 0);

@@ -1,4 +1,4 @@
-#include "bench/plan/catalogue.h"
+#include "bench/probes/catalogue.h"
 #include "tests/support/test.h"
 
 TEST(settings_disabled_exits_are_a_list)

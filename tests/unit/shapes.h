@@ -1,7 +1,7 @@
 /* Topologies for the tests of the parser, CPUID, the device tree and placement. */
 #pragma once
 
-#include "bench/base/smp.h"
+#include "bench/util/smp.h"
 #include "tests/support/test.h"
 #include "vmm/topology.h"
 

@@ -1,7 +1,7 @@
 #include <inttypes.h>
 #include <stdio.h>
 
-#include "bench/base/parse.h"
+#include "bench/util/parse.h"
 #include "tests/support/test.h"
 
 TEST(text_quantities_read_as_people_write_them)

@@ -1,7 +1,7 @@
 /* Calibration, splitting and tails, on events whose answers are known. */
-#include "bench/base/json.h"
-#include "bench/timeline/calibration.h"
-#include "bench/timeline/tails.h"
+#include "bench/trace/calibration.h"
+#include "bench/trace/tails.h"
+#include "bench/util/json.h"
 #include "tests/support/test.h"
 
 #define SENDER 0
@@ -117,8 +117,8 @@ TEST(timeline_the_parts_of_any_events_make_the_whole)
 }
 
 static const struct probe probe = {"test"};
-static struct rig rig = {.counter_hz = NS_PER_S};
-static const struct job job = {&rig, &probe, .repeat = 1};
+static struct host host = {.counter_hz = NS_PER_S};
+static const struct job job = {&host, &probe, .repeat = 1};
 
 TEST(timeline_outliers_move_the_mean_but_not_the_figure)
 {

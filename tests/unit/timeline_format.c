@@ -1,7 +1,7 @@
 /* The reader of tracepoint descriptions, on every spelling that kernels use and on rubbish. */
 #include <stdlib.h>
 
-#include "bench/timeline/format.h"
+#include "bench/trace/format.h"
 #include "tests/support/test.h"
 
 static const char description[] =

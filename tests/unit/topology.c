@@ -1,6 +1,6 @@
 #include <stdio.h>
 
-#include "bench/base/smp.h"
+#include "bench/util/smp.h"
 #include "tests/unit/shapes.h"
 #include "vmm/text.h"
 

@@ -60,9 +60,12 @@ void arch_describe_fault(const struct abi_failure *failure, char *text, size_t s
     text_append(text, size, " (ESR 0x%" PRIx64 ")", failure->cause);
 }
 
-void arch_describe_registers(const struct abi_failure *failure, char *text, size_t size)
+void arch_saved_registers(const struct abi_failure *failure, struct registers *registers)
 {
-    text_append(text, size, " sp=%" PRIx64, failure->registers[SP_SLOT]);
-    for (int i = 0; i < SP_SLOT; i++)
-        text_append(text, size, " x%d=%" PRIx64, i, failure->registers[i]);
+    *registers =
+        (struct registers){failure->pc, SP_SLOT + 1, {{"sp", failure->registers[SP_SLOT]}}};
+    for (int i = 0; i < SP_SLOT; i++) {
+        text_append(registers->list[i + 1].name, sizeof(registers->list[i + 1].name), "x%d", i);
+        registers->list[i + 1].value = failure->registers[i];
+    }
 }

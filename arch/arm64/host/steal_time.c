@@ -1,5 +1,5 @@
 /* KVM's own record of a vCPU's absences: on arm64 it holds the stolen time and nothing else. */
-#include "vmm/vcpu_state.h"
+#include "vmm/arch.h"
 
 int arch_register_steal_time(const struct vcpu *vcpu, uint64_t address, struct error *error)
 {

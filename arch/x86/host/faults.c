@@ -46,11 +46,14 @@ void arch_describe_fault(const struct abi_failure *failure, char *text, size_t s
         text_append(text, size, " with error code 0x%" PRIx64, failure->detail);
 }
 
-void arch_describe_registers(const struct abi_failure *failure, char *text, size_t size)
+void arch_saved_registers(const struct abi_failure *failure, struct registers *registers)
 {
     static const char *const names[] = {"rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "r8",
                                         "r9",  "r10", "r11", "r12", "r13", "r14", "r15", "rsp"};
 
-    for (size_t i = 0; i < COUNT_OF(names); i++)
-        text_append(text, size, " %s=%" PRIx64, names[i], failure->registers[i]);
+    *registers = (struct registers){failure->pc, COUNT_OF(names)};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        text_append(registers->list[i].name, sizeof(registers->list[i].name), "%s", names[i]);
+        registers->list[i].value = failure->registers[i];
+    }
 }

@@ -2,7 +2,7 @@
 #include <asm/kvm_para.h>
 
 #include "arch/x86/host/x86.h"
-#include "vmm/vcpu_state.h"
+#include "vmm/arch.h"
 
 _Static_assert(offsetof(struct abi_steal_time, preempted) ==
                        offsetof(struct kvm_steal_time, preempted) &&

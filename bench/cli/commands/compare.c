@@ -2,8 +2,9 @@
 #include <string.h>
 
 #include "bench/cli/experiment.h"
-#include "bench/report/fields.h"
-#include "bench/report/load.h"
+#include "bench/report/verdicts.h"
+#include "bench/result/fields.h"
+#include "bench/result/load.h"
 
 static const struct option_spec compare_options[] = {
     {"fail-above", "PCT", "exit with 4 if anything is slower by more, with 125 if unsure"},

@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "bench/cli/command.h"
-#include "bench/cli/teach/guests.h"
-#include "bench/cli/teach/regions.h"
-#include "bench/plan/catalogue.h"
+#include "bench/probes/catalogue.h"
+#include "bench/teach/guests.h"
+#include "bench/teach/regions.h"
 #include "vmm/text.h"
 
 #define PAYLOAD_PREFIX "payload_"

@@ -1,10 +1,10 @@
 /* exitlab doctor: is this host fit to measure on, and what would make it so? */
-#include "bench/base/json.h"
-#include "bench/base/parse.h"
 #include "bench/cli/measuring.h"
 #include "bench/cli/selftest.h"
 #include "bench/host/checks.h"
 #include "bench/report/output.h"
+#include "bench/util/json.h"
+#include "bench/util/parse.h"
 #include "vmm/kvm.h"
 
 enum {
@@ -60,12 +60,12 @@ static int print_findings_json(FILE *out, json_t *host, const struct checkup *fi
 static int run_selftest(const struct arguments *arguments, struct checkup *findings,
                         struct error *error)
 {
-    struct rig rig;
+    struct host host;
 
-    TRY(open_rig(arguments, NULL, &rig, error));
+    TRY(open_host(arguments, NULL, &host, error));
 
-    int failures = selftest(&rig, findings, error);
-    close_rig(&rig);
+    int failures = selftest(&host, findings, error);
+    close_host(&host);
     return failures;
 }
 

@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "bench/cli/measuring.h"
-#include "bench/cli/teach/paths.h"
-#include "bench/cli/teach/prose.h"
+#include "bench/teach/paths.h"
+#include "bench/teach/prose.h"
 #include "vmm/text.h"
 
 #define TERM_WIDTH 28

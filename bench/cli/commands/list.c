@@ -1,11 +1,11 @@
 /* exitlab list: the probes, and whether each can run here. */
 #include <string.h>
 
-#include "bench/base/parse.h"
 #include "bench/cli/measuring.h"
 #include "bench/measure/probes.h"
-#include "bench/plan/catalogue.h"
+#include "bench/probes/catalogue.h"
 #include "bench/report/output.h"
+#include "bench/util/parse.h"
 #include "vmm/text.h"
 
 enum layout {
@@ -45,16 +45,16 @@ static json_t *describe_aliases(const struct probe *probe)
     return json_finish(all, complete);
 }
 
-/* With no rig, `obstacle` says why there is none. */
-static json_t *describe(const struct choice *choice, struct rig *rig,
+/* With no host, `obstacle` says why there is none. */
+static json_t *describe(const struct choice *choice, struct host *host,
                         const struct settings *settings, struct error obstacle)
 {
     const struct probe *probe = choice->probe;
     bool available = false;
     struct job job;
 
-    if (rig) {
-        bool valid = job_init(&job, rig, choice, settings, &obstacle) == 0;
+    if (host) {
+        bool valid = job_init(&job, host, choice, settings, &obstacle) == 0;
 
         available = valid && job.status == JOB_OK;
         job_free(&job);
@@ -146,7 +146,7 @@ static int list(const struct arguments *arguments, struct error *error)
     struct error obstacle = {0};
     struct selection selection;
     struct output output;
-    struct rig rig;
+    struct host host;
 
     TRY(layout);
     TRY(read_settings(arguments, &settings, error));
@@ -155,16 +155,16 @@ static int list(const struct arguments *arguments, struct error *error)
         catalogue_all(&selection);
     TRY(output_open(&output, option_value(arguments, "output", NULL), error));
 
-    bool has_kvm = layout <= LAYOUT_JSON && open_rig(arguments, NULL, &rig, &obstacle) == 0;
+    bool has_kvm = layout <= LAYOUT_JSON && open_host(arguments, NULL, &host, &obstacle) == 0;
     json_t *document = json_pack("{s[]}", "probes");
     bool complete = true;
 
     for (size_t i = 0; i < selection.count; i++)
         complete &=
             json_push(json_object_get(document, "probes"),
-                      describe(&selection.choices[i], has_kvm ? &rig : NULL, &settings, obstacle));
+                      describe(&selection.choices[i], has_kvm ? &host : NULL, &settings, obstacle));
     if (has_kvm)
-        close_rig(&rig);
+        close_host(&host);
     else if (obstacle.code)
         fprintf(stderr, "exitlab: no probe can run here: %s\n", obstacle.message);
     complete = complete && print_list(output.stream, document, (enum layout)layout, has_kvm,

@@ -2,8 +2,8 @@
 #include "bench/cli/experiment.h"
 #include "bench/host/cpus.h"
 #include "bench/measure/probes.h"
-#include "bench/report/fields.h"
 #include "bench/report/heat_map.h"
+#include "bench/result/fields.h"
 #include "vmm/text.h"
 
 #define DEFAULT_VCPUS 8 /* or as many as there are host CPUs */

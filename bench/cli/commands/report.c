@@ -5,8 +5,8 @@
 
 #include "bench/cli/experiment.h"
 #include "bench/report/html/html.h"
-#include "bench/report/load.h"
 #include "bench/report/output.h"
+#include "bench/result/load.h"
 
 extern const struct command show_command;
 

@@ -30,7 +30,7 @@ static int measure(struct exitlab *lab, const struct arguments *arguments, struc
     TRY(checked(lab, configure(lab, arguments), error));
     TRY(check_output(arguments, error));
 
-    lab->rig.summary_only = writes_table_to_stdout(arguments);
+    lab->host.summary_only = writes_table_to_stdout(arguments);
 
     int outcome = exitlab_run(lab);
     if (outcome != -ECANCELED)
@@ -38,7 +38,7 @@ static int measure(struct exitlab *lab, const struct arguments *arguments, struc
     /* What exitlab_json() serialises. Parsing its text again would add a tenth to the start-up. */
     TRY(plan_results(&lab->plan, arguments->line, &document, error));
 
-    int status = deliver_results(arguments, document, outcome == -ECANCELED, error);
+    int status = deliver_results(arguments, &lab->plan, document, outcome == -ECANCELED, error);
     json_decref(document);
     return status;
 }

@@ -1,6 +1,6 @@
 /* exitlab show: a saved result file, in any format. */
 #include "bench/cli/measuring.h"
-#include "bench/report/load.h"
+#include "bench/result/load.h"
 
 static int show(const struct arguments *arguments, struct error *error)
 {

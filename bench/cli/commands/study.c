@@ -50,15 +50,15 @@ static int carry_out(const struct arguments *arguments, struct inquiry *inquiry,
     TRY(run_plan(&inquiry->plan, error));
     TRY(inquiry_results(inquiry, arguments->line, &document, error));
 
-    int status = finish_results(arguments, inquiry->plan.rig, document, error);
+    int status = finish_results(arguments, &inquiry->plan, document, error);
     json_decref(document);
     return status;
 }
 
 static int run(const struct arguments *arguments, struct error *error)
 {
-    struct rig rig;
-    struct inquiry inquiry = {.quick = option_given(arguments, "quick"), .plan = {.rig = &rig}};
+    struct host host;
+    struct inquiry inquiry = {.quick = option_given(arguments, "quick"), .plan = {.host = &host}};
 
     if (!arguments->word_count && !arguments->option_count) {
         for (size_t i = 0; studies[i]; i++)
@@ -73,11 +73,11 @@ static int run(const struct arguments *arguments, struct error *error)
     TRY(read_settings(arguments, &inquiry.settings, error));
     TRY(study_check(inquiry.study, &inquiry.settings, error));
     TRY(check_output(arguments, error));
-    TRY(open_rig(arguments, NULL, &rig, error));
+    TRY(open_host(arguments, NULL, &host, error));
 
     int status = carry_out(arguments, &inquiry, error);
     inquiry_free(&inquiry);
-    close_rig(&rig);
+    close_host(&host);
     return status;
 }
 

@@ -3,7 +3,7 @@
 #include <strings.h>
 
 #include "bench/cli/experiment.h"
-#include "bench/report/fields.h"
+#include "bench/result/fields.h"
 
 #define MAX_AXES 24
 

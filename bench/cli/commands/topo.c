@@ -2,12 +2,12 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "bench/base/parse.h"
-#include "bench/base/smp.h"
 #include "bench/cli/command.h"
 #include "bench/cli/topo/topo.h"
 #include "bench/host/fingerprint.h"
 #include "bench/report/output.h"
+#include "bench/util/parse.h"
+#include "bench/util/smp.h"
 #include "vmm/text.h"
 
 struct request {

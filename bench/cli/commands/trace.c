@@ -1,11 +1,11 @@
 /* exitlab trace: one probe's events, in the order in which they happened. */
-#include "bench/base/parse.h"
 #include "bench/cli/measuring.h"
-#include "bench/cli/teach/ioctls.h"
-#include "bench/cli/teach/narrator.h"
-#include "bench/cli/teach/notes.h"
 #include "bench/report/output.h"
-#include "bench/timeline/perfetto.h"
+#include "bench/teach/ioctls.h"
+#include "bench/teach/narrator.h"
+#include "bench/teach/notes.h"
+#include "bench/trace/perfetto.h"
+#include "bench/util/parse.h"
 
 #define TEXT_SAMPLES 3
 #define PERFETTO_SAMPLES 100
@@ -25,7 +25,7 @@ static const struct option_spec trace_options[] = {
 };
 
 struct trace {
-    struct rig *rig;
+    struct host *host;
     struct perfetto *perfetto;
     struct error failure; /* of writing; its code is zero until then */
 };
@@ -38,7 +38,7 @@ static int write_window(void *context, const struct window *window, struct error
 
     if (status < 0) {
         trace->failure = *error;
-        rig_cancel(trace->rig);
+        host_cancel(trace->host);
     }
     return status;
 }
@@ -56,7 +56,7 @@ static void warn_of_gaps(const struct coverage *coverage)
 /* Leaves a complete file however the probe ends. */
 static int write_perfetto(struct plan *plan, FILE *out, struct error *error)
 {
-    struct trace trace = {.rig = plan->rig};
+    struct trace trace = {.host = plan->host};
     struct recorder *recorder = recorder_attach(plan->jobs[0], write_window, &trace);
 
     if (!recorder || !(trace.perfetto = perfetto_begin(out, plan->jobs[0]))) {
@@ -76,7 +76,7 @@ static int write_perfetto(struct plan *plan, FILE *out, struct error *error)
     return status < 0 ? status : ended;
 }
 
-/* Returns 1 if it has cancelled the rig itself. */
+/* Returns 1 if it has cancelled the host itself. */
 static int write_text(struct plan *plan, enum view view, const struct ioctl_list *ioctls,
                       struct error *error)
 {
@@ -111,12 +111,12 @@ static int trace_job(struct plan *plan, enum view view, const struct ioctl_list 
                                             : write_text(plan, view, ioctls, error));
     fflush(ioctls->out);
     if (job->status == JOB_FAILED) {
-        print_failure(job->probe->name, job->reason.message, stderr);
+        print_failure(job->probe->name, job->reason.message, &job->fault, stderr);
         return STATUS_FAILED;
     }
     if (job->status == JOB_SKIPPED)
         fprintf(stderr, "exitlab: %s skipped: %s\n", job->probe->name, job->reason.message);
-    *interrupted = outcome == 0 && rig_cancelled(plan->rig);
+    *interrupted = outcome == 0 && host_cancelled(plan->host);
     return STATUS_DONE;
 }
 
@@ -160,15 +160,15 @@ static int trace_selection(const struct arguments *arguments, enum view view,
                            struct error *error)
 {
     struct output output;
-    struct rig rig;
-    struct plan plan = {.rig = &rig};
+    struct host host;
+    struct plan plan = {.host = &host};
     bool interrupted = false, skipped = false;
 
     TRY(output_open(&output, option_value(arguments, "output", NULL), error));
 
     struct ioctl_list ioctls = {output.stream};
     struct kvm_observer observer = ioctl_list_observer(&ioctls);
-    int status = open_rig(arguments, view == VIEW_PERFETTO ? NULL : &observer, &rig, error);
+    int status = open_host(arguments, view == VIEW_PERFETTO ? NULL : &observer, &host, error);
 
     if (status == 0) {
         status = plan_add(&plan, selection, settings, error);
@@ -176,7 +176,7 @@ static int trace_selection(const struct arguments *arguments, enum view view,
         if (status == 0)
             status = trace_job(&plan, view, &ioctls, &interrupted, error);
         plan_free(&plan);
-        close_rig(&rig);
+        close_host(&host);
     }
     if (skipped && status >= 0) { /* an earlier file stays as it is */
         output_close(&output, -ECANCELED, error);

@@ -1,7 +1,7 @@
 /* The runs of a sweep's points, and changes with their intervals. */
-#include "bench/report/comparison.h"
 #include "bench/report/heat_map.h"
 #include "bench/report/html/parts.h"
+#include "bench/report/verdicts.h"
 
 #define MAX_RUNS_DRAWN 101
 #define WIDEST_CHANGE 1e6 /* in percent; what lies beyond runs off the axis */

@@ -1,8 +1,8 @@
 /* Writing HTML and SVG: the one way in for text, and the axes that the plots share. */
 #pragma once
 
-#include "bench/report/fields.h"
 #include "bench/report/formats.h"
+#include "bench/result/fields.h"
 
 #define SERIES_COLOURS 8 /* the style sheet's classes c0, c1, ... */
 

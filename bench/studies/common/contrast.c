@@ -1,5 +1,5 @@
 /* Whether two of a study's results differ, in words. */
-#include "bench/report/fields.h"
+#include "bench/result/fields.h"
 #include "bench/stats/verdict.h"
 #include "bench/studies/common/write_up.h"
 #include "vmm/text.h"

@@ -4,8 +4,8 @@
 #include <string.h>
 #include <strings.h>
 
-#include "bench/base/parse.h"
-#include "bench/report/fields.h"
+#include "bench/result/fields.h"
+#include "bench/util/parse.h"
 #include "vmm/text.h"
 
 #define ENTRY(name) extern const struct study name##_study;
@@ -112,7 +112,7 @@ int inquiry_add(struct inquiry *inquiry, const char *label, const char *probe, s
 
 static void add_common_differences(const struct inquiry *inquiry, struct write_up *write_up)
 {
-    const struct host_kind *host = &inquiry->plan.rig->host;
+    const struct host_kind *host = &inquiry->plan.host->kind;
 
     if (host->emulated)
         add_difference(write_up, "This host is emulated: the counts hold, the times do not.");
@@ -189,7 +189,7 @@ static int complete_document(struct inquiry *inquiry, json_t *document, struct e
     struct write_up write_up = {json_pack("{ss ss s[] s[] s[]}", "name", study->name, "title",
                                           study->title, "tables", "conclusion", "differences"),
                                 results, .complete = true};
-    if (rig_cancelled(inquiry->plan.rig))
+    if (host_cancelled(inquiry->plan.host))
         add_conclusion(&write_up, "The study was interrupted; this rests on the finished runs.");
     study->write_up(inquiry, &write_up);
     add_common_differences(inquiry, &write_up);

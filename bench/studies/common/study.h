@@ -4,12 +4,13 @@
  */
 #pragma once
 
-#include "bench/plan/plan.h"
+#include "bench/measure/plan.h"
 #include "bench/studies/common/write_up.h"
 
 #define MAX_STUDY_PROBES 12
 
-/* One carrying-out of a study. Start from one that is zero but for the first three and plan.rig. */
+/* One carrying-out of a study. Start from one that is zero but for the first three and plan.host.
+ */
 struct inquiry {
     const struct study *study;
     struct settings settings; /* the study's defaults, then the user's */

@@ -3,7 +3,7 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "bench/report/fields.h"
+#include "bench/result/fields.h"
 
 const json_t *result_labelled(const struct write_up *write_up, const char *label)
 {

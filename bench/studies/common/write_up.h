@@ -3,7 +3,7 @@
 
 #include <math.h>
 
-#include "bench/base/json.h"
+#include "bench/util/json.h"
 
 /* Writing never fails on the spot: lack of memory clears `complete`, which is checked once. */
 struct write_up {

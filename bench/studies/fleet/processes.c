@@ -13,10 +13,10 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
-#include "bench/base/json.h"
+#include "bench/host/limits.h"
 #include "bench/host/resident.h"
-#include "bench/host/room.h"
 #include "bench/measure/session.h"
+#include "bench/util/json.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
 

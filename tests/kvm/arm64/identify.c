@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-#include "arch/arm64/probes/rows.h"
+#include "bench/host/arm64/cores.h"
 #include "tests/support/test.h"
 #include "vmm/text.h"
 

@@ -94,7 +94,7 @@ TEST(arm64_a_broadcast_that_is_left_out_is_caught)
 {
     assert_string_equal(
         text_at(measure("tlb.broadcast", "flush=off state=halted samples=3"), "status"), "failed");
-    if (test_rig()->allowed.count < 2)
+    if (test_host()->allowed.count < 2)
         skip();
     for (int attempt = 0; attempt < 8; attempt++)
         if (strstr(text_at(measure("tlb.broadcast", "flush=off samples=100"), "reason"),
@@ -111,7 +111,7 @@ static bool ends_broken(const char *assignments)
     struct error error;
     struct job job;
 
-    assert_ok(job_init(&job, test_rig(), &(struct choice){catalogue_find("tlb.page")}, &settings,
+    assert_ok(job_init(&job, test_host(), &(struct choice){catalogue_find("tlb.page")}, &settings,
                        &error));
     assert_ok(session_open(&job, &session, &error));
     assert_ok(session_run(session, &error));
@@ -159,18 +159,18 @@ TEST(arm64_the_timer_interrupts_a_running_vcpu_once)
     assert_true(number_at(result, "metrics/ops_per_second") <= 100);
 }
 
-/* The rig is told that its counter is coarse, since a test cannot choose the host's: so coarse that
- * even a cold warm-up on an emulated CPU takes less than a step. */
+/* The host is told that its counter is coarse, since a test cannot choose the host's: so coarse
+ * that even a cold warm-up on an emulated CPU takes less than a step. */
 TEST(arm64_operations_shorter_than_the_counters_step_are_repeated)
 {
     static const char *const probes[] = {"control.empty", "exit.eoi-spurious", "tlb.page"};
     const json_t *results[COUNT_OF(probes)];
-    uint64_t step = test_rig()->counter_step;
+    uint64_t step = test_host()->counter_step;
 
-    test_rig()->counter_step = 5000;
+    test_host()->counter_step = 5000;
     for (size_t i = 0; i < COUNT_OF(probes); i++)
         results[i] = measure(probes[i], "");
-    test_rig()->counter_step = step;
+    test_host()->counter_step = step;
 
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
         assert_true(number_at(results[i], "repeat") > 1);

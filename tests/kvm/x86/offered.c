@@ -22,7 +22,7 @@ static uint32_t offered_ecx(const char *assignments, uint32_t leaf)
     struct error error;
     struct job job;
 
-    assert_ok(job_init(&job, test_rig(), &choice, &settings, &error));
+    assert_ok(job_init(&job, test_host(), &choice, &settings, &error));
     assert_ok(session_open(&job, &session, &error));
     buffer.list.nent = CPUID_MAX_LEAVES;
     assert_int_equal(ioctl(session->vm->vcpus[0].fd, KVM_GET_CPUID2, &buffer), 0);

@@ -3,7 +3,7 @@
 
 static bool is_upstream_kvm(void)
 {
-    return !test_rig()->host.interprets_kernel_mode;
+    return !test_host()->kind.interprets_kernel_mode;
 }
 
 TEST(x86_exits_are_confirmed_or_contradicted_by_the_counters)
@@ -61,7 +61,7 @@ TEST(x86_both_apic_modes_deliver)
 /* The second VM has 195 vCPUs, but its last APIC ID is 320. */
 TEST(x86_apic_ids_above_254_are_reached)
 {
-    if (test_rig()->host.emulated)
+    if (test_host()->kind.emulated)
         skip();
     assert_true(per_operation(measure_ok("ipi.halted", "smp=257 target=255"), "guest/interrupts") ==
                 1);
@@ -110,7 +110,7 @@ TEST(x86_a_triple_fault_is_diagnosed)
 TEST(x86_a_doorbell_needs_no_emulator_on_intel)
 {
     only_in_lab();
-    if (strcmp(test_rig()->host.backend, "vmx") != 0)
+    if (strcmp(test_host()->kind.backend, "vmx") != 0)
         skip();
     assert_int_equal(
         number_at(measure_ok("io.roundtrip", "worker=read"), "counters/insn_emulation"), 0);

@@ -15,7 +15,7 @@ static void lower_limit(void *lowered, const struct kvm_call *call)
 
 TEST(x86_an_apic_id_that_kvm_refuses_skips_the_probe)
 {
-    struct kvm_observer *observer = &test_rig()->kvm.observer;
+    struct kvm_observer *observer = &test_host()->kvm.observer;
     bool lowered = false;
 
     *observer = (struct kvm_observer){lower_limit, &lowered};

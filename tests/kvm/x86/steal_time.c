@@ -10,7 +10,7 @@ static bool kvm_writes_the_record(const char *assignments)
     struct error error;
     struct job job;
 
-    assert_ok(job_init(&job, test_rig(), &choice, &settings, &error));
+    assert_ok(job_init(&job, test_host(), &choice, &settings, &error));
     assert_ok(session_open(&job, &session, &error));
 
     bool written = session->vm->vcpus[0].shared->steal_time.times[1] != 0;

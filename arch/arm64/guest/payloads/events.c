@@ -12,7 +12,7 @@ PAYLOAD(ipi_timer_lateness)
         timer_arm(deadline);
         spin_until(load_acquire(cpu->interrupts) == turn);
         record(cpu, deadline, elapsed(cpu, deadline, cpu->interrupt_at));
-        tally(cpu, TALLY_TIMER_WRITES, 1);
+        count_event(cpu, COUNTER_TIMER_WRITES, 1);
     }
 }
 
@@ -40,6 +40,6 @@ PAYLOAD(hlt_wfe)
         for (; (stored_at = load_and_watch(stamp)) == previous; waits++)
             wfe();
         record(cpu, stored_at, elapsed(cpu, stored_at, timed_end()));
-        tally(cpu, TALLY_HALTS, waits);
+        count_event(cpu, COUNTER_HALTS, waits);
     }
 }

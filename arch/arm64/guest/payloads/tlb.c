@@ -40,7 +40,7 @@ static void wake_targets(struct cpu *cpu)
 {
     for (uint32_t rank = 0; rank < boot->targets; rank++)
         ipi_send(target(rank)->abi.position.hw_id);
-    tally(cpu, TALLY_IPIS_SENT, boot->targets);
+    count_event(cpu, COUNTER_IPIS_SENT, boot->targets);
 }
 
 PAYLOAD(tlb_broadcast)

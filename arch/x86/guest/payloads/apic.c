@@ -32,7 +32,7 @@ PAYLOAD(ipi_self_masked)
         interrupts_enable();
         spin_until(load_acquire(cpu->interrupts) > seen);
         record(cpu, start, timed_end() - start)->ticks[1] = sent - start;
-        tally(cpu, TALLY_IPIS_SENT, 1);
+        count_event(cpu, COUNTER_IPIS_SENT, 1);
     }
 }
 
@@ -44,7 +44,7 @@ PAYLOAD(ipi_timer)
         timer_arm(start + param_ahead);
         spin_until(load_acquire(cpu->interrupts) == turn);
         record(cpu, start, timed_end() - start);
-        tally(cpu, TALLY_TIMER_WRITES, 1);
+        count_event(cpu, COUNTER_TIMER_WRITES, 1);
     }
 }
 

@@ -1,0 +1,7 @@
+/* Naming the cores of an arm64 host. */
+#pragma once
+
+#include <stddef.h>
+
+/* Where cores differ, names each kind with its CPUs. `root` is HOST_CPU_ROOT. */
+void arm64_name_cpus(const char *root, char *name, size_t size);

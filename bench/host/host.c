@@ -1,0 +1,154 @@
+#include "bench/host/host.h"
+
+#include <math.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#include "bench/host/resolution.h"
+#include "bench/util/json.h"
+#include "vmm/arch.h"
+#include "vmm/threads.h"
+
+#define STEP_READINGS 256
+
+/*
+ * A counter may tick faster than it is updated: Armv8.6 fixes the rate at 1 GHz, but not the step.
+ * That shows as readings that stand still and then jump. One that never stands still is fine
+ * enough to time a single operation.
+ */
+static uint64_t find_counter_step(void)
+{
+    uint64_t previous = host_counter(), step = UINT64_MAX;
+    bool stood_still = false;
+
+    for (int i = 0; i < STEP_READINGS; i++) {
+        uint64_t now = host_counter();
+
+        stood_still |= now == previous;
+        if (now > previous)
+            step = min_u64(step, now - previous);
+        previous = now;
+    }
+    return stood_still && step != UINT64_MAX ? step : 1;
+}
+
+static int equip(struct host *host, struct error *error)
+{
+    host->cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+    if (host->cancel_fd < 0)
+        return error_errno(error, "cannot create an eventfd");
+    json_object_seed(0); /* jansson wants this before a second thread uses it */
+    TRY(cpu_list_allowed(&host->allowed, error));
+    return kick_signal_install(host->kick_signal, error);
+}
+
+int host_open(struct host *host, const struct host_options *options, struct error *error)
+{
+    *host = (struct host){
+        .kind = host_identify(),
+        .kick_signal = options->kick_signal ? options->kick_signal : KICK_SIGNAL_DEFAULT,
+        .cancel_fd = -1,
+        .counter_step = find_counter_step(),
+    };
+    TRY(kvm_open(&host->kvm, options->device ? options->device : KVM_DEFAULT_DEVICE,
+                 options->use_fd ? options->fd : -1, &options->observer, error));
+
+    int status = equip(host, error);
+    if (status < 0)
+        host_close(host);
+    return status;
+}
+
+double host_resolution(struct host *host)
+{
+    if (!host->resolution)
+        host->resolution = host->counter_step > 1 || host->kind.emulated
+                               ? (double)host->counter_step
+                               : counter_resolution();
+    return host->resolution;
+}
+
+static void *read_fingerprint(void *argument)
+{
+    struct host *host = argument;
+
+    host_resolution(host);
+    host->fingerprint = host_fingerprint(&host->kind, 0);
+    return NULL;
+}
+
+void host_begin_fingerprint(struct host *host)
+{
+    if (host->summary_only || host->reading || host->fingerprint || host->allowed.count < 2)
+        return;
+
+    /* A scheduler that packs threads would run it in our place, and gain nothing. */
+    int last = host->allowed.cpus[host->allowed.count - 1];
+    int elsewhere = last == sched_getcpu() ? host->allowed.cpus[0] : last;
+
+    host->reading =
+        thread_start(&host->reader, elsewhere, host->kick_signal, read_fingerprint, host) == 0;
+}
+
+void host_end_fingerprint(struct host *host)
+{
+    if (!host->reading)
+        return;
+    pthread_join(host->reader, NULL);
+    host->reading = false;
+}
+
+void host_forget_fingerprint(struct host *host)
+{
+    host_end_fingerprint(host);
+    json_decref(host->fingerprint);
+    host->fingerprint = NULL;
+}
+
+static double resolution_ns(const struct host *host)
+{
+    if (!host->counter_hz || host->summary_only)
+        return NAN;
+
+    double ns = host->resolution * NS_PER_S / (double)host->counter_hz;
+
+    /* An estimate is rounded, so that it is the same in every result from one host. */
+    return host->resolution > (double)host->counter_step ? round(ns) : ns;
+}
+
+json_t *host_describe(struct host *host)
+{
+    host_end_fingerprint(host);
+    if (!host->fingerprint && !host->summary_only)
+        read_fingerprint(host);
+
+    json_t *facts =
+        host->summary_only ? host_summary(&host->kind) : json_deep_copy(host->fingerprint);
+    return json_finish(
+        facts, json_put(facts, "counter_hz", json_count(host->counter_hz)) &&
+                   json_put(facts, "counter_resolution_ns", json_figure(resolution_ns(host))));
+}
+
+void host_close(struct host *host)
+{
+    host_forget_fingerprint(host);
+    close_if_open(host->cancel_fd);
+    host->cancel_fd = -1;
+    cpu_list_free(&host->allowed);
+    kvm_close(&host->kvm);
+}
+
+void host_cancel(const struct host *host)
+{
+    int saved = errno;
+
+    eventfd_write(host->cancel_fd, 1);
+    errno = saved;
+}
+
+bool host_cancelled(const struct host *host)
+{
+    return poll(&(struct pollfd){host->cancel_fd, POLLIN, 0}, 1, 0) > 0;
+}

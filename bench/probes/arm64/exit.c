@@ -1,0 +1,20 @@
+/* Exits as arm64 has them. */
+#include "bench/probes/arm64/rows.h"
+
+const struct probe arm64_exit_probes[] = {
+    {"exit.hypercall", "a hypercall that KVM has nothing to do for", ONE_INSTRUCTION(),
+     .in_default_set = true,
+     .evidence = {TAKES_EXITS(1),
+                  COUNTED_BY_KVM("hvc_exit_stat", "KVM did not see them as hypercalls")}},
+    {"exit.sysreg", "a read of a system register that KVM keeps (ID_AA64PFR0_EL1)",
+     ONE_INSTRUCTION(), .in_default_set = true, .evidence = {TAKES_EXITS(1)}},
+    {"exit.mmio-read", "a load from a device in the monitor", ONE_INSTRUCTION(&parameter_delay),
+     .user_roles = SENDERS, .evidence = {REACHES_MONITOR("mmio")}},
+    {"exit.mmio-kernel", "a load from KVM's own GIC distributor", ONE_INSTRUCTION(),
+     .in_default_set = true, .user_roles = SENDERS,
+     .evidence = {COUNTED_BY_KVM("mmio_exit_kernel", "KVM did not emulate the loads"),
+                  STAYS_IN_KERNEL("mmio")}},
+    {"exit.eoi-spurious", "an end-of-interrupt write with no interrupt to end", ONE_INSTRUCTION(),
+     .evidence = {{"exits", 0, 1 - NEARLY, EXPECTED, "this host traps the GIC's CPU interface"}}},
+    {0},
+};

@@ -1,0 +1,8 @@
+/* What the files of this folder share. */
+#pragma once
+
+#include "arch/arm64/host/arm64.h"
+#include "bench/measure/probes.h"
+
+extern const struct probe arm64_exit_probes[], arm64_event_probes[], arm64_tlb_probes[],
+    arm64_absent_probes[];

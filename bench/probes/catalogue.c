@@ -1,0 +1,146 @@
+#include "bench/probes/catalogue.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#include "bench/measure/probes.h"
+#include "bench/util/parse.h"
+
+#define ENTRY(family) extern const struct probe family##_probes[];
+#include "families.def"
+#undef ENTRY
+
+#define ENTRY(family) family##_probes,
+static const struct probe *const shared_tables[] = {
+#include "families.def"
+    NULL,
+};
+
+static size_t family_length(const char *name)
+{
+    return strcspn(name, ".");
+}
+
+/* Keeps the families in alphabetical order, and each in the order of its rows. */
+static void insert_rows(struct selection *all, const struct probe *const *tables)
+{
+    for (; *tables; tables++) {
+        for (const struct probe *probe = *tables; probe->name; probe++) {
+            size_t place = all->count++;
+
+            if (place == MAX_PROBES)
+                abort();
+            for (; place > 0 && strncmp(all->choices[place - 1].probe->name, probe->name,
+                                        family_length(probe->name) + 1) > 0;
+                 place--)
+                all->choices[place] = all->choices[place - 1];
+            all->choices[place] = (struct choice){probe, NULL};
+        }
+    }
+}
+
+void catalogue_all(struct selection *selection)
+{
+    selection->count = 0;
+    insert_rows(selection, shared_tables);
+    insert_rows(selection, arch_probe_tables);
+}
+
+const struct probe *catalogue_find(const char *name)
+{
+    struct selection all;
+
+    catalogue_all(&all);
+    for (size_t i = 0; i < all.count; i++)
+        if (!strcasecmp(all.choices[i].probe->name, name))
+            return all.choices[i].probe;
+    return NULL;
+}
+
+static void add_once(struct selection *selection, const struct probe *probe,
+                     const struct alias *alias)
+{
+    for (size_t i = 0; i < selection->count; i++)
+        if (selection->choices[i].probe == probe && selection->choices[i].alias == alias)
+            return;
+    if (selection->count == MAX_PROBES)
+        abort();
+    selection->choices[selection->count++] = (struct choice){probe, alias};
+}
+
+static bool matches(const struct probe *probe, const char *pattern)
+{
+    if (!pattern)
+        return probe->in_default_set;
+    if (!strcasecmp(probe->name, pattern))
+        return true;
+    if (probe->only_when_named)
+        return false;
+    return !fnmatch(pattern, probe->name, FNM_CASEFOLD) ||
+           (strlen(pattern) == family_length(probe->name) &&
+            !strncasecmp(pattern, probe->name, strlen(pattern)));
+}
+
+int catalogue_select(struct selection *selection, const char *pattern, struct error *error)
+{
+    struct nearest nearest = {pattern, "", SIZE_MAX};
+    struct selection all;
+    bool found = false;
+
+    catalogue_all(&all);
+    for (size_t i = 0; i < all.count; i++) {
+        if (matches(all.choices[i].probe, pattern)) {
+            add_once(selection, all.choices[i].probe, NULL);
+            found = true;
+        }
+    }
+    if (found || !pattern)
+        return 0;
+    for (size_t i = 0; i < all.count; i++)
+        nearest_offer(&nearest, all.choices[i].probe->name);
+    for (const struct alias *alias = arch_aliases; alias->name; alias++) {
+        if (!strcasecmp(alias->name, pattern)) {
+            add_once(selection, catalogue_find(alias->probe), alias);
+            return 0;
+        }
+        nearest_offer(&nearest, alias->name);
+    }
+    return error_input(error, "no probe matches '%.60s'; %s'exitlab list' shows them all", pattern,
+                       nearest_hint(&nearest, "").text);
+}
+
+static int check_assignment(const struct assignment *assignment, const struct selection *selection,
+                            struct error *error)
+{
+    struct nearest nearest = {assignment->key, NULL, SIZE_MAX};
+    const struct parameter *parameter;
+    uint64_t value;
+
+    for (size_t i = 0; i < selection->count; i++) {
+        for (size_t p = 0; (parameter = probe_parameter(selection->choices[i].probe, p)); p++) {
+            if (parameter->fixed)
+                continue;
+            nearest_offer(&nearest, parameter->name);
+            if (!strcasecmp(parameter->name, assignment->key))
+                TRY(parameter_parse(parameter, assignment->value, &value, error));
+        }
+    }
+    if (nearest.distance == 0)
+        return 0;
+    for (size_t i = 0; setting_names[i]; i++)
+        nearest_offer(&nearest, setting_names[i]);
+    return error_input(error,
+                       "no selected probe has the parameter '%s'; %s"
+                       "'exitlab list PROBE' shows a probe's parameters",
+                       assignment->key, nearest_hint(&nearest, "").text);
+}
+
+int settings_check(const struct settings *settings, const struct selection *selection,
+                   struct error *error)
+{
+    for (size_t i = 0; i < settings->assignment_count; i++)
+        TRY(check_assignment(&settings->assignments[i], selection, error));
+    return 0;
+}

@@ -1,0 +1,23 @@
+/* Reading a saved result file, whatever editor, shell or filter it has passed through. */
+#pragma once
+
+#include "bench/util/json.h"
+#include "vmm/error.h"
+
+#define MAX_RESULT_FILE (256 * MIB)
+
+/*
+ * `path` may be "-" for standard input. Files that differ only in spelling give equal documents:
+ * keys are sorted, and whole numbers are integers. Every field that a format reads is either absent
+ * or of the right type. Whatever is wrong with the file is ERROR_INPUT, and names it.
+ */
+int load_results(const char *path, json_t **document, struct error *error);
+
+/* Appends {"name", "document"} to `files` for each path. */
+int load_files(const char *const *paths, size_t count, json_t *files, struct error *error);
+
+/* As load_results(), for bytes in memory; the caller adds a name to the message. */
+int parse_results(const char *bytes, size_t size, json_t **document, struct error *error);
+
+/* In schema.c: the check of version and types alone. */
+int check_results(const json_t *document, struct error *error);

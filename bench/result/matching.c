@@ -1,0 +1,204 @@
+/* Which results of two files belong together, and what else differs between the files. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/result/compare.h"
+#include "bench/result/fields.h"
+
+struct match {
+    const char *before_name, *after_name;
+    json_t *pairs, *report;
+};
+
+static bool add_unmatched(const struct match *match, const char *file, const json_t *result,
+                          const char *reason)
+{
+    return json_push(json_object_get(match->report, "unmatched"),
+                     json_pack("{ss ss ss ss}", "probe", json_text_at(result, "probe"), "title",
+                               result_title(result).text, "file", file, "reason", reason));
+}
+
+/* Goes through objects, and notes each difference once, however many results have it. */
+static bool add_differences(const struct match *match, const char *path, json_t *before,
+                            json_t *after)
+{
+    json_t *noted = json_object_get(match->report, "differences"), *value;
+    bool complete = true;
+    const char *key;
+
+    if (json_is_object(before) || json_is_object(after)) {
+        json_object_foreach(before, key, value)
+            complete = complete && add_differences(match, phrase_of("%s.%s", path, key).text, value,
+                                                   json_object_get(after, key));
+        json_object_foreach(after, key, value)
+            if (!json_object_get(before, key))
+                complete = complete &&
+                           add_differences(match, phrase_of("%s.%s", path, key).text, NULL, value);
+        return complete;
+    }
+    if (!strcmp(phrase_value(before).text, phrase_value(after).text))
+        return true;
+
+    json_t *difference = json_pack("{ss ss sO? sO?}", "file", match->after_name, "key", path,
+                                   "before", before, "after", after);
+    for (size_t i = 0; i < json_array_size(noted); i++) {
+        if (json_equal(json_array_get(noted, i), difference)) {
+            json_decref(difference);
+            return true;
+        }
+    }
+    return json_push(noted, difference);
+}
+
+static bool note_unmeasured(const struct match *match, const char *file, const json_t *result)
+{
+    struct phrase reason =
+        phrase_of("%s: %s", json_text_at(result, "status"), json_text_at(result, "reason"));
+
+    return result_run_count(result) ||
+           add_unmatched(match, file, result, result_ok(result) ? "it has no runs" : reason.text);
+}
+
+static bool add_pair(const struct match *match, json_t *before, json_t *after)
+{
+    if (!result_run_count(before) || !result_run_count(after))
+        return note_unmeasured(match, match->before_name, before) &&
+               note_unmeasured(match, match->after_name, after);
+    return json_push(match->pairs, json_pack("{ss sO sO}", "file", match->after_name, "before",
+                                             before, "after", after)) &&
+           add_differences(match, "config", json_object_get(before, "config"),
+                           json_object_get(after, "config"));
+}
+
+static struct phrase setting(const json_t *result, const char *key)
+{
+    return phrase_value(json_object_get(json_object_get(result, "config"), key));
+}
+
+/* Adds to `keys` the settings that tell the results of a list apart. */
+static bool find_varied(const json_t *list, json_t *keys)
+{
+    json_t *all = json_object(), *result, *unused;
+    bool complete = all;
+    const char *key;
+    size_t index;
+
+    json_array_foreach(list, index, result)
+        if (json_is_object(json_object_get(result, "config")))
+            complete = complete && !json_object_update(all, json_object_get(result, "config"));
+    json_object_foreach(all, key, unused)
+        json_array_foreach(list, index, result)
+            if (strcmp(setting(result, key).text, setting(json_array_get(list, 0), key).text) != 0)
+                complete = complete && json_put(keys, key, json_null());
+    json_decref(all);
+    return complete;
+}
+
+/* What a result is known by: the values of `keys`, or its label if that is NULL. */
+static json_t *identity(const json_t *result, json_t *keys)
+{
+    json_t *text = json_string(keys ? "settings" : json_text_at(result, "label")), *unused;
+    const char *key;
+
+    json_object_foreach(keys, key, unused) {
+        json_t *longer =
+            text ? json_sprintf("%s\n%s", json_string_value(text), setting(result, key).text)
+                 : NULL;
+
+        json_decref(text);
+        text = longer;
+    }
+    return text;
+}
+
+/* Pairs results of one identity in the order of the files, and leaves null in their places. */
+static bool pair_up(const struct match *match, json_t *befores, json_t *afters, json_t *keys)
+{
+    json_t *waiting = json_object(), *result;
+    bool complete = waiting;
+    size_t index;
+
+    json_array_foreach(afters, index, result) {
+        json_t *name = identity(result, keys), *place = json_count(index);
+
+        complete = complete && name &&
+                   (json_is_null(result) || !json_string_length(name) ||
+                    group_add(waiting, json_string_value(name), place));
+        json_decref(name);
+        json_decref(place);
+    }
+    json_array_foreach(befores, index, result) {
+        json_t *name = identity(result, keys);
+        json_t *places = json_object_get(waiting, json_string_value(name));
+        size_t place = (size_t)json_integer_value(json_array_get(places, 0));
+
+        complete = complete && name;
+        if (complete && json_array_size(places) && !json_is_null(result))
+            complete = add_pair(match, result, json_array_get(afters, place)) &&
+                       !json_array_remove(places, 0) &&
+                       !json_array_set(afters, place, json_null()) &&
+                       !json_array_set(befores, index, json_null());
+        json_decref(name);
+    }
+    json_decref(waiting);
+    return complete;
+}
+
+static bool match_probe(const struct match *match, json_t *befores, json_t *afters)
+{
+    json_t *varied = json_object();
+    bool complete = varied && find_varied(befores, varied) && find_varied(afters, varied) &&
+                    pair_up(match, befores, afters, NULL) &&
+                    pair_up(match, befores, afters, varied);
+
+    json_decref(varied);
+    return complete;
+}
+
+static bool add_leftovers(const struct match *match, json_t *groups, const char *file,
+                          const char *other)
+{
+    struct phrase reason = phrase_of("nothing matches it in %s", other);
+    json_t *group, *result;
+    const char *probe;
+    size_t index;
+
+    json_object_foreach(groups, probe, group)
+        json_array_foreach(group, index, result)
+            if (!json_is_null(result) && !add_unmatched(match, file, result, reason.text))
+                return false;
+    return true;
+}
+
+static json_t *group_by_probe(const json_t *document)
+{
+    json_t *groups = json_object(), *result;
+    bool complete = true;
+    size_t index;
+
+    json_array_foreach(json_object_get(document, "results"), index, result)
+        complete = complete && group_add(groups, json_text_at(result, "probe"), result);
+    return json_finish(groups, complete);
+}
+
+bool match_files(const json_t *before, const json_t *after, json_t *pairs, json_t *report)
+{
+    struct match match = {json_text_at(before, "name"), json_text_at(after, "name"), pairs, report};
+    const json_t *old = json_object_get(before, "document");
+    const json_t *new = json_object_get(after, "document");
+    json_t *befores = group_by_probe(old), *afters = group_by_probe(new), *group;
+    const char *probe;
+    bool complete =
+        befores && afters &&
+        add_differences(&match, "version", json_object_get(old, "version"),
+                        json_object_get(new, "version")) &&
+        add_differences(&match, "host", json_object_get(old, "host"), json_object_get(new, "host"));
+
+    json_object_foreach(befores, probe, group)
+        complete = complete && match_probe(&match, group, json_object_get(afters, probe));
+    complete = complete && add_leftovers(&match, befores, match.before_name, match.after_name) &&
+               add_leftovers(&match, afters, match.after_name, match.before_name);
+    json_decref(befores);
+    json_decref(afters);
+    return complete;
+}

@@ -1,0 +1,54 @@
+/* What an architecture tells the teaching commands, in bench/teach/NAME/. */
+#pragma once
+
+#include "bench/teach/code.h"
+#include "vmm/vm.h"
+
+/* In paths.c. The places in the kernel that `explain` points to. */
+enum place {
+    PLACE_NONE,
+    PLACE_DISPATCH,
+    PLACE_HANDLER, /* depends on the probe: see arch_handlers */
+    PLACE_RUN_IOCTL,
+    PLACE_HALT,
+    PLACE_POLL,
+    PLACE_SEND,
+    PLACE_KICK,
+    PLACE_INJECT,
+    PLACE_TIMER,
+    PLACE_IOEVENTFD,
+    PLACE_IRQFD,
+    PLACE_FLUSH,
+    PLACE_PREEMPT,
+    PLACE_DEFERRED_FLUSH,
+    PLACE_SPIN,
+    PLACES
+};
+extern const char *const arch_places[PLACES];
+
+/* The first whose glob matches a probe's name holds. Ended by an empty one; none need match. */
+struct handler {
+    const char *probes, *functions;
+};
+extern const struct handler arch_handlers[];
+
+/* What the hardware does with a TLB flush, and which features remove an interrupt's exits. */
+extern const char arch_flush_story[], arch_interrupt_story[];
+
+/* In ioctls.c. Why the monitor makes an ioctl, and how to read its argument. */
+struct ioctl_note {
+    unsigned long request;
+    const char *why;                                               /* NULL ends a list */
+    void (*decode)(const void *argument, char *text, size_t size); /* appends; may be NULL */
+};
+extern const struct ioctl_note arch_ioctl_notes[];
+
+/* In exits.c. Where the saved PC stands, relative to the instruction that caused an exit. */
+enum cause {
+    CAUSE_AT_PC,
+    CAUSE_BEFORE_PC,
+    CAUSE_ELSEWHERE /* an interrupt or a signal: no instruction is to blame */
+};
+/* For a vCPU that KVM_RUN has just left; and for a reason as kvm_exit's tracepoint names it. */
+enum cause arch_cause_of_return(const struct vcpu *vcpu, const struct code *code, uint64_t pc);
+enum cause arch_cause_of_exit(const char *reason);

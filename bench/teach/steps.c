@@ -1,0 +1,263 @@
+/* Single-stepping one timed region, with the registers that each instruction changes. */
+#include <inttypes.h>
+#include <string.h>
+
+#include "bench/measure/session.h"
+#include "bench/teach/ioctls.h"
+#include "bench/teach/narrator.h"
+#include "bench/teach/regions.h"
+#include "bench/teach/sites.h"
+#include "vmm/debug.h"
+#include "vmm/text.h"
+#include "vmm/threads.h"
+
+#define MAX_LINES 256
+#define LAPS_SHOWN 2
+#define MAX_PER_EXIT 4
+#define MAX_STEPS 5000 /* within the region */
+#define TIMEOUT_NS (60 * NS_PER_S)
+#define SAMPLES 4 /* a sender that waits for another vCPU may have begun the first already */
+
+struct stepper {
+    FILE *out;
+    struct code *code;
+    struct regions regions;
+    const struct vcpu *vcpu; /* once it is being stepped */
+    bool inside, ends_in_handler, done;
+    struct error failure; /* its code is zero until something fails */
+    struct registers before;
+    const char *returned; /* the exit to the monitor that the current instruction made */
+    const Elf64_Sym *function;
+    uint64_t steps, hidden;
+    uint64_t shown[MAX_LINES];
+    size_t lines;
+};
+
+static void finish(struct stepper *stepper, const struct session *session, const char *last_words)
+{
+    if (stepper->hidden)
+        fprintf(stepper->out, "     ... %" PRIu64 " more steps in a loop\n", stepper->hidden);
+    fprintf(stepper->out, "          -- %s, after %" PRIu64 " step%s --\n\n", last_words,
+            stepper->steps, stepper->steps == 1 ? "" : "s");
+    stepper->done = true;
+    host_cancel(session->job->host);
+}
+
+static bool worth_showing(struct stepper *stepper, uint64_t pc)
+{
+    size_t laps = 0;
+
+    for (size_t i = 0; i < stepper->lines; i++)
+        laps += stepper->shown[i] == pc;
+    if (laps >= LAPS_SHOWN) {
+        stepper->hidden++;
+        return false;
+    }
+    if (stepper->hidden)
+        fprintf(stepper->out, "     ... %" PRIu64 " more steps in a loop\n", stepper->hidden);
+    stepper->hidden = 0;
+    stepper->shown[stepper->lines++] = pc;
+    return true;
+}
+
+static void print_step(struct stepper *stepper, const struct registers *after)
+{
+    const struct registers *before = &stepper->before;
+    const Elf64_Sym *function = code_function(stepper->code, before->pc);
+    struct instruction instruction = code_at(stepper->code, before->pc);
+    char text[256] = "", changes[1024] = "";
+
+    if (function && function != stepper->function)
+        fprintf(stepper->out, "%s:\n", code_name(stepper->code, function));
+    stepper->function = function;
+    if (code_is_marked(stepper->code, MARK_END, before->pc))
+        fputs("          -- a timestamp --\n", stepper->out);
+    code_describe(stepper->code, &instruction, text, sizeof(text));
+    for (size_t i = 0; i < after->count; i++)
+        if (after->list[i].value != before->list[i].value)
+            text_append(changes, sizeof(changes), " %s=%" PRIx64, after->list[i].name,
+                        after->list[i].value);
+    if (stepper->returned)
+        text_append(changes, sizeof(changes), " [KVM_RUN returns: %s]", stepper->returned);
+    fprintf(stepper->out, "  %6" PRIx64 "  %-*s%s\n", before->pc, *changes ? 48 : 0, text, changes);
+}
+
+static bool is_in(const struct code *code, uint64_t pc, const char *name)
+{
+    const Elf64_Sym *function = code_function(code, pc);
+
+    return function && !strcmp(code_name(code, function), name);
+}
+
+/* KVM does not always report the step of an instruction that it emulated, so one may be missed. */
+static bool is_at_end(const struct code *code, uint64_t pc)
+{
+    return code_is_marked(code, MARK_END, pc) ||
+           code_is_marked(code, MARK_END, code_before(code, pc).address);
+}
+
+/* Why the listing ends here, or NULL. */
+static const char *ending(const struct stepper *stepper, const struct job *job, uint64_t pc)
+{
+    const struct code *code = stepper->code;
+    struct instruction next = code_at(code, pc);
+
+    if (is_at_end(code, pc) && !is_in(code, pc, INTERRUPT_HANDLER))
+        return "second timestamp";
+    if (stepper->ends_in_handler &&
+        (is_in(code, pc, "elapsed") || is_in(code, pc, "sampling") || is_in(code, pc, "delay")))
+        return "the second timestamp is the interrupt handler's";
+    /* KVM's emulator puts off a halt that it single-steps, and then halts in the wrong place. */
+    if (job->host->kind.interprets_kernel_mode && instruction_is(&next, "hlt"))
+        return "next is hlt, which this back end cannot step";
+    return stepper->steps >= MAX_STEPS || stepper->lines + MAX_PER_EXIT > MAX_LINES ? "cut short"
+                                                                                    : NULL;
+}
+
+static uint64_t after_instruction(const struct code *code, uint64_t pc)
+{
+    return pc + code_at(code, pc).size;
+}
+
+static void take_step(struct stepper *stepper, const struct registers *now)
+{
+    stepper->steps++;
+    if (worth_showing(stepper, stepper->before.pc))
+        print_step(stepper, now);
+    stepper->returned = NULL;
+}
+
+/* Whether straight code leads from `from` to `to` in a few instructions, within the region. */
+static bool falls_through(const struct code *code, uint64_t from, uint64_t to)
+{
+    for (int i = 0; i < MAX_PER_EXIT && from != to; i++) {
+        struct instruction next = code_at(code, from);
+
+        if (instruction_is(&next, BRANCHES " " CALLS " " DEAD_ENDS) ||
+            (i > 0 && code_is_marked(code, MARK_END, from)))
+            return false;
+        from += next.size;
+    }
+    return from == to;
+}
+
+/* One exit may cover several instructions. The changes are then shown with the last. */
+static void take_steps(struct stepper *stepper, const struct registers *now)
+{
+    bool straight = falls_through(stepper->code, stepper->before.pc, now->pc);
+
+    for (uint64_t next;
+         straight && (next = after_instruction(stepper->code, stepper->before.pc)) != now->pc;) {
+        take_step(stepper, &stepper->before);
+        stepper->before.pc = next;
+    }
+    take_step(stepper, now);
+}
+
+static void look_for_region(struct stepper *stepper, uint64_t pc)
+{
+    uint64_t next = after_instruction(stepper->code, stepper->before.pc);
+
+    if (code_is_marked(stepper->code, MARK_BEGIN, pc))
+        stepper->before.pc = pc;
+    else if (code_is_marked(stepper->code, MARK_BEGIN, next) &&
+             after_instruction(stepper->code, next) == pc)
+        stepper->before.pc = next;
+    else
+        return;
+    stepper->inside = true;
+    for (size_t i = 0; i < stepper->regions.count; i++)
+        if (stepper->regions.begins[i] == stepper->before.pc)
+            stepper->ends_in_handler = stepper->regions.ends_in_handler[i];
+    fputs("          -- first timestamp --\n", stepper->out);
+}
+
+static void observe(struct stepper *stepper, const struct session *session,
+                    const struct registers *now)
+{
+    enum exit_type type = stepper->vcpu->last_exit.type;
+
+    if (!stepper->inside)
+        look_for_region(stepper, now->pc);
+    if (stepper->inside && type != EXIT_DEBUG && type != EXIT_SIGNAL)
+        stepper->returned = return_name(type);
+    if (stepper->inside && now->pc != stepper->before.pc)
+        take_steps(stepper, now);
+    stepper->before = *now;
+
+    const char *why = stepper->inside ? ending(stepper, session->job, now->pc) : NULL;
+    if (why)
+        finish(stepper, session, why);
+}
+
+/* Asked for anew after every exit, since KVM forgets it when the guest moves on unseen. */
+static int step(const struct stepper *stepper, const struct session *session, struct error *error)
+{
+    bool needs_stops = !stepper->inside && !session->job->host->kind.interprets_kernel_mode;
+
+    return arch_single_step(stepper->vcpu, stepper->regions.begins,
+                            needs_stops ? stepper->regions.count : 0, error);
+}
+
+static void on_exit_of(void *context, struct session *session, const struct vcpu *vcpu)
+{
+    struct stepper *stepper = context;
+    struct registers now;
+
+    if (vcpu != stepper->vcpu || stepper->done)
+        return;
+    ioctl_list_mute(true);
+    if (arch_read_registers(vcpu, &now, &stepper->failure) == 0)
+        observe(stepper, session, &now);
+    if (stepper->failure.code || step(stepper, session, &stepper->failure) < 0) {
+        stepper->done = true;
+        host_cancel(session->job->host);
+    }
+    ioctl_list_mute(false);
+}
+
+static int step_session(struct stepper *stepper, struct session *session, struct error *error)
+{
+    const struct job *job = session->job;
+
+    code_follow(stepper->code, session->vm);
+    TRY(regions_find(stepper->code, session->vm->boot->payload, &stepper->regions, error));
+    TRY(session_warm_up(session, error));
+    vm_stop(session->vm);
+    stepper->vcpu = &session->vm->vcpus[job->members[0].vcpu];
+    fputc('\n', stepper->out);
+    TRY(step(stepper, session, error));
+    fprintf(stepper->out, "\nSteps of vCPU %u, with the registers that change, in hexadecimal\n",
+            stepper->vcpu->index);
+    TRY(stretch_start(session, &(struct stretch){.samples = SAMPLES * job->senders}, error));
+    return stretch_finish(session, error);
+}
+
+int narrate_steps(struct job *job, struct code *code, FILE *out, struct error *error)
+{
+    struct stepper stepper = {out, code};
+    const struct observer observer = {&stepper, .exits = on_exit_of, .exits_at_a_time = 1};
+    struct session *session = NULL;
+
+    job->observer = &observer;
+    if (!job->settings.timeout_ns) /* each step counts as progress, so nothing would ever stall */
+        job->settings.timeout_ns = TIMEOUT_NS;
+
+    int status = session_open(job, &session, error);
+    if (status == 0)
+        status = step_session(&stepper, session, error);
+    if (session)
+        vm_stop(session->vm);
+    code_follow(code, NULL);
+    session_close(session);
+    job->observer = NULL;
+
+    if (stepper.failure.code)
+        job_abandon(job, &stepper.failure);
+    else if (status < 0 && error->kind != ERROR_CANCELLED)
+        job_abandon(job, error);
+    else if (status == 0 && !stepper.inside)
+        return error_failed(error, EIO, "the steps never reached a timed region of vCPU %u",
+                            job->members[0].vcpu);
+    return stepper.done ? 1 : 0;
+}

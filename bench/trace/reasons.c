@@ -1,0 +1,106 @@
+#include "bench/trace/reasons.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/measure/result.h"
+#include "bench/measure/session.h"
+
+static struct reason *find_reason(struct reasons *reasons, const char *name)
+{
+    struct reason **link = &reasons->first;
+
+    while (*link && strcmp((*link)->name, name) != 0)
+        link = &(*link)->next;
+    if (!*link && (*link = calloc(1, sizeof(**link))))
+        strncpy((*link)->name, name, REASON_BYTES - 1);
+    return *link;
+}
+
+static int follow(struct reasons *reasons, const struct event *event, bool ends_batch)
+{
+    struct open_exit *open = &reasons->open[event->vcpu];
+    struct reason *reason = open->reason;
+
+    if (event->kind == EVENT_EXIT) {
+        *open = (struct open_exit){find_reason(reasons, event->exit.reason), event->at};
+        if (!open->reason)
+            return -ENOMEM;
+        open->reason->count++;
+        return 0;
+    }
+    /* The time after a batch is ours, so the exit that ends one has no latency. */
+    if (!reason || !(event->kind == EVENT_ENTRY || event->kind == EVENT_LOST || ends_batch))
+        return 0;
+    open->reason = NULL;
+    if (ends_batch && event->returned == EXIT_CALL) {
+        reason->count--;
+        reasons->doorbells++;
+    }
+    if (event->kind != EVENT_ENTRY)
+        return 0;
+    return histogram_add(&reason->latency, event->at - min_u64(open->at, event->at));
+}
+
+int reasons_add(struct reasons *reasons, const struct window *window, uint64_t run)
+{
+    const struct event *last_return = NULL;
+
+    if (!reasons->open || reasons->run != run) {
+        free(reasons->open);
+        reasons->open = calloc(window->session->vm->vcpu_count, sizeof(*reasons->open));
+        reasons->run = run;
+    }
+    if (!reasons->open)
+        return -ENOMEM;
+    for (size_t i = 0; i < window->count; i++) {
+        reasons->samples += window->events[i].kind == EVENT_SAMPLE;
+        if (window->events[i].kind == EVENT_RETURN)
+            last_return = &window->events[i];
+    }
+    for (size_t i = 0; i < window->count; i++)
+        TRY(follow(reasons, &window->events[i], &window->events[i] == last_return));
+    return 0;
+}
+
+void reasons_free(struct reasons *reasons)
+{
+    for (struct reason *reason = reasons->first, *next; reason; reason = next) {
+        next = reason->next;
+        histogram_free(&reason->latency);
+        free(reason);
+    }
+    free(reasons->open);
+    *reasons = (struct reasons){0};
+}
+
+static json_t *reason_json(const struct reason *reason, uint64_t operations, const struct job *job)
+{
+    json_t *row =
+        json_pack("{ss so so}", "reason", reason->name, "count", json_count(reason->count),
+                  "per_op", json_figure((double)reason->count / (double)operations));
+    double ns_per_tick = job_ns_per_tick(job) * (double)job->repeat;
+
+    return json_finish(row, !reason->latency.count ||
+                                (json_put(row, "latency", json_object()) &&
+                                 result_add_distribution(json_object_get(row, "latency"),
+                                                         &reason->latency, ns_per_tick)));
+}
+
+json_t *reasons_json(const struct reasons *reasons, const struct job *job)
+{
+    /* The findings leave out a run that was interrupted, but its exits have been counted. */
+    uint64_t operations = max_u64(job->findings.operations, reasons->samples * job->repeat);
+    json_t *rows = json_array();
+    bool complete = true;
+
+    for (const struct reason *reason = reasons->first; reason; reason = reason->next) {
+        size_t place = 0;
+
+        while (json_number_at(json_array_get(rows, place), "count") > (double)reason->count)
+            place++;
+        if (reason->count)
+            complete &= !json_array_insert_new(rows, place, reason_json(reason, operations, job));
+    }
+    return json_finish(rows, complete);
+}

@@ -1,0 +1,48 @@
+/* A perf ring that follows one of our threads: its context switches, and KVM's tracepoints. */
+#pragma once
+
+#include <linux/perf_event.h>
+#include <time.h>
+
+#include "bench/trace/tracepoints.h"
+
+#define RING_CLOCK CLOCK_MONOTONIC_RAW /* never slewed, so linear in the host's counter */
+#define RING_RECORD_BYTES 256          /* more than any record of ours */
+
+/* All zeroes is a closed ring, which is always empty. */
+struct ring {
+    int fds[1 + TRACEPOINTS]; /* the first owns the buffer, and reports the switches */
+    size_t fd_count;
+    struct perf_event_mmap_page *control;
+    size_t mapped_bytes;
+    uint64_t head;
+    uint64_t hits_read, reported_lost;
+};
+
+struct ring_record {
+    enum {
+        RECORD_TRACEPOINT,
+        RECORD_SWITCH_IN,
+        RECORD_SWITCH_OUT
+    } type;
+    uint64_t ns;
+    uint32_t cpu;
+    bool preempted;
+    size_t raw_bytes;
+    unsigned char raw[RING_RECORD_BYTES];
+};
+
+/*
+ * Starts recording into at most `pages` pages, a power of two. Without `tracepoints` there are only
+ * switches, which take less privilege. Close the ring after a failure too.
+ */
+int ring_open(struct ring *ring, pid_t thread, const struct tracepoints *tracepoints, size_t pages,
+              struct error *error);
+void ring_close(struct ring *ring);
+
+/* Lets ring_next() see what has been written by now. False if the ring has run full. */
+bool ring_refresh(struct ring *ring);
+bool ring_next(struct ring *ring, struct ring_record *record);
+
+/* With the thread out of KVM: drops what is unread, and counts the records that never fitted. */
+uint64_t ring_finish(struct ring *ring);

@@ -1,0 +1,134 @@
+#include "bench/trace/tracepoints.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "vmm/arch.h"
+#include "vmm/text.h"
+
+#define TRACEFS "/sys/kernel/tracing"
+#define OLD_TRACEFS "/sys/kernel/debug/tracing"
+
+struct wanted_field {
+    const char *name;
+    struct field *field;
+};
+
+/* Looking under debugfs makes the kernel mount tracefs there, so only a listed mount is used. */
+static int find_tracefs(const char **root, struct error *error)
+{
+    FILE *mounts = fopen("/proc/self/mounts", "re");
+    char line[512];
+
+    *root = TRACEFS;
+    if (access(TRACEFS "/events", X_OK) != 0 && errno == ENOENT) {
+        *root = NULL;
+        while (mounts && fgets(line, sizeof(line), mounts))
+            if (strstr(line, " " OLD_TRACEFS " tracefs "))
+                *root = OLD_TRACEFS;
+    }
+    if (mounts)
+        fclose(mounts);
+    if (!*root)
+        return error_unsupported(error, "tracefs is not mounted; as root, mount it on " TRACEFS);
+    return 0;
+}
+
+static int describe(struct tracepoints *tracepoints, const char *root, enum tracepoint which,
+                    const char *name, const struct wanted_field *wanted, struct error *error)
+{
+    char *text = tracepoints->exit_format;
+
+    errno = 0;
+    if (!text_read_file(text, FORMAT_BYTES, "%s/events/kvm/%s/format", root, name))
+        return errno == ENOENT
+                   ? error_unsupported(error, "this kernel lacks the tracepoint kvm:%s", name)
+                   : error_unsupported(error, "no permission to read %s; run as root", root);
+
+    struct format format = {text, strlen(text)};
+    if (!format_id(format, &tracepoints->ids[which]))
+        return error_unsupported(error, "the format of kvm:%s has no ID", name);
+    for (; wanted->name; wanted++)
+        if (!format_field(format, wanted->name, wanted->field))
+            return error_unsupported(error, "kvm:%s lacks the field %s", name, wanted->name);
+    return 0;
+}
+
+int tracepoints_load(struct tracepoints *tracepoints, struct error *error)
+{
+    const struct tracepoint_names *arch = &arch_tracepoints;
+    const struct wanted_field entry[] = {{"common_type", &tracepoints->type}, {0}};
+    const struct wanted_field wake_up[] = {{"waited", &tracepoints->waited}, {0}};
+    const struct wanted_field interrupt[] = {{arch->interrupt_vcpu, &tracepoints->interrupt_vcpu},
+                                             {arch->interrupt_level, &tracepoints->interrupt_level},
+                                             {0}};
+    const struct wanted_field exit[] = {{arch->exit_class, &tracepoints->exit_class},
+                                        {arch->exit_code, &tracepoints->exit_code},
+                                        {arch->exit_pc, &tracepoints->exit_pc},
+                                        {0}};
+    const char *root;
+
+    TRY(find_tracefs(&root, error));
+    TRY(describe(tracepoints, root, TRACE_ENTRY, "kvm_entry", entry, error));
+    TRY(describe(tracepoints, root, TRACE_WAKE_UP, "kvm_vcpu_wakeup", wake_up, error));
+    TRY(describe(tracepoints, root, TRACE_INTERRUPT, arch->interrupt, interrupt, error));
+    /* Last, so that its text is the one that stays. */
+    return describe(tracepoints, root, TRACE_EXIT, "kvm_exit", exit, error);
+}
+
+static const char *reason_name(struct tracepoints *tracepoints, struct exit_symbol symbol)
+{
+    for (size_t i = 0; i < tracepoints->reason_count; i++)
+        if (tracepoints->reasons[i].symbol.table == symbol.table &&
+            tracepoints->reasons[i].symbol.value == symbol.value)
+            return tracepoints->reasons[i].name;
+    if (tracepoints->reason_count == MAX_REASONS)
+        return "other";
+
+    struct format format = {tracepoints->exit_format, strlen(tracepoints->exit_format)};
+    char *name = tracepoints->reasons[tracepoints->reason_count].name;
+
+    tracepoints->reasons[tracepoints->reason_count++].symbol = symbol;
+    if (!format_symbol(format, symbol.table, symbol.value, name, REASON_BYTES))
+        snprintf(name, REASON_BYTES, "0x%" PRIx64, symbol.value);
+    return name;
+}
+
+static bool find_vcpu(const struct vm *vm, uint64_t id, uint32_t *index)
+{
+    for (*index = 0; *index < vm->vcpu_count; ++*index)
+        if (arch_vcpu_id(vm, *index) == id)
+            return true;
+    return false;
+}
+
+bool tracepoints_decode(struct tracepoints *tracepoints, const struct vm *vm,
+                        const unsigned char *record, size_t bytes, struct event *event)
+{
+    uint64_t id = field_read(tracepoints->type, record, bytes);
+
+    if (id == tracepoints->ids[TRACE_EXIT]) {
+        event->kind = EVENT_EXIT;
+        event->exit.pc = field_read(tracepoints->exit_pc, record, bytes);
+        event->exit.reason = reason_name(
+            tracepoints, arch_exit_symbol(field_read(tracepoints->exit_class, record, bytes),
+                                          field_read(tracepoints->exit_code, record, bytes)));
+        return true;
+    }
+    if (id == tracepoints->ids[TRACE_WAKE_UP]) {
+        event->kind = EVENT_WAKE_UP;
+        event->slept = field_read(tracepoints->waited, record, bytes);
+        return true;
+    }
+    if (id == tracepoints->ids[TRACE_INTERRUPT]) {
+        event->kind = EVENT_INTERRUPT;
+        return (!arch_tracepoints.interrupt_level ||
+                field_read(tracepoints->interrupt_level, record, bytes)) &&
+               find_vcpu(vm, field_read(tracepoints->interrupt_vcpu, record, bytes),
+                         &event->interrupted);
+    }
+    event->kind = EVENT_ENTRY;
+    return id == tracepoints->ids[TRACE_ENTRY];
+}

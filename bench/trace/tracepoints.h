@@ -1,0 +1,35 @@
+/* KVM's tracepoints on this host: their numbers, and how their records become events. */
+#pragma once
+
+#include "bench/trace/arch.h"
+#include "bench/trace/events.h"
+#include "bench/trace/format.h"
+
+#define MAX_REASONS 64
+#define FORMAT_BYTES (32 * KIB)
+
+enum tracepoint {
+    TRACE_EXIT,
+    TRACE_ENTRY,
+    TRACE_WAKE_UP,
+    TRACE_INTERRUPT,
+    TRACEPOINTS
+};
+
+struct tracepoints {
+    uint64_t ids[TRACEPOINTS];
+    struct field type, exit_class, exit_code, exit_pc, waited, interrupt_vcpu, interrupt_level;
+    char exit_format[FORMAT_BYTES]; /* kept for its symbol tables */
+    size_t reason_count;
+    struct {
+        struct exit_symbol symbol;
+        char name[REASON_BYTES];
+    } reasons[MAX_REASONS];
+};
+
+/* Reads the descriptions from a tracefs that is mounted already. Start from all zeroes. */
+int tracepoints_load(struct tracepoints *tracepoints, struct error *error);
+
+/* Fills the event's kind and details. False for a record that is no event. */
+bool tracepoints_decode(struct tracepoints *tracepoints, const struct vm *vm,
+                        const unsigned char *record, size_t bytes, struct event *event);
