@@ -4,138 +4,182 @@
 #include <string.h>
 
 #include "bench/host/fingerprint.h"
-#include "bench/result/fields.h"
+#include "bench/result/matching.h"
 #include "bench/stats/histogram.h"
 
 #define BUCKET_WIDTH (1.0 / (1 << HISTOGRAM_OCTAVE_BITS)) /* as a share of the value, at most */
 
-static const char *const gate_names[] = {
-    [GATE_UNDECIDED] = "undecided", [GATE_PASS] = "pass", [GATE_FAIL] = "fail"};
-
-/* One family of comparisons, which share the risk of a false alarm. Arrays are by pair. */
-struct trial {
-    const json_t *pairs;
-    const struct standard *standard;
-    double tick_ns; /* of the coarsest counter */
-    size_t count;
-    struct series *before, *after;
-    double *p_values, *adjusted;
-    enum gate *gates; /* with one more, for what could not be paired */
+/* A pair's runs, as the tests take them. */
+struct pair_runs {
+    struct series before, after;
 };
 
 /* Some counters advance by many ticks at a time. */
-static double tick_ns(const json_t *document)
+static double counter_resolution_ns(const json_t *host)
 {
-    const json_t *host = json_object_get(document, "host");
     double hz = json_number_at(host, "counter_hz");
 
     return fmax(hz > 0 ? NS_PER_S / hz : 0, json_number_at(host, "counter_resolution_ns"));
 }
 
-static int test_pairs(struct trial *trial, struct error *error)
+static double run_figure(const json_t *result, enum compare_metric metric, size_t run)
 {
-    for (size_t i = 0; i < trial->count; i++) {
-        const json_t *pair = json_array_get(trial->pairs, i);
-
-        TRY(result_series(json_object_get(pair, "before"), &trial->before[i], error));
-        TRY(result_series(json_object_get(pair, "after"), &trial->after[i], error));
-        TRY(mann_whitney(&trial->before[i], &trial->after[i], &trial->p_values[i], error));
-    }
-    return holm_adjust(trial->p_values, trial->count, trial->adjusted, error);
+    if (metric == COMPARE_TIME_PER_OP)
+        return NS_PER_S /
+               figure_at(json_array_get(json_object_get(result, "crowd"), run), "ops_per_second");
+    return json_number_value(json_array_get(json_object_get(result, "runs"), run));
 }
 
-/* A sample that is the mean of several operations resolves as many times less than a tick. */
-static double resolution(const struct trial *trial, size_t index)
+/* Leaves `series` empty unless every run has the figure. */
+static int read_side(struct pair_side *side, enum compare_metric metric, struct series *series,
+                     struct error *error)
 {
-    const json_t *pair = json_array_get(trial->pairs, index);
-    double repeat = fmin(json_number_at(json_object_get(pair, "before"), "repeat"),
-                         json_number_at(json_object_get(pair, "after"), "repeat"));
+    size_t count = result_run_count(side->result), known = 0;
+    double *values = calloc(count + 1, sizeof(*values));
 
-    return fmax(trial->tick_ns / fmax(repeat, 1),
-                BUCKET_WIDTH * series_median(&trial->before[index]));
-}
-
-static json_t *describe(const struct trial *trial, size_t index, const struct comparison *found)
-{
-    const json_t *pair = json_array_get(trial->pairs, index);
-    const json_t *after = json_object_get(pair, "after");
-    const struct series *old = &trial->before[index], *new = &trial->after[index];
-
-    return json_pack("{ss ss sO* ss ss so so so so so so so sf sf ss so* ss*}", "probe",
-                     json_text_at(after, "probe"), "title", result_title(after).text, "file",
-                     json_object_get(pair, "file"), "label", json_text_at(after, "label"),
-                     "baseline", json_text_at(json_object_get(pair, "before"), "label"), "before",
-                     json_figure(series_median(old)), "after", json_figure(series_median(new)),
-                     "runs_before", json_count(old->count), "runs_after", json_count(new->count),
-                     "change_pct", json_figure(found->change.estimate), "low_pct",
-                     json_figure(found->change.low), "high_pct", json_figure(found->change.high),
-                     "p_value", found->p_value, "p_adjusted", trial->adjusted[index], "verdict",
-                     verdict_name(found->verdict), "runs_needed",
-                     found->runs_needed ? json_count(found->runs_needed) : NULL, "gate",
-                     isnan(trial->standard->fail_above) ? NULL : gate_names[trial->gates[index]]);
-}
-
-static int judge_pairs(struct trial *trial, json_t *report, struct error *error)
-{
-    const struct standard *standard = trial->standard;
-    bool gated = !isnan(standard->fail_above);
-    size_t unmatched = json_array_size(json_object_get(report, "unmatched"));
-
-    TRY(test_pairs(trial, error));
-    if (!json_put(report, "comparisons", json_array()) ||
-        !json_put(report, "criteria",
-                  json_pack("{sf sf so}", "alpha", standard->alpha, "min_effect_pct",
-                            standard->min_effect, "fail_above_pct",
-                            json_figure(standard->fail_above))))
+    if (!values)
         return error_no_memory(error);
-
-    struct criteria criteria = {standard->alpha,
-                                holm_remaining(trial->adjusted, trial->count, standard->alpha),
-                                standard->min_effect};
-    for (size_t i = 0; i < trial->count; i++) {
-        struct comparison found;
-
-        criteria.resolution = resolution(trial, i);
-        TRY(compare_series(&trial->before[i], &trial->after[i], &criteria, &found, error));
-        trial->gates[i] = gate_check(&found, standard->fail_above);
-        if (!json_push(json_object_get(report, "comparisons"), describe(trial, i, &found)))
-            return error_no_memory(error);
+    for (size_t run = 0; run < count; run++) {
+        values[run] = run_figure(side->result, metric, run);
+        known += isfinite(values[run]) != 0;
     }
-    trial->gates[trial->count] = GATE_UNDECIDED;
 
-    enum gate gate = gate_combine(trial->gates, trial->count + (unmatched > 0));
-    if (gated && !json_put(report, "gate", json_string(gate_names[gate])))
-        return error_no_memory(error);
+    int status = count && known == count ? series_init(series, values, count, error) : 0;
+    free(values);
+    side->runs = series->count;
+    side->median = series->count ? series_median(series) : NAN;
+    return status;
+}
+
+static bool is_disproven(const struct pair_side *side)
+{
+    return !strcmp(result_proof(side->result), "NO");
+}
+
+/* A sample that is the mean of several operations resolves as many times less than the counter. */
+static double resolution(const struct result_pair *pair, enum compare_metric metric,
+                         const json_t *host)
+{
+    double repeat = fmin(json_number_at(pair->before.result, "repeat"),
+                         json_number_at(pair->after.result, "repeat"));
+
+    if (metric == COMPARE_TIME_PER_OP)
+        return 0;
+    return fmax(counter_resolution_ns(host) / fmax(repeat, 1), BUCKET_WIDTH * pair->before.median);
+}
+
+static int judge_family(struct result_pair *pairs, size_t count, const struct standard *standard,
+                        const json_t *host, struct pair_runs *runs, double *p_values,
+                        struct error *error)
+{
+    size_t measured = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct result_pair *pair = &pairs[i];
+
+        *pair = (struct result_pair){pair->before, pair->after, .p_adjusted = NAN,
+                                     .comparison = {.change = {NAN, NAN, NAN}, .p_value = NAN}};
+        TRY(read_side(&pair->before, standard->metric, &runs[i].before, error));
+        TRY(read_side(&pair->after, standard->metric, &runs[i].after, error));
+        if (!pair->before.runs || !pair->after.runs)
+            continue;
+        pair->status = is_disproven(&pair->before) || is_disproven(&pair->after) ? PAIR_DISPROVEN
+                                                                                 : PAIR_JUDGED;
+        TRY(mann_whitney(&runs[i].before, &runs[i].after, &p_values[measured++], error));
+    }
+    TRY(holm_adjust(p_values, measured, p_values, error));
+
+    struct criteria criteria = {
+        standard->alpha, holm_remaining(p_values, measured, standard->alpha), standard->min_effect};
+    for (size_t i = 0; i < count; i++) {
+        struct result_pair *pair = &pairs[i];
+
+        if (pair->status == PAIR_UNMEASURED)
+            continue;
+        criteria.resolution = resolution(pair, standard->metric, host);
+        TRY(compare_series(&runs[i].before, &runs[i].after, &criteria, &pair->comparison, error));
+        pair->p_adjusted = *p_values++;
+        pair->gate = gate_check(&pair->comparison, standard->fail_above);
+    }
     return 0;
 }
 
-static int judge(const json_t *pairs, const struct standard *standard, double tick, json_t *report,
-                 struct error *error)
+int compare_pairs(struct result_pair *pairs, size_t count, const struct standard *standard,
+                  const json_t *host, struct error *error)
 {
-    size_t count = json_array_size(pairs);
-    struct trial trial = {
-        pairs,
-        standard,
-        tick,
-        count,
-        .before = calloc(count + 1, sizeof(struct series)),
-        .after = calloc(count + 1, sizeof(struct series)),
-        .p_values = calloc(count + 1, sizeof(double)),
-        .adjusted = calloc(count + 1, sizeof(double)),
-        .gates = calloc(count + 1, sizeof(enum gate)),
-    };
-    bool allocated = trial.before && trial.after && trial.p_values && trial.adjusted && trial.gates;
-    int status = allocated ? judge_pairs(&trial, report, error) : error_no_memory(error);
+    struct pair_runs *runs = calloc(count + 1, sizeof(*runs));
+    double *p_values = calloc(count + 1, sizeof(*p_values));
+    int status = runs && p_values
+                     ? judge_family(pairs, count, standard, host, runs, p_values, error)
+                     : error_no_memory(error);
 
-    for (size_t i = 0; allocated && i < count; i++) {
-        series_free(&trial.before[i]);
-        series_free(&trial.after[i]);
+    for (size_t i = 0; runs && i < count; i++) {
+        series_free(&runs[i].before);
+        series_free(&runs[i].after);
     }
-    free(trial.before);
-    free(trial.after);
-    free(trial.p_values);
-    free(trial.adjusted);
-    free(trial.gates);
+    free(runs);
+    free(p_values);
+    return status;
+}
+
+static json_t *describe(const struct result_pair *pair, json_t *file, bool gated)
+{
+    const struct comparison *found = &pair->comparison;
+    const json_t *after = pair->after.result;
+
+    return json_pack(
+        "{ss ss sO* ss ss so so so so so so so sf sf ss so* ss*}", "probe",
+        json_text_at(after, "probe"), "title", result_title(after).text, "file", file, "label",
+        json_text_at(after, "label"), "baseline", json_text_at(pair->before.result, "label"),
+        "before", json_figure(pair->before.median), "after", json_figure(pair->after.median),
+        "runs_before", json_count(pair->before.runs), "runs_after", json_count(pair->after.runs),
+        "change_pct", json_figure(found->change.estimate), "low_pct",
+        json_figure(found->change.low), "high_pct", json_figure(found->change.high), "p_value",
+        found->p_value, "p_adjusted", pair->p_adjusted, "verdict", verdict_name(found->verdict),
+        "runs_needed", found->runs_needed ? json_count(found->runs_needed) : NULL, "gate",
+        gated ? gate_name(pair->gate) : NULL);
+}
+
+static bool add_comparisons(json_t *report, const struct result_pair *pairs, const json_t *matches,
+                            const struct standard *standard)
+{
+    bool gated = !isnan(standard->fail_above);
+    bool whole = json_array_size(matches) && !json_array_size(json_object_get(report, "unmatched"));
+    enum gate gate = whole ? GATE_PASS : GATE_UNDECIDED;
+    bool complete = json_put(report, "comparisons", json_array()) &&
+                    json_put(report, "criteria",
+                             json_pack("{sf sf so}", "alpha", standard->alpha, "min_effect_pct",
+                                       standard->min_effect, "fail_above_pct",
+                                       json_figure(standard->fail_above)));
+
+    for (size_t i = 0; complete && i < json_array_size(matches); i++) {
+        json_t *file = json_object_get(json_array_get(matches, i), "file");
+
+        gate = gate_worse(gate, pairs[i].gate);
+        complete =
+            json_push(json_object_get(report, "comparisons"), describe(&pairs[i], file, gated));
+    }
+    return complete && (!gated || json_put(report, "gate", json_string(gate_name(gate))));
+}
+
+/* `matches` is a list of {"before", "after"}, with a "file" if they come from files. */
+static int judge(const json_t *matches, const struct standard *standard, const json_t *host,
+                 json_t *report, struct error *error)
+{
+    size_t count = json_array_size(matches);
+    struct result_pair *pairs = calloc(count + 1, sizeof(*pairs));
+
+    if (!pairs)
+        return error_no_memory(error);
+    for (size_t i = 0; i < count; i++) {
+        pairs[i].before.result = json_object_get(json_array_get(matches, i), "before");
+        pairs[i].after.result = json_object_get(json_array_get(matches, i), "after");
+    }
+
+    int status = compare_pairs(pairs, count, standard, host, error);
+    if (status == 0 && !add_comparisons(report, pairs, matches, standard))
+        status = error_no_memory(error);
+    free(pairs);
     return status;
 }
 
@@ -165,13 +209,15 @@ int compare_files(const json_t *files, const struct standard *standard, json_t *
         "Files taken at different times differ by the host's drift too, which "
         "no test can tell from a change; 'exitlab sweep' interleaves its runs.");
     bool complete = pairs && made;
-    double tick = 0;
+    const json_t *coarsest = NULL;
     size_t index;
 
     json_array_foreach(files, index, file) {
         const json_t *document = json_object_get(file, "document");
+        const json_t *host = json_object_get(document, "host");
 
-        tick = fmax(tick, tick_ns(document));
+        if (counter_resolution_ns(host) > counter_resolution_ns(coarsest))
+            coarsest = host;
         complete =
             complete &&
             !json_array_append(json_object_get(made, "files"), json_object_get(file, "name")) &&
@@ -179,7 +225,7 @@ int compare_files(const json_t *files, const struct standard *standard, json_t *
             (!index || match_files(json_array_get(files, 0), file, pairs, made));
     }
 
-    int status = complete ? judge(pairs, standard, tick, made, error) : error_no_memory(error);
+    int status = complete ? judge(pairs, standard, coarsest, made, error) : error_no_memory(error);
     json_decref(pairs);
     *report = json_finish(made, status == 0);
     return status;
@@ -209,8 +255,9 @@ int compare_points(json_t *document, const struct standard *standard, struct err
     for (size_t i = 0; complete && i < json_array_size(groups); i++)
         complete = pair_points(json_array_get(groups, i), pairs);
 
-    int status = complete ? judge(pairs, standard, tick_ns(document), document, error)
-                          : error_no_memory(error);
+    int status = complete
+                     ? judge(pairs, standard, json_object_get(document, "host"), document, error)
+                     : error_no_memory(error);
     json_decref(groups);
     json_decref(pairs);
     return status;

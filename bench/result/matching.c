@@ -1,8 +1,8 @@
-/* Which results of two files belong together, and what else differs between the files. */
+#include "bench/result/matching.h"
+
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/result/compare.h"
 #include "bench/result/fields.h"
 
 struct match {

@@ -120,13 +120,14 @@ enum gate gate_check(const struct comparison *comparison, double limit)
                                                                         : GATE_UNDECIDED;
 }
 
-enum gate gate_combine(const enum gate *gates, size_t count)
+enum gate gate_worse(enum gate a, enum gate b)
 {
-    size_t passed = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (gates[i] == GATE_FAIL)
-            return GATE_FAIL;
-        passed += gates[i] == GATE_PASS;
-    }
-    return count > 0 && passed == count ? GATE_PASS : GATE_UNDECIDED;
+    return a == GATE_FAIL || b == GATE_PASS ? a : b;
+}
+
+const char *gate_name(enum gate gate)
+{
+    static const char *const names[] = {
+        [GATE_UNDECIDED] = "undecided", [GATE_PASS] = "pass", [GATE_FAIL] = "fail"};
+    return names[gate];
 }

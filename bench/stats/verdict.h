@@ -76,5 +76,7 @@ enum gate {
  */
 enum gate gate_check(const struct comparison *comparison, double limit);
 
-/* One failure fails. Passing takes at least one gate, and every one passed. */
-enum gate gate_combine(const enum gate *gates, size_t count);
+/* Combines two gates: one failure fails, and passing takes both. */
+enum gate gate_worse(enum gate a, enum gate b);
+
+const char *gate_name(enum gate gate);

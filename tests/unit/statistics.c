@@ -278,30 +278,29 @@ TEST(verdicts_and_gates)
         assert_int_equal(gate_check(&result, cases[i].limit), cases[i].gate);
     }
     const enum gate gates[] = {GATE_PASS, GATE_UNDECIDED, GATE_FAIL};
-    assert_int_equal(gate_combine(gates, 0), GATE_UNDECIDED);
-    assert_int_equal(gate_combine(gates, 1), GATE_PASS);
-    assert_int_equal(gate_combine(gates, 2), GATE_UNDECIDED);
-    assert_int_equal(gate_combine(gates, 3), GATE_FAIL);
+    for (size_t i = 0; i < COUNT_OF(gates); i++)
+        for (size_t j = 0; j < COUNT_OF(gates); j++)
+            assert_int_equal(gate_worse(gates[i], gates[j]), gates[max_u64(i, j)]);
 }
 
 /* Of 1,000 comparisons of 7 runs with 7. */
-struct tally {
+struct outcomes {
     int verdicts[VERDICT_SLOWER + 1];
     int passed; /* a gate at 5% */
 };
 
-static struct tally simulate(double factor, double spread, double tick, size_t comparisons)
+static struct outcomes simulate(double factor, double spread, double tick, size_t comparisons)
 {
-    struct tally tally = {0};
+    struct outcomes outcomes = {0};
     uint64_t seed = 5;
     for (int trial = 0; trial < 1000; trial++) {
         const struct series *before = noisy(BLANK(7), &seed, 1000, spread, tick);
         const struct series *after = noisy(BLANK(7), &seed, 1000 * factor, spread, tick);
         struct comparison result = compare(before, after, comparisons, tick);
-        tally.verdicts[result.verdict]++;
-        tally.passed += gate_check(&result, 5) == GATE_PASS;
+        outcomes.verdicts[result.verdict]++;
+        outcomes.passed += gate_check(&result, 5) == GATE_PASS;
     }
-    return tally;
+    return outcomes;
 }
 
 TEST(error_rates_hold_in_simulation)
@@ -309,9 +308,9 @@ TEST(error_rates_hold_in_simulation)
     const double spreads[] = {0.01, 0.05, 0.3}, ticks[] = {0.001, 10, 200};
     for (size_t i = 0; i < COUNT_OF(spreads); i++)
         for (size_t j = 0; j < COUNT_OF(ticks); j++) {
-            struct tally alike = simulate(1, spreads[i], ticks[j], 1);
+            struct outcomes alike = simulate(1, spreads[i], ticks[j], 1);
             assert_between(alike.verdicts[VERDICT_FASTER] + alike.verdicts[VERDICT_SLOWER], 0, 50);
-            struct tally slower = simulate(1.051, spreads[i], ticks[j], 1);
+            struct outcomes slower = simulate(1.051, spreads[i], ticks[j], 1);
             assert_between(slower.passed, 0, 30);
             assert_between(slower.verdicts[VERDICT_SAME], 0, 30);
         }

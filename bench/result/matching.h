@@ -1,0 +1,11 @@
+/* Which results of two files belong together, and what else differs between the files. */
+#pragma once
+
+#include "bench/util/json.h"
+
+/*
+ * A file is {"name", "document"}. Appends {"file", "before", "after"} to `pairs` for the results
+ * that belong together and have runs, and adds to the report's `unmatched` and `differences`.
+ * Returns false if memory ran out.
+ */
+bool match_files(const json_t *before, const json_t *after, json_t *pairs, json_t *report);

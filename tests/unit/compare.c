@@ -1,0 +1,50 @@
+/* From results to verdicts. */
+#include "bench/result/compare.h"
+
+#include "tests/support/test.h"
+
+/* Ten runs within 1%. The VM group's rate rises with `level`, so its time falls. */
+static json_t *made_up(double level, const char *evidence)
+{
+    json_t *runs = json_array(), *group = json_array();
+
+    for (int run = 0; run < 10; run++) {
+        json_array_append_new(runs, json_real(level * (1 + run / 1000.0)));
+        json_array_append_new(group, json_pack("{sf}", "ops_per_second", level + run));
+    }
+    return json_pack("{ss so so s[{ss}]}", "status", "ok", "runs", runs, "crowd", group, "evidence",
+                     "verdict", evidence);
+}
+
+TEST(pairs_say_what_could_not_be_judged)
+{
+    json_t *base = made_up(1000, "confirmed"), *slow = made_up(1100, "confirmed");
+    json_t *other_path = made_up(500, "contradicted");
+    json_t *skipped = json_pack("{ss}", "status", "skipped");
+    json_t *coarse = json_pack("{sf sf}", "counter_hz", 1e9, "counter_resolution_ns", 100.0);
+    struct result_pair pairs[] = {
+        {{NULL}, {base}}, {{base}, {skipped}}, {{base}, {slow}}, {{base}, {other_path}}};
+    struct standard standard = DEFAULT_STANDARD;
+    struct error error;
+
+    assert_ok(compare_pairs(pairs, COUNT_OF(pairs), &standard, NULL, &error));
+    assert_int_equal(pairs[0].status, PAIR_UNMEASURED);
+    assert_int_equal(pairs[1].status, PAIR_UNMEASURED);
+    assert_true(isnan(pairs[1].after.median) && pairs[1].before.runs == 10);
+    assert_int_equal(pairs[2].status, PAIR_JUDGED);
+    assert_int_equal(pairs[2].comparison.verdict, VERDICT_SLOWER);
+    assert_between(pairs[2].p_adjusted / pairs[2].comparison.p_value, 1.99, 2.01);
+    assert_int_equal(pairs[3].status, PAIR_DISPROVEN);
+
+    assert_ok(compare_pairs(pairs, COUNT_OF(pairs), &standard, coarse, &error));
+    assert_int_equal(pairs[2].comparison.verdict, VERDICT_INCONCLUSIVE);
+
+    standard.metric = COMPARE_TIME_PER_OP;
+    assert_ok(compare_pairs(pairs, COUNT_OF(pairs), &standard, coarse, &error));
+    assert_int_equal(pairs[2].comparison.verdict, VERDICT_FASTER);
+    json_decref(base);
+    json_decref(slow);
+    json_decref(other_path);
+    json_decref(skipped);
+    json_decref(coarse);
+}
