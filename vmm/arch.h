@@ -37,7 +37,7 @@ int arch_vcpu_prepare(struct vcpu *vcpu, struct error *error);
 /* With every vCPU prepared. Sets vm->counter_hz. */
 int arch_vm_finish(struct vm *vm, struct error *error);
 
-/* Makes a GSI interrupt this vCPU, which is the first sender, and returns the GSI. */
+/* Makes a GSI interrupt this vCPU, and returns the GSI. */
 int arch_route_device_interrupt(const struct vcpu *vcpu, struct error *error);
 
 /* With the VM stopped: false if KVM gives these two vCPUs different counters. */

@@ -1,7 +1,7 @@
 /* KVM's own event counts for a VM or a vCPU, from its binary statistics. */
 #pragma once
 
-#include "vmm/kvm.h"
+#include "vmm/ioctl.h"
 
 /* The statistics that only ever grow; gauges and histograms are left out. */
 struct counter {

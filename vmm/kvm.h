@@ -1,35 +1,9 @@
-/* The KVM device, and the one door through which every set-up ioctl goes. */
+/* Opening the KVM device. */
 #pragma once
 
-#include <linux/kvm.h>
-
-#include "vmm/error.h"
-#include "vmm/util.h"
+#include "vmm/ioctl.h"
 
 #define KVM_DEFAULT_DEVICE "/dev/kvm"
-
-/* An ioctl that has just returned. KVM_RUN is not among them: see struct exit_log. */
-struct kvm_call {
-    int fd;
-    unsigned long request;
-    const char *name;
-    uintptr_t argument;
-    int result; /* a negative errno on failure */
-};
-
-struct kvm_observer {
-    void (*called)(void *context, const struct kvm_call *call);
-    void *context;
-};
-
-struct kvm {
-    int fd;
-    uint32_t max_vcpus;
-    size_t run_bytes; /* of a vCPU's struct kvm_run mapping */
-    bool has_counters;
-    struct kvm_observer observer;
-    struct arch_kvm *arch; /* what the architecture learnt about this KVM */
-};
 
 /*
  * Opens `path`, or duplicates `fd` if that is not negative. `observer` may be NULL. A device that
@@ -38,15 +12,3 @@ struct kvm {
 int kvm_open(struct kvm *kvm, const char *path, int fd, const struct kvm_observer *observer,
              struct error *error);
 void kvm_close(struct kvm *kvm);
-
-/* KVM_CHECK_EXTENSION: zero if the capability is missing. */
-int kvm_capability(const struct kvm *kvm, int capability);
-
-int kvm_enable_capability(const struct kvm *kvm, int vm_fd, uint32_t capability, uint64_t argument,
-                          struct error *error);
-
-/* Returns what the ioctl does, or a negative errno. Retries when a signal interrupts it. */
-#define kvm_ioctl(kvm, fd, request, argument, error) \
-    kvm_named_ioctl(kvm, fd, request, #request, (uintptr_t)(argument), error)
-int kvm_named_ioctl(const struct kvm *kvm, int fd, unsigned long request, const char *name,
-                    uintptr_t argument, struct error *error);

@@ -96,8 +96,7 @@ int memory_create(struct vm *vm, struct error *error)
     vm->boot = memory_at(vm, ABI_BOOT_BASE, sizeof(*vm->boot));
     vm->boot->host_page_bytes = (uint64_t)getpagesize();
     vm->boot->repeat = 1;
-    TRY(load_image(vm, error));
-    return paging_build(vm, error);
+    return load_image(vm, error);
 }
 
 void memory_destroy(struct vm *vm)

@@ -1,4 +1,4 @@
-/* Guest memory: two slots, the loaded image, page tables, and checked access to all of it. */
+/* Guest memory: two slots, the loaded image, and checked access to all of it. */
 #pragma once
 
 #include "vmm/vm.h"
@@ -8,7 +8,7 @@
 /* The arena as it is mapped: in whole huge pages, if those are asked for, of up to 512 MiB. */
 uint64_t memory_arena_bytes(const struct vm_config *config);
 
-/* Also loads the image and builds the page tables. */
+/* Also loads the image. */
 int memory_create(struct vm *vm, struct error *error);
 void memory_destroy(struct vm *vm);
 
@@ -20,6 +20,3 @@ int memory_allocate(struct vm *vm, uint64_t bytes, uint64_t *address, struct err
 
 /* Gives part of the arena back to the host, so that the guest's next touch is a first touch. */
 int memory_discard(const struct vm *vm, uint64_t offset, uint64_t bytes, struct error *error);
-
-/* In paging.c. Maps RAM, the devices and the arena, each at its own address. */
-int paging_build(struct vm *vm, struct error *error);

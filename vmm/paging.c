@@ -2,6 +2,8 @@
  * The guest's page tables. Each level is one array that spans as many pages as it needs, so that
  * entry i of a level maps the i-th piece of the address space and nothing has to be walked.
  */
+#include "vmm/paging.h"
+
 #include "vmm/arch.h"
 #include "vmm/memory.h"
 

@@ -1,10 +1,10 @@
-/* The run loop: enter the guest, stamp the return, answer the exit, record it, and go back in. */
+#include "vmm/run.h"
+
 #include <sys/ioctl.h>
 
 #include "vmm/arch.h"
 #include "vmm/devices.h"
 #include "vmm/diagnose.h"
-#include "vmm/threads.h"
 
 const char *exit_type_name(enum exit_type type)
 {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "vmm/clock.h"
+#include "vmm/run.h"
 
 #define THREAD_STACK_BYTES (512 * KIB)
 

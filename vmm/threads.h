@@ -31,6 +31,3 @@ void vm_stop(struct vm *vm);
 
 /* The host CPU time that the vCPU's thread has used. */
 uint64_t vcpu_cpu_ns(const struct vcpu *vcpu);
-
-/* In run.c. The run loop: returns ACTION_PARK or ACTION_FAULT. */
-enum action vcpu_run(struct vcpu *vcpu);

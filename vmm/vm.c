@@ -11,6 +11,7 @@
 #include "vmm/arch.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
+#include "vmm/paging.h"
 #include "vmm/threads.h"
 
 static int create_vcpu(struct vm *vm, struct error *error)
@@ -69,6 +70,7 @@ static int build(struct vm *vm, struct error *error)
                                   (uint64_t)config->halt_poll_ns, error));
 
     TRY(memory_create(vm, error));
+    TRY(paging_build(vm, error));
     vm->boot->vcpus = vcpus;
     vm->boot->has_irqchip = config->irqchip != IRQCHIP_NONE;
     TRY(arch_vm_prepare(vm, error));

@@ -39,7 +39,7 @@ struct vm_config {
     uint64_t arena_bytes;
     bool large_guest_pages;   /* for the arena */
     bool huge_host_pages;     /* asked for, not promised */
-    uint64_t device_delay_ns; /* busy time added to the null device, as a known slowdown */
+    uint64_t device_delay_ns; /* how long the null device is busy with each access */
     int kick_signal;          /* see kick_signal_install() */
     bool steal_time;          /* KVM keeps its own record of each vCPU in abi_cpu */
 };

@@ -72,7 +72,7 @@ int worker_check(const struct kvm *kvm, enum worker_kind kind, struct worker_cpu
     if (!uses_ring(kind))
         return 0;
     if (open_ring(&ring, kind, cpus.poller, error) < 0) {
-        error->kind = ERROR_UNSUPPORTED; /* whatever the cause, the other probes can still run */
+        error->kind = ERROR_UNSUPPORTED; /* whatever the cause, another kind may still work */
         return error->code;
     }
     io_uring_queue_exit(&ring);

@@ -1,7 +1,7 @@
 /* An arm64 vCPU's registers, and single steps. */
 #include "vmm/debug.h"
 
-#include "arch/arm64/host/arm64.h"
+#include "arch/arm64/host/state.h"
 #include "vmm/memory.h"
 #include "vmm/text.h"
 

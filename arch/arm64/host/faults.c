@@ -1,7 +1,7 @@
 /* Describing an arm64 vCPU that went wrong. */
 #include <inttypes.h>
 
-#include "arch/arm64/host/arm64.h"
+#include "arch/arm64/host/state.h"
 #include "vmm/memory.h"
 #include "vmm/text.h"
 

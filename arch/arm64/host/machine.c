@@ -1,7 +1,7 @@
 /* An arm64 VM: its address space, its device tree and its vCPUs. */
 #include <stdlib.h>
 
-#include "arch/arm64/host/arm64.h"
+#include "arch/arm64/host/vgic.h"
 #include "vmm/memory.h"
 
 #define DEFAULT_IPA_BITS 40

@@ -1,5 +1,4 @@
-/* KVM's interrupt controller, which is a device with a descriptor of its own. */
-#include "arch/arm64/host/arm64.h"
+#include "arch/arm64/host/vgic.h"
 
 #define INTERRUPTS 64 /* the fewest that KVM allows: SGIs, PPIs and 32 SPIs */
 
@@ -73,7 +72,7 @@ int vgic_finish(struct vm *vm, struct error *error)
     return typer2 & GICD_TYPER2_NASSGICAP ? 0 : refuse_direct_sgis(error);
 }
 
-/* An SPI's target is the guest's to choose, and it chooses the first sender. */
+/* An SPI's target is the guest's to choose, so the guest must choose this vCPU. */
 int arch_route_device_interrupt(const struct vcpu *vcpu, struct error *error)
 {
     (void)vcpu;

@@ -1,7 +1,7 @@
 /* An x86 vCPU's registers, and single steps. */
 #include "vmm/debug.h"
 
-#include "arch/x86/host/x86.h"
+#include "arch/x86/host/state.h"
 
 #define BREAKPOINTS 4
 #define DR7_GLOBAL_ENABLE(index) (2ULL << 2 * (index))

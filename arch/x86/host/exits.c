@@ -1,7 +1,7 @@
 /* The exits to the monitor that only x86 has: port I/O, HLT and MSRs. */
 #include <string.h>
 
-#include "arch/x86/host/x86.h"
+#include "arch/x86/host/state.h"
 #include "vmm/clock.h"
 #include "vmm/devices.h"
 

@@ -1,7 +1,7 @@
 /* Describing an x86 vCPU that went wrong. */
 #include <inttypes.h>
 
-#include "arch/x86/host/x86.h"
+#include "arch/x86/host/state.h"
 #include "vmm/text.h"
 
 int arch_vcpu_whereabouts(const struct vcpu *vcpu, uint64_t *pc, bool *halted, struct error *error)

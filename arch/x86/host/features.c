@@ -1,8 +1,8 @@
-/* CPUID: what KVM can offer, and what a VM is given. */
+#include "arch/x86/host/features.h"
+
 #include <asm/kvm_para.h>
 #include <stdlib.h>
 
-#include "arch/x86/host/x86.h"
 #include "arch/x86/topology/leaves.h"
 
 /* KVM's struct ends in a flexible array; this gives it room. */

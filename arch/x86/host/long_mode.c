@@ -2,7 +2,8 @@
  * Starts vCPUs directly in 64-bit mode. The monitor builds the descriptor tables, which spares
  * the guest real mode and keeps its start-up short where kernel-mode code is interpreted.
  */
-#include "arch/x86/host/x86.h"
+#include "arch/x86/host/long_mode.h"
+
 #include "vmm/memory.h"
 
 #define PTE_PRESENT (1ULL << 0)

@@ -1,7 +1,8 @@
 /* An x86 VM: its interrupt controllers, its exit controls and its vCPUs. */
 #include <stdlib.h>
 
-#include "arch/x86/host/x86.h"
+#include "arch/x86/host/features.h"
+#include "arch/x86/host/long_mode.h"
 
 /* Three pages that Intel hosts without "unrestricted guest" want for themselves. */
 #define VMX_TSS_ADDRESS 0xfffbd000
@@ -126,25 +127,6 @@ int arch_vm_finish(struct vm *vm, struct error *error)
         return error_unsupported(error, "the kernel does not know the TSC's frequency");
     vm->counter_hz = (uint64_t)khz * 1000;
     return 0;
-}
-
-bool x86_tsc_offset(const struct vcpu *vcpu, int64_t *offset)
-{
-    struct kvm_device_attr attribute = {0, KVM_VCPU_TSC_CTRL, KVM_VCPU_TSC_OFFSET,
-                                        (uintptr_t)offset};
-    struct error ignored;
-
-    return kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_GET_DEVICE_ATTR, &attribute, &ignored) == 0;
-}
-
-/* Where the kernel cannot say, the guest's check of cause and effect stands alone. */
-bool arch_counters_agree(const struct vcpu *a, const struct vcpu *b)
-{
-    int64_t first = 0, second = 0;
-
-    x86_tsc_offset(a, &first);
-    x86_tsc_offset(b, &second);
-    return first == second;
 }
 
 /* A message-signalled interrupt. With 32-bit APIC IDs, the rest of the ID is in the high address.

@@ -1,7 +1,7 @@
 /* KVM's own record of a vCPU's absences, which also carries upstream's paravirtual TLB flush. */
 #include <asm/kvm_para.h>
 
-#include "arch/x86/host/x86.h"
+#include "arch/x86/host/features.h"
 #include "vmm/arch.h"
 
 _Static_assert(offsetof(struct abi_steal_time, preempted) ==
