@@ -3,7 +3,8 @@
 
 readonly SUITE=bookworm
 readonly KEYRING=/usr/share/keyrings/debian-archive-keyring.gpg
-readonly SYSROOT_PACKAGES=(libfdt-dev liburing-dev libcapstone-dev libjansson-dev libcmocka-dev)
+readonly SYSROOT_PACKAGES=(libfdt-dev liburing-dev libcapstone-dev libjansson-dev libcmocka-dev
+	zlib1g-dev libzstd-dev)
 
 # Prints the address from which this machine gets the first of the given suites that it uses.
 mirror_of() {
@@ -111,7 +112,7 @@ fetch_busybox() {
 unpack_sysroot() {
 	local folder=$1 arch=$2 runtime link
 	local development=("${SYSROOT_PACKAGES[@]/%/:$arch}")
-	mapfile -t runtime < <(dependencies '^lib' "${development[@]}" | grep -Ev -- '-dev|^libc6')
+	mapfile -t runtime < <(dependencies '^z?lib' "${development[@]}" | grep -Ev -- '-dev|^libc6')
 	unpack "$folder" "${development[@]}" "${runtime[@]}" "libc6:$arch" "libgcc-s1:$arch"
 	# An absolute link would lead out of the sysroot.
 	find "$folder" -type l -lname '/*' | while read -r link; do
