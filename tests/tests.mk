@@ -59,6 +59,7 @@ test-lab:
 FILES ?= $(shell find vmm guest arch bench tests docs .ci -type f)
 C_FILES = $(filter %.c %.h %.cpp,$(FILES))
 SHELL_FILES = $(sort $(filter %.sh %.bash,$(FILES)) $(shell grep -lsE '^#!.*(/| )(ba)?sh$$' $(FILES) /dev/null))
+SHELL_TESTS := tests/cli/% tests/package/% tests/soak/% tests/lab/selftest tests/lab/suite
 tidy_arch = $(if $(findstring /arm64/,$1),arm64,$(if $(findstring /x86/,$1),x86,$(ARCH)))
 tidy_flags = --target=$(TRIPLET_$(call tidy_arch,$1)) -Iarch/$(call tidy_arch,$1) \
 	$(if $(findstring guest/,$1),-std=gnu11 -I. -ffreestanding,$(DEFINES) -idirafter /usr/include)
@@ -69,6 +70,7 @@ format:
 lint: $(addprefix tidy/,$(filter %.c,$(FILES)))
 	@clang-format --dry-run -Werror $(C_FILES) </dev/null
 	@$(if $(SHELL_FILES),shellcheck -x $(SHELL_FILES))
+	@tests/shell-lint $(filter $(SHELL_TESTS),$(SHELL_FILES))
 
 tidy/%: FORCE | $(LISTS)
 	@out=$$(clang-tidy --quiet $* -- $(call tidy_flags,$*) 2>&1) || { echo "$$out"; exit 1; }

@@ -69,7 +69,7 @@ test_docs_the_lessons_own_probe_builds_and_runs() {
 
 test_docs_make_targets_of_the_readme_exist() {
     local target
-    docs_blocks sh "$ROOT/README.md" | sed 's/#.*//' | grep -oE '\bmake [^&|;]*' |
+    docs_blocks sh "$ROOT/README.md" | sed 's/#.*//' | matches -oE '\bmake [^&|;]*' |
         sed -E "s/'[^']*'|\"[^\"]*\"//g" | tr ' ' '\n' | grep -E '^[a-z][a-z-]*$' | grep -vx make >named
     # With no such goal, make lists its rules and runs none.
     docs_make -C "$ROOT" -pq no-such-goal >rules 2>/dev/null || true
@@ -81,7 +81,8 @@ test_docs_make_targets_of_the_readme_exist() {
 test_docs_catalogue_is_this_builds() {
     exitlab list --format markdown --device /nonexistent >rows 2>/dev/null
     has rows '^\| `exit.mmio`'
-    ! grep -vxFf "$ROOT/docs/probes.md" rows || fail "docs/probes.md lacks these rows"
+    matches -vxFf "$ROOT/docs/probes.md" rows >undocumented
+    lacks undocumented .
 }
 
 # A heading's anchor is its words in lower case, joined by hyphens.
@@ -93,9 +94,9 @@ test_docs_links_lead_somewhere() {
         while read -r link; do
             file=$(dirname "$page")/${link%%#*}
             [[ $link != '#'* ]] || file=$page
-            [[ -e $file ]] && { [[ $link != *'#'* ]] || docs_anchors "$file" | grep -qxF -- "${link#*#}"; } ||
+            [[ -e $file ]] && { [[ $link != *'#'* ]] || grep -qxF -- "${link#*#}" <<<"$(docs_anchors "$file")"; } ||
                 echo "${page#"$ROOT"/}: $link"
-        done < <(docs_prose "$page" | grep -oP '\]\(\K[^):]+(?=\))')
+        done < <(docs_prose "$page" | matches -oP '\]\(\K[^):]+(?=\))')
     done < <(docs_pages) >broken
     lacks broken .
 }
@@ -108,7 +109,7 @@ test_docs_paths_exist() {
             [[ -e $ROOT/$path || $path == */mine.c ]] ||
                 compgen -G "$ROOT/$(sed -E 's/[A-Z]{3,}|<[a-z]+>|\{[^}]*\}/*/g' <<<"$path")" >/dev/null ||
                 echo "${page#"$ROOT"/}: $path"
-        done < <(docs_prose "$page" | grep -oP '`\K(vmm|guest|arch|bench|tests|docs|\.ci)/[^` ]*')
+        done < <(docs_prose "$page" | matches -oP '`\K(vmm|guest|arch|bench|tests|docs|\.ci)/[^` ]*')
     done < <(docs_pages) >missing
     lacks missing .
 }
@@ -125,9 +126,9 @@ test_docs_functions_exist() {
                 [[ $line == "| \`$name()\` |"* ]] || continue
                 while read -r path; do
                     grep -qE "^[a-zA-Z_].*\b$name\(" "$ROOT/$path" || echo "${page#"$ROOT"/}: $name in $path"
-                done < <(grep -oP '`\K(vmm|guest|arch|bench)/[^`]*\.[ch](?=`)' <<<"$line")
-            done < <(grep -oP '`\K\w+(?=\(\)`)' <<<"$line")
-        done < <(docs_prose "$page" | grep -F '()`' | grep -vF '`linux/')
+                done < <(matches -oP '`\K(vmm|guest|arch|bench)/[^`]*\.[ch](?=`)' <<<"$line")
+            done < <(matches -oP '`\K\w+(?=\(\)`)' <<<"$line")
+        done < <(docs_prose "$page" | matches -F '()`' | matches -vF '`linux/')
     done < <(docs_pages) >missing
     lacks missing .
 }

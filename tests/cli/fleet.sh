@@ -51,7 +51,7 @@ fleet_start() {
         -o fleet.json >out 2>err &
     parent=$!
     for _ in {1..600}; do
-        mapfile -t children < <(grep -lsE "^PPid:\s+$parent$" /proc/[0-9]*/status | cut -d/ -f3)
+        mapfile -t children < <(grep -lsE "^PPid:\s+$parent$" /proc/[0-9]*/status | cut -d/ -f3 || true)
         ((${#children[@]} == 3)) && return
         sleep 0.05
     done

@@ -33,7 +33,8 @@ test_show_reads_every_spelling_alike() {
         plain.json >reversed.json
     sed -E 's/^( *"[a-z_]+": [0-9]+)(,?)$/\1.0\2/' plain.json >reals.json
     for file in windows marked16 big16 reversed reals; do
-        show_all $file.json | cmp - wanted || fail "$file.json reads differently"
+        show_all $file.json >found
+        cmp found wanted || fail "$file.json reads differently"
     done
     jq '.later = [1] | .results[0].later = {}' plain.json >unknown.json
     cmp <(exitlab show unknown.json) <(exitlab show plain.json)
@@ -42,18 +43,18 @@ test_show_reads_every_spelling_alike() {
 test_show_names_the_file_and_the_cause() {
     unreadable absent.json 'No such file'
     unreadable . 'Is a directory'
-    : >empty.json && unreadable empty.json empty
+    : >empty.json; unreadable empty.json empty
     for size in 1 15 700 701 702 703 5000; do
-        head -c $size "$SAVED" >cut.json && unreadable cut.json truncated
+        head -c $size "$SAVED" >cut.json; unreadable cut.json truncated
     done
-    echo '{"results": []}' >foreign.json && unreadable foreign.json 'not an exitlab result file'
-    exitlab show "$SAVED" -o table.csv && unreadable table.csv 'not an exitlab result file'
-    cat "$SAVED" "$SAVED" >twice.json && unreadable twice.json 'more follows'
+    echo '{"results": []}' >foreign.json; unreadable foreign.json 'not an exitlab result file'
+    exitlab show "$SAVED" -o table.csv; unreadable table.csv 'not an exitlab result file'
+    cat "$SAVED" "$SAVED" >twice.json; unreadable twice.json 'more follows'
     { echo 'exitlab: warning: a'; echo '```json'; cat "$SAVED"; } >log.json
     unreadable log.json 'start only at line 3.*standard error'
-    truncate -s 257M huge.json && unreadable huge.json '256 MiB'
+    truncate -s 257M huge.json; unreadable huge.json '256 MiB'
     while IFS=';' read -r change cause; do
-        jq "$change" "$SAVED" >changed.json && unreadable changed.json "$cause"
+        jq "$change" "$SAVED" >changed.json; unreadable changed.json "$cause"
     done <<'EOF'
 .format = "exitlab/2";exitlab/2.*newer
 .results[2].p50 = "12";results\[2\].p50 must be a number
@@ -84,7 +85,7 @@ test_formats_keep_text_as_text() {
     grep -qF "exit.pio,\"'=1+1,\"\"a\"\"|" csv
     has csv ",'@x,"
     grep -qF '"a"\|&lt;b\>\*' markdown
-    ! LC_ALL=C grep -E '.{73}|[^ -~]' mail || fail "the mail is not ASCII in 72 columns"
+    LC_ALL=C lacks mail '.{73}|[^ -~]' # ASCII in 72 columns
 }
 
 test_formats_line_up_a_label_that_is_not_ascii() {
@@ -118,7 +119,8 @@ test_formats_prometheus_passes_promtool() {
     for file in "$SAVED" awkward.json; do
         exitlab show "$file" -o metrics.prom
         promtool check metrics <metrics.prom
-        [[ -z $(grep -v '^#' metrics.prom | sed 's/ [^ ]*$//' | sort | uniq -d) ]] || fail "a series repeats"
+        grep -v '^#' metrics.prom | sed 's/ [^ ]*$//' | sort | uniq -d >repeated
+        lacks repeated .
     done
 }
 

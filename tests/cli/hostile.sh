@@ -74,9 +74,8 @@ test_hostile_a_read_only_folder() {
 
 test_hostile_a_closed_pipe() {
     needs_kvm
-    local status
-    timeout 60 "$EXITLAB" run control.empty --runs 20 --format json 2>err | true
-    status=${PIPESTATUS[0]}
+    local status=0
+    timeout 60 "$EXITLAB" run control.empty --runs 20 --format json 2>err | true || status=$?
     ((status == 141 || status == 1)) || fail "status $status"
 }
 
@@ -97,7 +96,8 @@ test_hostile_limits_refuse_quickly_under_a_cap() {
     expect 2 "${capped[@]}" compare huge.json huge.json
     has err 'huge.json.*256 MiB'
     needs_kvm
-    exitlab list control.empty --smp 4096 | grep -q ' yes ' && return
+    expect 0 exitlab list control.empty --smp 4096
+    if grep -q ' yes ' out; then return; fi
     expect 2 "${capped[@]}" run --smp 4096
     has err 'KVM_CAP_MAX_VCPU'
 }

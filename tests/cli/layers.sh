@@ -3,11 +3,12 @@
 
 # From the top. A layer may include those on later lines, but not one on its own line.
 LAYERS='bench/cli
-bench/api bench/studies
-bench/plan
+bench/api bench/studies bench/teach
+bench/report
+bench/result
 bench/probes
 bench/trace
-bench/measure bench/report
+bench/measure
 bench/host bench/stats
 bench/util
 vmm guest
@@ -19,15 +20,13 @@ layers_violations() {
         awk -F'[:"]' -v layers="$LAYERS" '
         function layer(path, part) {
             split(path, part, "/")
-            if (path ~ /^(guest\/abi|arch\/[^\/]*\/(abi|bits))\.h$/) return "shared"
+            if (path ~ /^(guest\/(abi|choices)|arch\/[^\/]*\/(abi|bits))\.h$/) return "shared"
             if (part[1] == "arch") return arch[part[3]]
             return part[1] == "bench" ? "bench/" part[2] : part[1]
         }
         BEGIN {
             arch["host"] = arch["topology"] = "vmm"
             arch["guest"] = "guest"
-            arch["probes"] = "bench/probes"
-            arch["teach"] = "bench/cli"
             for (row = split(layers, rows, "\n"); row > 0; row--)
                 for (i = split(rows[row], names, " "); i > 0; i--) depth[names[i]] = row
         }
@@ -37,17 +36,17 @@ layers_violations() {
 }
 
 test_layers_include_only_what_lies_below_them() {
-    (cd "$ROOT" && layers_violations) >violations
+    (cd "$ROOT" || exit; layers_violations) >violations
     lacks violations .
 }
 
 test_layers_check_notices_each_kind_of_violation() {
-    mkdir -p vmm guest arch/x86/host bench/{cli,new,report}
+    mkdir -p vmm guest arch/x86/host bench/{cli,new,stats}
     printf '#include "%s"\n' bench/util/json.h vmm/vm.h >arch/x86/host/up.c
-    printf '#include "%s"\n' bench/measure/job.h bench/stats/ranks.h >bench/report/sideways.c
+    printf '#include "%s"\n' bench/host/host.h bench/util/json.h >bench/stats/sideways.c
     printf '#include "%s"\n' guest/runtime.h guest/abi.h >bench/cli/into.c
     printf '#include "%s"\n' vmm/util.h arch/x86/bits.h >guest/out.c
     printf '#include "%s"\n' vmm/vm.h >bench/new/unlisted.c
     layers_violations | cut -d' ' -f3 | LC_ALL=C sort | xargs >found
-    has found '^bench/util/json.h bench/measure/job.h guest/runtime.h vmm/util.h vmm/vm.h,$'
+    has found '^bench/host/host.h bench/util/json.h guest/runtime.h vmm/util.h vmm/vm.h,$'
 }

@@ -42,7 +42,8 @@ test_library_examples_work_once_installed_and_uninstall_leaves_nothing() {
     make_here install
     "$ROOT/tests/package/examples" "$PWD/stage" /opt/lab
     make_here uninstall
-    [[ -z $(find stage ! -type d) ]] || fail "left behind: $(find stage ! -type d)"
+    find stage ! -type d >left
+    lacks left .
 }
 
 test_library_man_pages_match_the_help_and_the_header() {
@@ -70,21 +71,25 @@ test_library_man_pages_match_the_help_and_the_header() {
 # completes WORD...: what the last one can become, in ./out.
 completes() {
     local COMP_WORDS=("$EXITLAB" "$@") COMP_CWORD=$# COMPREPLY
-    _exitlab "$EXITLAB"
-    echo "${COMPREPLY[*]}" >out
+    (
+        trap - ERR # as in a user's shell, where finding no word is no error
+        set +e
+        _exitlab "$EXITLAB"
+        echo "${COMPREPLY[*]}" >out
+    )
 }
 
 test_completion_knows_commands_options_values_and_probes() {
     # shellcheck source=/dev/null
     . "$ROOT/bench/package/completion.bash"
-    completes doc && has out '^doctor$'
-    completes run --halt && has out '^--halt-poll$'
-    completes run hlt.w && has out '^hlt\.wake$'
-    completes run --verbose ip && has out ' ipi '
-    completes run --mode '' && has out '^kernel user auto$'
-    completes run --mode = u && has out '^user$'
-    completes run --format js && has out '^json$'
-    completes study top && has out '^topology$'
-    completes run -o '' && has out '^$'
-    completes nonsense '' && has out '^$'
+    completes doc; has out '^doctor$'
+    completes run --halt; has out '^--halt-poll$'
+    completes run hlt.w; has out '^hlt\.wake$'
+    completes run --verbose ip; has out ' ipi '
+    completes run --mode ''; has out '^kernel user auto$'
+    completes run --mode = u; has out '^user$'
+    completes run --format js; has out '^json$'
+    completes study top; has out '^topology$'
+    completes run -o ''; has out '^$'
+    completes nonsense ''; has out '^$'
 }

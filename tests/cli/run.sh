@@ -119,7 +119,7 @@ test_run_never_replaces_a_good_file_with_half_of_one() {
     sleep 0.3
     kill -KILL "$pid"
     wait "$pid" || true
-    (ulimit -f 1 && expect 1 exitlab run control.empty --runs 1 -o result.json)
+    (ulimit -f 1; expect 1 exitlab run control.empty --runs 1 -o result.json)
     has err 'cannot write .*result.json'
     [[ $(cat result.json) == good && $(echo .[!.]*) == '.[!.]*' ]] || fail "the folder holds $(ls -A)"
     expect 1 exitlab run control.empty --runs 1 -o /dev/full

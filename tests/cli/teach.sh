@@ -79,7 +79,9 @@ check_claims() {
     done < <(timed_claims)
     # The controls hold nothing but reads of the counter, and the loop that repeats them.
     exitlab disasm --arch "$1" control.empty control.kernel | sed -En 's/^ +[0-9a-f]+  [0-9a-f]+ +//p' >control
-    ! grep -vE '^(shl|x?or|subs?|nop|j.*|b|b\...|lfence|rdtsc|dsb|isb)( |$)|^movz? [^[]*$|cntvct' control || fail "a control does work"
+    has control .
+    matches -vE '^(shl|x?or|subs?|nop|j.*|b|b\...|lfence|rdtsc|dsb|isb)( |$)|^movz? [^[]*$|cntvct' control >work
+    lacks work .
 }
 
 test_disasm_x86_regions_hold_what_they_claim() { check_claims x86_64 1; }
@@ -101,7 +103,7 @@ test_explain_covers_every_probe() {
     local probe
     for probe in $(exitlab list --format names); do
         expect 0 exitlab explain "$probe"
-        ! grep -q 'It needs x86' out || continue
+        if grep -q 'It needs x86' out; then continue; fi
         has out '^guest hardware +KVM +monitor$'
         grep -A1 '^What proves it' out >proof
         has proof 'counts .* per operation'
