@@ -3,8 +3,11 @@
 #include <string.h>
 #include <strings.h>
 
+#include "bench/report/heat_map.h"
 #include "bench/report/output.h"
-#include "bench/result/fields.h"
+#include "bench/report/results.h"
+#include "bench/report/study.h"
+#include "bench/report/verdicts.h"
 #include "bench/util/parse.h"
 
 #define JSON_DIGITS 15
@@ -31,20 +34,48 @@ bool write_json(FILE *out, const json_t *document, const struct style *style)
            ferror(out);
 }
 
-void print_text(FILE *out, const char *text)
+/* A study's tables and a heat map stand in for the rows, unless those are asked for. */
+bool write_table(FILE *stream, const json_t *document, const struct style *style)
 {
-    while (*text) {
-        size_t control = control_length(text);
+    struct printer out = {stream, SYNTAX_TEXT, *style};
+    bool has_rows = false;
 
-        fputc(control ? '?' : *text, out);
-        text += max_u64(control, 1);
-    }
+    each_item(json_at(document, "results"), i, result)
+        has_rows |= !result_in_matrix(result) && !has_study(document);
+    print_host(&out, json_at(document, "host"));
+    print_study(&out, document, !style->verbose);
+    if (style->verbose || has_rows)
+        print_results(&out, document);
+    print_comparisons(&out, document);
+    print_heat_maps(&out, document);
+    return printer_close(&out);
 }
 
-void print_text_line(FILE *out, const char *text)
+bool write_markdown(FILE *stream, const json_t *document, const struct style *style)
 {
-    print_text(out, text);
-    fputc('\n', out);
+    struct printer out = {stream, SYNTAX_MARKDOWN, {.ticks = style->ticks}};
+
+    print_host(&out, json_at(document, "host"));
+    print_results(&out, document);
+    print_study(&out, document, false);
+    print_comparisons(&out, document);
+    print_heat_maps(&out, document);
+    return printer_close(&out);
+}
+
+/* A study has its own baselines and units, which plots of its raw results would contradict. */
+bool write_mail(FILE *stream, const json_t *document, const struct style *style)
+{
+    struct printer out = {stream, SYNTAX_MAIL};
+
+    (void)style;
+    if (json_at(document, "host"))
+        print_host(&out, json_at(document, "host"));
+    if (has_study(document))
+        print_study(&out, document, true);
+    else
+        print_dot_plots(&out, document);
+    return printer_close(&out);
 }
 
 static int find_format(const char *name, const char *path, struct error *error)

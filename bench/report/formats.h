@@ -1,22 +1,11 @@
 /* The ways to show a result file. Each reads the document alone, so saved files show alike. */
 #pragma once
 
-#include <stdio.h>
+#include "bench/report/csv.h"
+#include "bench/report/ministat.h"
+#include "bench/report/prometheus.h"
 
-#include "bench/util/json.h"
-#include "vmm/error.h"
-
-struct style {
-    bool colour;
-    bool ticks;   /* figures in counter ticks, not ns */
-    bool verbose; /* with every claim and exit record */
-};
-
-/* Writes the document. False if memory ran out; the stream keeps its own errors. */
-typedef bool format_writer(FILE *out, const json_t *document, const struct style *style);
-
-format_writer write_table, write_json, write_csv, write_markdown, write_mail, write_ministat,
-    write_prometheus;
+format_writer write_json, write_table, write_markdown, write_mail;
 
 /* Checks a format's name, and that `path` (NULL for standard output) can be written. */
 int format_check(const char *name, const char *path, struct error *error);
@@ -29,14 +18,3 @@ int format_write(const char *name, const char *path, const json_t *document, str
 int format_resolve(const char *name, const char *path, const char **resolved, struct error *error);
 int format_write_with(format_writer *write, const char *path, const json_t *document,
                       struct style style, struct error *error);
-
-/* Prints text that came from a user or a file, with control characters made harmless. */
-void print_text(FILE *out, const char *text);
-void print_text_line(FILE *out, const char *text);
-
-/* The same for Markdown, where it must not be markup either; a cell is that after "| ". */
-void print_markdown_text(FILE *out, const char *text);
-void print_markdown_cell(FILE *out, const char *text);
-
-/* A list of flat objects. The NULL-terminated `leading` columns come first, then any others. */
-bool print_csv(FILE *out, const json_t *rows, const char *const *leading);

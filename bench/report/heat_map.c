@@ -1,215 +1,274 @@
 #include "bench/report/heat_map.h"
 
 #include <float.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "bench/report/output.h"
-#include "bench/result/fields.h"
+#include "bench/report/plot.h"
 
-#define FULL_SCALE 1.25 /* the least ratio that spans every shade, so that noise looks even */
-#define LEAST_NS 0.001  /* stands in for a median of 0, which has no ratio */
+#define FULL_SCALE 1.25   /* the least ratio that spans every shade, so that noise looks even */
+#define LEAST_NS 0.001    /* stands in for a median of 0, which has no ratio */
+#define SHADES " .:*#"    /* in text, from the fastest to the slowest */
+#define LABELLED_VCPUS 16 /* up to here, the cells in HTML hold their figures */
+#define CELL_WIDTH 58.0
+#define CELL_HEIGHT 30.0
+#define SMALL_MAP_SIDE 800.0
+#define MARGIN 28.0
+#define TEXT_DROP 4.0
+#define KEY_STEPS 24
+#define KEY_STEP_WIDTH 6.0
+#define KEY_HEIGHT 10.0
 
-static const char shades[] = " .:*#";
-static const int colours[] = {153, 195, 230, 216, 203}; /* backgrounds, of a terminal's 256 */
+struct heat_map {
+    size_t vcpus;
+    struct range range;
+    const json_t *cells[MATRIX_MAX_VCPUS][MATRIX_MAX_VCPUS]; /* by sender, then target */
+};
 
 bool result_in_matrix(const json_t *result)
 {
-    const json_t *pair = json_object_get(result, "pair");
-
-    return figure_at(pair, "sender") < MATRIX_MAX_VCPUS &&
-           figure_at(pair, "target") < MATRIX_MAX_VCPUS;
+    return figure_at(result, "pair/sender") < MATRIX_MAX_VCPUS &&
+           figure_at(result, "pair/target") < MATRIX_MAX_VCPUS;
 }
 
-double heat_map_latency(const json_t *result)
+static double latency(const json_t *result)
 {
     return result_ok(result) ? figure_at(result, "p50") : NAN;
 }
 
-bool heat_map_fill(struct heat_map *map, const json_t *group)
+/* False if the group has no cells. */
+static bool fill(struct heat_map *map, const json_t *group)
 {
-    const json_t *result;
-    size_t index;
-
     map->vcpus = 0;
-    json_array_foreach(group, index, result) {
+    each_item(group, i, result) {
         if (!result_in_matrix(result))
             continue;
-        if (!map->vcpus) /* not sooner: the map is large, and most results have none */
-            *map = (struct heat_map){.low = INFINITY};
+        if (!map->vcpus) /* The map is large, so it is cleared only for a group that has one. */
+            *map = (struct heat_map){.range = {INFINITY, 0}};
 
-        size_t sender = (size_t)figure_at(json_object_get(result, "pair"), "sender");
-        size_t target = (size_t)figure_at(json_object_get(result, "pair"), "target");
+        size_t sender = (size_t)figure_at(result, "pair/sender");
+        size_t target = (size_t)figure_at(result, "pair/target");
         map->cells[sender][target] = result;
         map->vcpus = max_u64(map->vcpus, max_u64(sender, target) + 1);
-        map->low = fmin(map->low, heat_map_latency(result));
-        map->high = fmax(map->high, heat_map_latency(result));
+        range_add(&map->range, latency(result));
     }
     return map->vcpus > 0;
 }
 
-double heat_map_hottest(const struct heat_map *map)
+static double top_of_scale(const struct heat_map *map)
 {
-    return fmax(map->high, fmin(map->low * FULL_SCALE, DBL_MAX));
+    return fmax(map->range.high, fmin(map->range.low * FULL_SCALE, DBL_MAX));
 }
 
-double heat_map_heat(const struct heat_map *map, double ns)
+/* From 0 for the fastest pair to 1 for the top of the scale. */
+static double heat_of(const struct heat_map *map, double ns)
 {
-    double least = fmax(map->low, LEAST_NS);
+    double least = fmax(map->range.low, LEAST_NS);
 
-    return fmin(fmax(log(ns / least) / log(heat_map_hottest(map) / least), 0), 1);
+    return fmin(fmax(log(ns / least) / log(top_of_scale(map) / least), 0), 1);
 }
 
-static void print_cell(FILE *out, const struct heat_map *map, const json_t *result, bool colour)
+static void add_text_cell(struct table *table, const struct heat_map *map, const json_t *result)
 {
-    size_t levels = COUNT_OF(colours);
-    double value = heat_map_latency(result);
-    size_t level = (size_t)fmin(heat_map_heat(map, value) * (double)levels, (double)levels - 1);
+    const double levels = (double)strlen(SHADES);
+    size_t level = (size_t)fmin(heat_of(map, latency(result)) * levels, levels - 1);
 
-    if (colour && !isnan(value))
-        fprintf(out, "\033[30;48;5;%dm", colours[level]);
-    fprintf(out, " %*s%c%s", (int)strlen(phrase_figure(map->high).text),
-            result ? phrase_figure(value).text : "", shades[level], colour ? PLAIN : "");
+    table_styled(table, isnan(latency(result)) ? NULL : phrase_of("heat%zu", level).text,
+                 phrase_of(" %*s%c", (int)strlen(phrase_figure(map->range.high).text),
+                           result ? phrase_figure(latency(result)).text : "", SHADES[level])
+                     .text);
 }
 
-static void print_map(FILE *out, const struct heat_map *map, bool colour)
+static void print_text_map(struct printer *out, const struct heat_map *map)
 {
-    fputs("    ", out);
-    for (size_t target = 0; target < map->vcpus; target++)
-        fprintf(out, " %*zu ", (int)strlen(phrase_figure(map->high).text), target);
-    for (size_t sender = 0; sender < map->vcpus; sender++) {
-        fprintf(out, "\n%4zu", sender);
+    struct column columns[1 + MATRIX_MAX_VCPUS] = {{"", COLUMN_NUMBER, 4}};
+    struct table table = {out, columns, 1 + map->vcpus, .gap = ""};
+    char titles[MATRIX_MAX_VCPUS][sizeof(" 255 ")];
+
+    for (size_t target = 0; target < map->vcpus; target++) {
+        snprintf(titles[target], sizeof(titles[target]), " %u ", (uint8_t)target);
+        columns[1 + target] = (struct column){titles[target], COLUMN_NUMBER,
+                                              strlen(phrase_figure(map->range.high).text) + 2};
+    }
+    while (table_pass(&table)) {
+        for (size_t sender = 0; sender < map->vcpus; sender++) {
+            table_cell(&table, phrase_of("%zu", sender).text);
+            for (size_t target = 0; target < map->vcpus; target++)
+                add_text_cell(&table, map, map->cells[sender][target]);
+            table_end_row(&table);
+        }
+    }
+}
+
+/* From pale yellow to red, darker all the way, so that it reads in grey too. */
+static struct phrase heat_colour(double heat)
+{
+    return phrase_of("hsl(%.0f,90%%,%.0f%%)", 52 - 46 * heat, 88 - 30 * heat);
+}
+
+static void draw_cell(struct printer *out, const struct heat_map *map, const json_t *result,
+                      double x, double y, double width, double height)
+{
+    double ns = latency(result);
+
+    emit(out, "<g><title>%s: %s, proof %s</title>", result_title(result).text,
+         isnan(ns) ? "no figure" : phrase_time(ns).text, result_proof(result));
+    emit(out, "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' %s='%s'/>", x, y, width - 1,
+         height - 1, isnan(ns) ? "class" : "fill",
+         isnan(ns) ? "core" : heat_colour(heat_of(map, ns)).text);
+    if (map->vcpus <= LABELLED_VCPUS)
+        svg_text(out, isnan(ns) ? "mid " : "mid dark", x + width / 2, y + height / 2 + TEXT_DROP,
+                 phrase_time(ns).text);
+    emit(out, "</g>");
+}
+
+static void draw_key(struct printer *out, const struct heat_map *map)
+{
+    const double end = 2 * MARGIN + KEY_STEPS * KEY_STEP_WIDTH;
+
+    svg_begin(out, end + 2 * MARGIN, MARGIN, "the colours' scale");
+    for (size_t i = 0; i < KEY_STEPS; i++)
+        emit(out, "<rect x='%.0f' y='%.0f' width='%.0f' height='%.0f' fill='%s'/>",
+             2 * MARGIN + (double)i * KEY_STEP_WIDTH, KEY_HEIGHT, KEY_STEP_WIDTH, KEY_HEIGHT,
+             heat_colour((double)i / (KEY_STEPS - 1)).text);
+    emit(out,
+         "<text class='end' x='%.0f' y='%.0f'>%s</text><text x='%.0f' y='%.0f'>%s</text></svg>",
+         2 * MARGIN - TEXT_DROP, 2 * KEY_HEIGHT, phrase_time(map->range.low).text, end + TEXT_DROP,
+         2 * KEY_HEIGHT, phrase_time(top_of_scale(map)).text);
+}
+
+static void draw_map(struct printer *out, const struct heat_map *map)
+{
+    bool labelled = map->vcpus <= LABELLED_VCPUS;
+    double side = (double)map->vcpus;
+    double width = labelled ? CELL_WIDTH : SMALL_MAP_SIDE / side;
+    double height = labelled ? CELL_HEIGHT : width;
+
+    emit(out, "<figure>");
+    svg_begin(out, MARGIN + side * width, MARGIN + side * height, "heat map");
+    for (size_t i = 0; i < map->vcpus; i += divide_up(map->vcpus, 2 * LABELLED_VCPUS)) {
+        double middle = (double)i + 0.5;
+
+        svg_text(out, "mid", MARGIN + middle * width, MARGIN - 2 * TEXT_DROP,
+                 phrase_of("%zu", i).text);
+        svg_text(out, "mid", MARGIN / 2, MARGIN + middle * height + TEXT_DROP,
+                 phrase_of("%zu", i).text);
+    }
+    for (size_t sender = 0; sender < map->vcpus; sender++)
         for (size_t target = 0; target < map->vcpus; target++)
-            print_cell(out, map, map->cells[sender][target], colour);
-    }
-    fputc('\n', out);
+            if (map->cells[sender][target])
+                draw_cell(out, map, map->cells[sender][target], MARGIN + (double)target * width,
+                          MARGIN + (double)sender * height, width, height);
+    emit(out, "</svg>");
+    if (map->range.low <= map->range.high)
+        draw_key(out, map);
+    emit(out, "<figcaption>Medians. Senders go down, targets across.</figcaption></figure>\n");
 }
 
-static json_t *describe_relation(const json_t *results)
+static void add_relation(struct table *table, const json_t *pairs)
 {
-    const json_t *config = json_object_get(json_array_get(results, 0), "config");
-    json_t *as_runs = json_pack("{ss s[]}", "status", "ok", "runs"), *row = NULL, *member;
-    bool complete = as_runs;
-    struct series series;
-    struct error error;
-    size_t index;
+    spelling *spell = table->out->syntax == SYNTAX_HTML ? phrase_time : phrase_figure;
+    struct series medians;
 
-    json_array_foreach(results, index, member)
-        complete = complete && !json_array_append(json_object_get(as_runs, "runs"),
-                                                  json_object_get(member, "p50"));
-    if (complete && result_series(as_runs, &series, &error) == 0) {
-        row = json_pack("{ss ss so sf sf sf}", "guest", json_text_at(config, "guest_relation"),
-                        "host", json_text_at(config, "host_relation"), "pairs",
-                        json_count(series.count), "lowest", series.values[0], "median",
-                        series_median(&series), "highest", series.values[series.count - 1]);
-        series_free(&series);
-    }
-    json_decref(as_runs);
-    return row;
+    if (!printer_series(table->out, pairs, "p50", &medians))
+        return;
+    table_fields(table, json_array_get(pairs, 0));
+    table_cell(table, phrase_of("%zu", medians.count).text);
+    table_cell(table, spell(medians.values[0]).text);
+    table_cell(table, spell(series_median(&medians)).text);
+    table_cell(table, spell(medians.values[medians.count - 1]).text);
+    table_end_row(table);
+    series_free(&medians);
 }
 
-json_t *heat_map_relations(const json_t *group)
+/* Summarises the pairs by how close their vCPUs are, in the guest and on the host. */
+static void print_relations(struct printer *out, const json_t *group)
 {
-    json_t *relations = json_object(), *rows = json_array(), *member;
-    bool complete = relations;
-    const char *key;
-    size_t index;
+    struct column columns[] = {
+        {"in the guest", COLUMN_TEXT, 13, "config/guest_relation"},
+        {"on the host", COLUMN_TEXT, 13, "config/host_relation"},
+        {"pairs", COLUMN_NUMBER, 5},
+        {"lowest", COLUMN_NUMBER, 9},
+        {"median", COLUMN_NUMBER, 9},
+        {"highest", COLUMN_NUMBER, 9},
+    };
+    struct table table = {out, columns, COUNT_OF(columns), .indent = "  "};
+    json_t *relations = printer_keep(out, json_object());
 
-    json_array_foreach(group, index, member) {
-        const json_t *config = json_object_get(member, "config");
-        struct phrase both = phrase_of("%s\n%s", json_text_at(config, "guest_relation"),
-                                       json_text_at(config, "host_relation"));
+    each_item(group, i, result) {
+        struct phrase both = phrase_of("%s\n%s", json_text_at(result, "config/guest_relation"),
+                                       json_text_at(result, "config/host_relation"));
 
-        if (result_in_matrix(member) && !isnan(heat_map_latency(member)))
-            complete = complete && group_add(relations, both.text, member);
+        if (result_in_matrix(result) && !isnan(latency(result)))
+            out->out_of_memory |= !group_add(relations, both.text, result);
     }
-    json_object_foreach(relations, key, member)
-        complete = complete && json_push(rows, describe_relation(member));
-    json_decref(relations);
-    return json_finish(rows, complete);
+    if (out->syntax != SYNTAX_HTML && !json_object_size(relations))
+        return;
+    if (out->syntax != SYNTAX_HTML)
+        emit(out, "\n");
+    while (table_pass(&table))
+        each_member(relations, key, pairs)
+            add_relation(&table, pairs);
 }
 
-json_t *heat_map_notes(const json_t *group)
+/* Lists each reason and warning once, with the pairs that have it. */
+static json_t *collect_notes(struct printer *out, const json_t *group)
 {
-    json_t *notes = json_object(), *lines = json_array(), *member;
-    bool complete = notes;
-    const char *note;
-    size_t index;
+    json_t *notes = printer_keep(out, json_object()), *lines = printer_keep(out, json_array());
 
-    json_array_foreach(group, index, member) {
-        const json_t *warnings = json_object_get(member, "warnings");
+    each_item(group, i, result) {
         struct phrase reason =
-            phrase_of("%s: %s", json_text_at(member, "status"), json_text_at(member, "reason"));
+            phrase_of("%s: %s", json_text_at(result, "status"), json_text_at(result, "reason"));
 
-        complete = complete && (result_ok(member) || group_add(notes, reason.text, member));
-        for (size_t i = 0; i < json_array_size(warnings); i++)
-            complete = complete && group_add(notes, text_in(warnings, i), member);
+        out->out_of_memory |= !result_ok(result) && !group_add(notes, reason.text, result);
+        each_item(json_at(result, "warnings"), w, warning)
+            out->out_of_memory |= !group_add(notes, json_string_value(warning), result);
     }
-    json_object_foreach(notes, note, member) {
-        size_t others = json_array_size(member) - 1;
-        struct phrase line = phrase_of("%s%s: %s", json_text_at(json_array_get(member, 0), "label"),
+    each_member(notes, note, results) {
+        size_t others = json_array_size(results) - 1;
+        struct phrase line = phrase_of("%s%s: %s", json_text_at(results, "0/label"),
                                        others ? phrase_of(" and %zu more", others).text : "", note);
 
-        complete = complete && json_push(lines, json_text(line.text));
+        out->out_of_memory |= !json_push(lines, json_text(line.text));
     }
-    json_decref(notes);
-    return json_finish(lines, complete);
+    return lines;
 }
 
-static bool print_relations(FILE *out, const json_t *group)
+void print_heat_map(struct printer *out, const json_t *group)
 {
-    json_t *rows = heat_map_relations(group), *row;
-    bool complete = rows;
-    size_t index;
+    const char *name = result_name(json_array_get(group, 0));
+    enum syntax syntax = out->syntax;
+    struct heat_map map;
 
-    if (json_array_size(rows))
-        fprintf(out, "\n  %-13s %-13s %5s %9s %9s %9s\n", "in the guest", "on the host", "pairs",
-                "lowest", "median", "highest");
-    json_array_foreach(rows, index, row) {
-        print_text(
-            out,
-            phrase_of("  %-13s %-13s", json_text_at(row, "guest"), json_text_at(row, "host")).text);
-        fprintf(out, " %5.0f %9s %9s %9s\n", figure_at(row, "pairs"),
-                phrase_figure(figure_at(row, "lowest")).text,
-                phrase_figure(figure_at(row, "median")).text,
-                phrase_figure(figure_at(row, "highest")).text);
+    if (!fill(&map, group))
+        return;
+
+    const json_t *notes = collect_notes(out, group);
+    if (syntax == SYNTAX_HTML) {
+        emit(out, "<h3>Pairs of %s</h3><div class='figures'>", name);
+        draw_map(out, &map);
+        print_relations(out, group);
+        emit(out, "</div>\n");
+        emit_list(out, NULL, "warnings", notes);
+        return;
     }
-    json_decref(rows);
-    return complete;
+    /* Markdown gets the text in a fence. Its table of results already has the notes. */
+    out->syntax = SYNTAX_TEXT;
+    emit(out, syntax == SYNTAX_MARKDOWN ? "\n```text\np50 ns of %s" : "\np50 ns of %s", name);
+    emit(out, ", senders down, targets across (%s marks the slower)\n", &SHADES[1]);
+    print_text_map(out, &map);
+    print_relations(out, group);
+    if (syntax == SYNTAX_MARKDOWN)
+        emit(out, "```\n");
+    else
+        each_item(notes, i, note)
+            emit(out, "  ! %s\n", json_string_value(note));
+    out->syntax = syntax;
 }
 
-static bool print_notes(FILE *out, const json_t *group)
+void print_heat_maps(struct printer *out, const json_t *document)
 {
-    json_t *lines = heat_map_notes(group);
-    bool complete = lines;
+    const json_t *groups = printer_keep(out, results_by_name(document));
 
-    for (size_t i = 0; i < json_array_size(lines); i++) {
-        print_text_line(out, phrase_of("  ! %s", text_in(lines, i)).text);
-    }
-    json_decref(lines);
-    return complete;
-}
-
-bool print_heat_maps(FILE *out, const json_t *document, const struct style *style, bool markdown)
-{
-    json_t *groups = results_by_name(document);
-    struct heat_map *map = malloc(sizeof(*map));
-    bool complete = groups && map;
-
-    for (size_t i = 0; complete && i < json_array_size(groups); i++) {
-        const json_t *group = json_array_get(groups, i);
-
-        if (!heat_map_fill(map, group))
-            continue;
-        fputs(markdown ? "\n```text\n" : "\n", out);
-        fputs("p50 ns of ", out);
-        print_text(out, result_name(json_array_get(group, 0)));
-        fprintf(out, ", senders down, targets across (%s marks the slower)\n", shades + 1);
-        print_map(out, map, style->colour && !markdown);
-        complete = print_relations(out, group) && (markdown || print_notes(out, group));
-        fputs(markdown ? "```\n" : "", out);
-    }
-    free(map);
-    json_decref(groups);
-    return complete;
+    each_item(groups, i, group)
+        print_heat_map(out, group);
 }

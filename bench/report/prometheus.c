@@ -1,14 +1,12 @@
-/* Prometheus's text format, for node_exporter's textfile collector. Times are in seconds. */
+#include "bench/report/prometheus.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/report/formats.h"
-#include "bench/result/fields.h"
-
 /* One family's lines for one result. */
 struct lines {
-    FILE *out;
+    struct printer *out;
     const struct family *family;
     const json_t *host, *result, *labels;
 };
@@ -20,34 +18,22 @@ struct family {
     bool is_time;
 };
 
-static void print_label(FILE *out, const char *separator, const char *name, const char *value)
-{
-    fprintf(out, "%s%s=\"", separator, name);
-    for (; *value; value++) {
-        if (strchr("\\\"\n", *value))
-            fputc('\\', out);
-        fputc(*value == '\n' ? 'n' : control_length(value) == 1 ? '?' : *value, out);
-    }
-    fputc('"', out);
-}
-
 /* `extra` is NULL, or further labels' names and values in turn, ended by NULL. */
 static void print_sample(const struct lines *lines, const char *suffix, const char *const *extra,
                          double value)
 {
-    const char *name, *separator = "{";
-    json_t *text;
+    const char *separator = "{";
 
     if (!isfinite(value))
         return;
-    fprintf(lines->out, "exitlab_%s%s", lines->family->name, suffix);
-    json_object_foreach((json_t *)lines->labels, name, text) {
-        print_label(lines->out, separator, name, json_string_value(text));
+    emit(lines->out, "exitlab_%s%s", lines->family->name, suffix);
+    each_member(lines->labels, name, text) {
+        emit(lines->out, "%s%s=\"%s\"", separator, name, json_string_value(text));
         separator = ",";
     }
     for (; extra && *extra; extra += 2)
-        print_label(lines->out, ",", extra[0], extra[1]);
-    fprintf(lines->out, "} %.12g\n", value);
+        emit(lines->out, ",%s=\"%s\"", extra[0], extra[1]);
+    emit(lines->out, "} %.12g\n", value);
 }
 
 #define LABELS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -90,14 +76,10 @@ static void print_time(const struct lines *lines)
 /* A name with "ns" as one of its words is that of a time. */
 static void print_members(const struct lines *lines, double divisor)
 {
-    const struct family *family = lines->family;
-    const char *name;
-    json_t *value;
-
-    json_object_foreach(json_object_get(lines->result, family->key), name, value) {
+    each_member(json_at(lines->result, lines->family->key), name, value) {
         bool is_time = strstr(phrase_of("_%s_", name).text, "_ns_");
 
-        if (json_is_number(value) && is_time == family->is_time)
+        if (json_is_number(value) && is_time == lines->family->is_time)
             print_sample(lines, "", LABELS("name", name),
                          json_number_value(value) / divisor / (is_time ? (double)NS_PER_S : 1));
     }
@@ -140,55 +122,49 @@ static struct phrase label_name(const char *key)
     return name;
 }
 
-static bool add_label(json_t *labels, const char *name, struct phrase value)
+static void add_label(struct printer *out, json_t *labels, const char *name, struct phrase value)
 {
     make_printable(value.text);
-    return !*value.text || json_put(labels, name, json_string(value.text));
+    out->out_of_memory |= *value.text && !json_put(labels, name, json_string(value.text));
 }
 
-/* Results that would make one series are told apart by `copy`. `seen` counts them. */
-static json_t *labels_for(const json_t *result, json_t *seen)
+/* Results that would make one series are told apart by `copy`. `seen` groups them by labels. */
+static json_t *labels_for(struct printer *out, json_t *result, json_t *seen)
 {
-    json_t *labels = json_pack("{ss}", "probe", ""), *value;
-    bool complete = add_label(labels, "probe", phrase_value(json_object_get(result, "probe"))) &&
-                    add_label(labels, "point", phrase_value(json_object_get(result, "label")));
-    const char *key;
+    json_t *labels = json_pack("{ss}", "probe", "");
 
-    json_object_foreach(json_object_get(result, "config"), key, value)
+    add_label(out, labels, "probe", phrase_value(json_at(result, "probe")));
+    add_label(out, labels, "point", phrase_value(json_at(result, "label")));
+    each_member(json_at(result, "config"), key, value)
         if (!json_is_array(value))
-            complete = complete && add_label(labels, label_name(key).text, phrase_value(value));
+            add_label(out, labels, label_name(key).text, phrase_value(value));
 
-    char *identity = complete ? json_dumps(labels, JSON_SORT_KEYS) : NULL;
-    size_t copy = identity ? (size_t)json_number_at(seen, identity) + 1 : 0;
+    char *identity = json_dumps(labels, JSON_SORT_KEYS);
+    out->out_of_memory |= !identity || !group_add(seen, identity, result);
 
-    complete = identity && json_put(seen, identity, json_count(copy)) &&
-               (copy == 1 || add_label(labels, "copy", phrase_of("%zu", copy)));
+    size_t copy = json_array_size(json_object_get(seen, identity));
+    if (copy > 1)
+        add_label(out, labels, "copy", phrase_of("%zu", copy));
     free(identity);
-    return json_finish(labels, complete);
+    return labels;
 }
 
-bool write_prometheus(FILE *out, const json_t *document, const struct style *style)
+bool write_prometheus(FILE *stream, const json_t *document, const struct style *style)
 {
-    const json_t *results = json_object_get(document, "results");
-    json_t *labels = json_array(), *seen = json_object();
-    struct lines lines = {.out = out, .host = json_object_get(document, "host")};
-    bool complete = true;
+    struct printer out = {stream, SYNTAX_PROMETHEUS, *style};
+    const json_t *results = json_at(document, "results"), *host = json_at(document, "host");
+    json_t *labels = printer_keep(&out, json_array()), *seen = printer_keep(&out, json_object());
 
-    (void)style;
-    for (size_t i = 0; complete && i < json_array_size(results); i++)
-        complete = json_push(labels, labels_for(json_array_get(results, i), seen));
-    for (size_t f = 0; complete && f < COUNT_OF(families); f++) {
-        lines.family = &families[f];
-        fprintf(out, "# HELP exitlab_%s %s\n# TYPE exitlab_%s %s\n", families[f].name,
-                families[f].help, families[f].name, families[f].type);
-        for (size_t i = 0; i < json_array_size(results); i++) {
-            lines.result = json_array_get(results, i);
-            lines.labels = json_array_get(labels, i);
-            if (!families[f].key || result_ok(lines.result))
-                families[f].print(&lines);
-        }
+    each_item(results, i, result)
+        if (!json_push(labels, labels_for(&out, result, seen)))
+            out.out_of_memory = true;
+    for (const struct family *family = families; family < families + COUNT_OF(families); family++) {
+        emit(&out, "# HELP exitlab_%s %s\n# TYPE exitlab_%s %s\n", family->name, family->help,
+             family->name, family->type);
+        each_item(results, i, result)
+            if (!out.out_of_memory && (!family->key || result_ok(result)))
+                family->print(
+                    &(struct lines){&out, family, host, result, json_array_get(labels, i)});
     }
-    json_decref(labels);
-    json_decref(seen);
-    return complete;
+    return printer_close(&out);
 }

@@ -1,213 +1,194 @@
-/* The table that `run` prints: a row for each result, its other series under it, then the notes. */
+#include "bench/report/table.h"
+
 #include <string.h>
 
-#include "bench/host/fingerprint.h"
-#include "bench/report/formats.h"
-#include "bench/report/heat_map.h"
-#include "bench/report/output.h"
-#include "bench/report/study.h"
-#include "bench/report/timeline.h"
-#include "bench/report/verdicts.h"
-#include "bench/result/fields.h"
-#include "vmm/text.h"
-
-static const char *const figures[] = {"min", "p50", "p90", "p99", "max"};
-
-static void print_coloured(FILE *out, const struct style *style, const char *colour,
-                           const char *text)
+static bool is_shown(const struct table *table, size_t index)
 {
-    fputs(style->colour ? colour : "", out);
-    print_text(out, text);
-    fputs(style->colour ? PLAIN : "", out);
+    const struct column *column = &table->columns[index];
+
+    if (column->hidden || (column->kind == COLUMN_PLOT && table->out->syntax != SYNTAX_HTML))
+        return false;
+    return !index || (index >= table->first_shown && index < table->end_shown);
 }
 
-static void print_host(FILE *out, const json_t *host, const struct style *style)
+static const char *gap_before(const struct table *table, size_t index)
 {
-    const char *banners[HOST_MAX_BANNERS];
-    size_t count = host_banners(host, banners);
-
-    print_text_line(out, host_title(host).text);
-    for (size_t i = 0; i < count; i++) {
-        print_coloured(out, style, YELLOW, banners[i]);
-        fputc('\n', out);
-    }
+    return index ? table->columns[index].gap ?: table->gap ?: " " : table->indent ?: "";
 }
 
-static void print_cell(FILE *out, const char *text, int width)
+static size_t width_of(const struct table *table, size_t index)
 {
-    print_text(out, text);
-    fprintf(out, "%*s", width - (int)min_u64(text_width(text), (uint64_t)width), "");
+    const struct column *column = &table->columns[index];
+
+    return column->width ?: min_u64(column->widest, table->max_width ?: SIZE_MAX);
 }
 
-static void print_figures(FILE *out, const json_t *series, const struct style *style)
+static size_t width_with_gap(const struct table *table, size_t index)
 {
-    const json_t *source = style->ticks ? json_object_get(series, "ticks") : series;
-
-    fprintf(out, " %8s", phrase_value(json_object_get(series, "samples")).text);
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        fprintf(out, " %8s", phrase_figure(figure_at(source, figures[i])).text);
-    if (!style->ticks)
-        fprintf(out, " %9s",
-                phrase_figure(figure_at(json_object_get(series, "ticks"), "p50")).text);
+    return strlen(gap_before(table, index)) + width_of(table, index);
 }
 
-static void print_pair(FILE *out, const json_t *config)
+static void pad(struct table *table)
 {
-    char line[256] = "";
+    bool aligned = table->out->syntax != SYNTAX_MARKDOWN || table->aligned_markdown;
 
-    if (!json_object_get(config, "host_relation"))
-        return;
-    text_append(line, sizeof(line), "    vCPU %.0f to %.0f (%s)", figure_at(config, "sender"),
-                figure_at(config, "target"), json_text_at(config, "guest_relation"));
-    if (json_is_number(json_object_get(config, "sender_cpu")))
-        text_append(line, sizeof(line), " on host CPU %.0f to %.0f",
-                    figure_at(config, "sender_cpu"), figure_at(config, "target_cpu"));
+    if (aligned && !table->out->muted)
+        fprintf(table->out->stream, "%*s", (int)table->padding, "");
+    table->padding = 0;
+}
+
+static void start_html_cell(struct table *table, enum column_kind kind, const char *look)
+{
+    const char *tag = table->in_header ? "th" : "td";
+    bool number = kind == COLUMN_NUMBER;
+
+    emit(table->out, table->next ? "</%s><%s" : "<tr><%s", tag, tag);
+    if (number || look)
+        emit(table->out, " class='%s%s%s'", number ? "n" : "", number && look && *look ? " " : "",
+             look ?: "");
+    emit(table->out, ">");
+}
+
+/* Blanks after a cell are written only when another follows, so that no line ends in them. */
+static void start_text_cell(struct table *table, enum column_kind kind, size_t padding)
+{
+    pad(table);
+    if (table->out->syntax == SYNTAX_MARKDOWN)
+        emit(table->out, table->next ? " | " : "| ");
     else
-        text_append(line, sizeof(line), " on any host CPU");
-    text_append(line, sizeof(line), " (%s)", json_text_at(config, "host_relation"));
-    print_text_line(out, line);
+        emit(table->out, "%s", gap_before(table, table->next));
+    table->padding = padding;
+    if (kind == COLUMN_NUMBER)
+        pad(table);
 }
 
-static void print_metrics(FILE *out, const json_t *metrics)
+static void add_cell(struct table *table, const char *look, const char *text, bool twofold)
 {
-    const json_t *target_cpu = json_object_get(metrics, "target_cpu_ns_per_op");
+    struct printer *out = table->out;
+    struct column *column = &table->columns[table->next];
+    size_t length = out->syntax == SYNTAX_MAIL ? strlen(text) : text_width(text);
+    size_t width = width_of(table, table->next);
 
-    if (json_object_get(metrics, "poll_ns_per_op"))
-        fprintf(
-            out,
-            "    each: %.2f polled, %.2f slept; halted side's host CPU %.0f ns, polling %.0f ns\n",
-            figure_at(metrics, "polled_per_op"), figure_at(metrics, "slept_per_op"),
-            target_cpu ? json_number_value(target_cpu) : figure_at(metrics, "sender_cpu_ns_per_op"),
-            figure_at(metrics, "poll_ns_per_op"));
-    if (json_object_get(metrics, "overlap"))
-        fprintf(out, "    all VMs: %.0f operations a second, fairness %.3f, overlap %.0f%%\n",
-                json_number_at(metrics, "ops_per_second"), json_number_at(metrics, "fairness"),
-                100 * json_number_at(metrics, "overlap"));
-    if (json_object_get(metrics, "refill_ns_per_load"))
-        fprintf(out, "    refill %.1f ns a load; %.0f%% backed by huge host pages\n",
-                figure_at(metrics, "refill_ns_per_load"),
-                100 * figure_at(metrics, "huge_page_fraction"));
-}
-
-/* Our own doorbells and kicks, and the set-up, are shown only on request. */
-static void print_monitor_exits(FILE *out, const json_t *vcpu, const struct style *style)
-{
-    const json_t *rows = json_object_get(vcpu, "exits");
-
-    for (size_t i = 0; i < json_array_size(rows); i++) {
-        const json_t *row = json_array_get(rows, i);
-        const char *type = json_text_at(row, "type");
-        bool timed = !strcmp(json_text_at(row, "phase"), "timed");
-        double count = json_number_at(row, "count");
-
-        if (!style->verbose && (!timed || !strcmp(type, "call") || !strcmp(type, "signal")))
-            continue;
-        fprintf(out, "    vCPU %.0f%s: %.0f ", json_number_at(vcpu, "index"),
-                timed ? "" : " untimed", count);
-        print_text(out, type);
-        fprintf(out, " exits, mean %.0f ns in KVM_RUN + %.0f ns in the monitor\n",
-                json_number_at(row, "kvm_run_ns") / count,
-                json_number_at(row, "monitor_ns") / count);
-    }
-}
-
-static void print_claims(FILE *out, const json_t *claims)
-{
-    for (size_t i = 0; i < json_array_size(claims); i++) {
-        const json_t *claim = json_array_get(claims, i);
-        char line[256] = "";
-
-        text_append(line, sizeof(line), "    %s: %.3f an operation, %s",
-                    json_text_at(claim, "source"), figure_at(claim, "per_op"),
-                    json_text_at(claim, "verdict"));
-        print_text_line(out, line);
-    }
-}
-
-static void print_measured(FILE *out, const json_t *result, int width, const struct style *style)
-{
-    const json_t *config = json_object_get(result, "config");
-    const json_t *metrics = json_object_get(result, "metrics");
-    const json_t *vcpus = json_object_get(result, "vcpus");
-    const char *word = result_proof(result);
-    const char *name;
-    json_t *series;
-
-    print_cell(out, json_text_at(config, "mode"), (int)strlen("kernel"));
-    print_figures(out, result, style);
-    if (json_is_number(json_object_get(metrics, "exits_per_op")))
-        fprintf(out, " %8.2f  ", figure_at(metrics, "exits_per_op"));
+    if (twofold)
+        width += width_with_gap(table, table->next + 1);
     else
-        fprintf(out, " %8s  ", "?");
-    print_coloured(out, style, strcmp(word, "ok") ? YELLOW : PLAIN, word);
-    fputc('\n', out);
-    json_object_foreach(json_object_get(result, "series"), name, series) {
-        fputs("  ", out);
-        print_cell(out, name, width + (int)strlen("kernel") - 1);
-        print_figures(out, series, style);
-        fputc('\n', out);
-    }
-    print_pair(out, config);
-    print_metrics(out, metrics);
-    for (size_t i = 0; i < json_array_size(vcpus); i++)
-        print_monitor_exits(out, json_array_get(vcpus, i), style);
-    print_timeline(out, result, style);
-    if (style->verbose)
-        print_claims(out, json_object_get(result, "evidence"));
+        column->widest = max_u64(column->widest, length);
+    out->muted = table->was_muted || table->passes == 1 || !is_shown(table, table->next);
+    if (out->syntax == SYNTAX_HTML)
+        start_html_cell(table, column->kind, look);
+    else if (!out->muted)
+        start_text_cell(table, column->kind, width - min_u64(length, width));
+    emit_styled(out, look, text);
+    table->next += 1 + twofold;
 }
 
-static void print_result(FILE *out, const json_t *result, int width, const struct style *style)
+void table_styled(struct table *table, const char *look, const char *text)
 {
-    const char *status = json_text_at(result, "status");
-    const json_t *warnings = json_object_get(result, "warnings");
+    add_cell(table, look, text, false);
+}
 
-    print_cell(out, result_title(result).text, width);
-    fputc(' ', out);
-    if (strcmp(status, "ok") != 0) {
-        print_coloured(out, style, strcmp(status, "failed") ? YELLOW : RED, status);
-        fputs(": ", out);
-        print_text_line(out, json_text_at(result, "reason"));
+void table_cell(struct table *table, const char *text)
+{
+    add_cell(table, NULL, text, false);
+}
+
+void table_double_cell(struct table *table, const char *text)
+{
+    add_cell(table, NULL, text, true);
+}
+
+void table_fields(struct table *table, const json_t *object)
+{
+    while (table->next < table->count && table->columns[table->next].path) {
+        const struct column *column = &table->columns[table->next];
+
+        table_cell(table, column->spell ? column->spell(figure_at(object, column->path)).text
+                                        : json_text_at(object, column->path));
+    }
+}
+
+void table_end_row(struct table *table)
+{
+    struct printer *out = table->out;
+
+    out->muted = table->was_muted || table->passes == 1;
+    if (out->syntax == SYNTAX_MARKDOWN)
+        emit(out, table->next ? " |\n" : "|\n");
+    else if (out->syntax != SYNTAX_HTML)
+        emit(out, "\n");
+    else if (table->next && table->in_header)
+        emit(out, "</th>");
+    else if (table->next)
+        emit(out, table->html_row_a_line ? "</td></tr>\n" : "</td>");
+    table->next = table->padding = 0;
+}
+
+static void print_header(struct table *table)
+{
+    size_t count = 0;
+
+    table->in_header = true;
+    for (; count < table->count && table->columns[count].title; count++) {
+        const struct column *column = &table->columns[count];
+        bool blank = column->kind == COLUMN_PLOT && !*column->title;
+
+        table_styled(table, table->bold_header ? "heading" : blank ? NULL : "", column->title);
+    }
+    if (count)
+        table_end_row(table);
+    table->in_header = false;
+    if (table->out->syntax != SYNTAX_MARKDOWN)
         return;
-    }
-    print_measured(out, result, width, style);
-    for (size_t i = 0; i < json_array_size(warnings); i++) {
-        fputs("    ! ", out);
-        print_coloured(out, style, YELLOW, text_in(warnings, i));
-        fputc('\n', out);
+    for (size_t i = 0; i < count; i++)
+        if (is_shown(table, i))
+            emit(table->out, table->columns[i].kind != COLUMN_NUMBER ? "|---"
+                             : table->aligned_markdown               ? "|---:"
+                                                                     : "|--:");
+    emit(table->out, "|\n");
+}
+
+/* Chooses all the remaining columns or, in mail, as many of them as fit beside the first. */
+static void choose_columns(struct table *table)
+{
+    size_t limit = table->out->syntax == SYNTAX_MAIL ? MAIL_COLUMNS : SIZE_MAX;
+    size_t used = table->count ? width_with_gap(table, 0) : 0;
+
+    table->first_shown = table->end_shown = max_u64(table->end_shown, 1);
+    for (; table->end_shown < table->count; table->end_shown++) {
+        used += width_with_gap(table, table->end_shown);
+        if (used > limit && table->end_shown > table->first_shown)
+            break;
     }
 }
 
-static void print_results(FILE *out, const json_t *document, const struct style *style)
+bool table_pass(struct table *table)
 {
-    const json_t *results = json_object_get(document, "results");
-    size_t width = strlen("probe");
-    char text[2 * sizeof(struct phrase)] = "";
+    struct printer *out = table->out;
 
-    for (size_t i = 0; i < json_array_size(results); i++)
-        width = max_u64(width, text_width(result_title(json_array_get(results, i)).text));
-    snprintf(text, sizeof(text), "%-*s %-6s %8s", (int)width, "probe", "mode", "samples");
-    for (size_t i = 0; i < COUNT_OF(figures); i++)
-        text_append(text, sizeof(text), " %5s %s", figures[i], style->ticks ? "tk" : "ns");
-    text_append(text, sizeof(text), "%s exits/op  proof", style->ticks ? "" : " p50 ticks");
-    fputc('\n', out);
-    print_coloured(out, style, BOLD, text);
-    fputc('\n', out);
-    for (size_t i = 0; i < json_array_size(results); i++)
-        print_result(out, json_array_get(results, i), (int)width, style);
+    if (!table->passes++)
+        table->was_muted = out->muted;
+    out->muted = table->was_muted || table->passes == 1;
+    if (table->passes > 2 && table->end_shown >= table->count) {
+        if (out->syntax == SYNTAX_HTML)
+            emit(out, "</table></div>\n");
+        return false;
+    }
+    if (table->passes > 1)
+        choose_columns(table);
+    if (table->passes > 2)
+        emit(out, "\n");
+    if (out->syntax == SYNTAX_HTML)
+        emit(out, "<div class='scroll'><table>");
+    print_header(table);
+    return true;
 }
 
-/* A study's tables and a heat map stand in for the rows, unless those are asked for. */
-bool write_table(FILE *out, const json_t *document, const struct style *style)
+void table_print(struct table *table, const json_t *rows)
 {
-    const json_t *results = json_object_get(document, "results");
-    size_t rows = 0;
-
-    for (size_t i = 0; i < json_array_size(results); i++)
-        rows += !result_in_matrix(json_array_get(results, i));
-    print_host(out, json_object_get(document, "host"), style);
-    print_study(out, document, style, false);
-    if (style->verbose || (rows && !json_is_object(json_object_get(document, "study"))))
-        print_results(out, document, style);
-    print_comparisons(out, document, false);
-    return print_heat_maps(out, document, style, false);
+    while (table_pass(table)) {
+        each_item(rows, i, row) {
+            table_fields(table, row);
+            table_end_row(table);
+        }
+    }
 }

@@ -1,7 +1,7 @@
-/* The lines under a result's row that --clock kernel and --breakdown add. */
+/* What --clock kernel and --breakdown add to a result. */
 #pragma once
 
-#include "bench/report/formats.h"
+#include "bench/report/printer.h"
 
-/* Prints nothing for a result that has no timeline. */
-void print_timeline(FILE *out, const json_t *result, const struct style *style);
+/* As notes under the result's row in text, or as part of its card in HTML. */
+void print_timeline(struct printer *out, const json_t *result);

@@ -1,6 +1,5 @@
 #include "bench/util/json.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -50,7 +49,13 @@ json_t *json_finish(json_t *value, bool complete)
     return NULL;
 }
 
-static const json_t *step_into(const json_t *value, const char *name, size_t length)
+bool group_add(json_t *groups, const char *key, json_t *value)
+{
+    return (json_object_get(groups, key) || json_put(groups, key, json_array())) &&
+           json_array_append(json_object_get(groups, key), value) == 0;
+}
+
+static json_t *step_into(const json_t *value, const char *name, size_t length)
 {
     if (!json_is_array(value))
         return json_object_getn(value, name, length);
@@ -59,26 +64,46 @@ static const json_t *step_into(const json_t *value, const char *name, size_t len
     return json_array_get(value, strtoul(name, NULL, 10));
 }
 
-const json_t *json_at(const json_t *value, const char *path)
+json_t *json_at(const json_t *value, const char *path)
 {
-    for (bool more = true; value && more; path++) {
-        size_t length = strcspn(path, "/");
+    size_t length = strcspn(path, "/");
+    json_t *inner = step_into(value, path, length);
 
-        value = step_into(value, path, length);
-        path += length;
-        more = *path;
-    }
-    return value;
+    return inner && path[length] ? json_at(inner, path + length + 1) : inner;
 }
 
-const char *json_text_at(const json_t *object, const char *key)
+const char *json_text_at(const json_t *object, const char *path)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-
-    return text ? text : "";
+    return json_string_value(json_at(object, path)) ?: "";
 }
 
-double json_number_at(const json_t *object, const char *key)
+double json_number_at(const json_t *object, const char *path)
 {
-    return json_number_value(json_object_get(object, key));
+    return json_number_value(json_at(object, path));
+}
+
+double figure_at(const json_t *object, const char *path)
+{
+    const json_t *value = json_at(object, path);
+
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
+static struct phrase phrase_scalar(const json_t *value)
+{
+    if (json_is_number(value))
+        return phrase_of("%.15g", json_number_value(value));
+    if (json_is_boolean(value))
+        return phrase_of("%s", json_is_true(value) ? "true" : "false");
+    return phrase_of("%s", json_is_string(value) ? json_string_value(value) : "");
+}
+
+struct phrase phrase_value(const json_t *value)
+{
+    struct phrase all = phrase_scalar(value);
+
+    for (size_t i = 0; i < json_array_size(value); i++)
+        all = phrase_of("%s%s%s", all.text, i ? "," : "",
+                        phrase_scalar(json_array_get(value, i)).text);
+    return all;
 }

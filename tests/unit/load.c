@@ -3,6 +3,7 @@
 
 #include <stdlib.h>
 
+#include "bench/report/formats.h"
 #include "bench/report/verdicts.h"
 #include "bench/result/fields.h"
 #include "tests/support/test.h"

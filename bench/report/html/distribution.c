@@ -1,5 +1,6 @@
-/* A result's samples twice: the shape of the bulk, and the tail on logarithmic axes. */
-#include "bench/report/html/parts.h"
+#include "bench/report/html/distribution.h"
+
+#include "bench/report/plot.h"
 
 #define WIDTH 510.0
 #define HEIGHT 180.0
@@ -28,9 +29,8 @@ static double at(const json_t *list, size_t index)
 
 static struct buckets read_buckets(const json_t *series)
 {
-    const json_t *histogram = json_object_get(series, "histogram");
-    struct buckets all = {json_object_get(histogram, "values"),
-                          json_object_get(histogram, "counts"), .range = EMPTY_RANGE};
+    struct buckets all = {json_at(series, "histogram/values"), json_at(series, "histogram/counts"),
+                          .range = EMPTY_RANGE};
     bool sound = json_array_size(all.values) == json_array_size(all.counts);
 
     all.size = json_array_size(all.values);
@@ -53,9 +53,10 @@ static struct buckets read_buckets(const json_t *series)
     return all;
 }
 
-static void begin_plot(FILE *out, const struct axis *x, const struct axis *y, const char *name)
+static void begin_plot(struct printer *out, const struct axis *x, const struct axis *y,
+                       const char *name)
 {
-    markup(out, "<figure>");
+    emit(out, "<figure>");
     svg_begin(out, WIDTH, HEIGHT, name);
     axis_grid(out, x, false, TOP, BOTTOM);
     axis_grid(out, y, true, LEFT, RIGHT);
@@ -63,7 +64,7 @@ static void begin_plot(FILE *out, const struct axis *x, const struct axis *y, co
     axis_labels(out, y, true, LEFT - LABEL_GAP);
 }
 
-static void print_bulk(FILE *out, const struct buckets *all)
+static void print_bulk(struct printer *out, const struct buckets *all)
 {
     const double bin_width = (RIGHT - LEFT) / BINS;
     struct range range = {all->range.low, all->range.low};
@@ -86,47 +87,45 @@ static void print_bulk(FILE *out, const struct buckets *all)
 
     struct axis y = {0, tallest, BOTTOM, TOP, false, phrase_percent};
     begin_plot(out, &x, &y, "histogram");
-    markup(out, "<path class='fill c0' d='");
+    emit(out, "<path class='fill c0' d='");
     for (size_t i = 0; i < BINS; i++)
         if (percents[i] > 0)
-            markup(out, "M%.1f %.1fV%.1fh%.1fV%.1fz", LEFT + (double)i * bin_width, BOTTOM,
-                   axis_place(&y, percents[i]), bin_width - 1, BOTTOM);
-    markup(out, "'/></svg><figcaption>Share of the samples, up to p99. Time is on a log scale.");
+            emit(out, "M%.1f %.1fV%.1fh%.1fV%.1fz", LEFT + (double)i * bin_width, BOTTOM,
+                 axis_place(&y, percents[i]), bin_width - 1, BOTTOM);
+    emit(out, "'/></svg><figcaption>Share of the samples, up to p99. Time is on a log scale.");
     if (all->zeroes > 0)
-        markup(out, " Not drawn: %s of 0 ns.", phrase_number(all->zeroes).text);
-    markup(out, "</figcaption></figure>\n");
+        emit(out, " Not drawn: %s of 0 ns.", phrase_number(all->zeroes).text);
+    emit(out, "</figcaption></figure>\n");
 }
 
 /* From the slowest sample down, so that the smallest shares are exact. */
-static void print_tail(FILE *out, const struct buckets *all, const struct axis *x,
+static void print_tail(struct printer *out, const struct buckets *all, const struct axis *x,
                        const struct axis *y, size_t index)
 {
     double slower = 0, drawn = INFINITY;
 
-    markup(out, "<path class='curve c%zu' d='M%.1f %.1f", index % SERIES_COLOURS,
-           axis_place(x, all->range.high), BOTTOM);
+    emit(out, "<path class='curve c%zu' d='M%.1f %.1f", index % SERIES_COLOURS,
+         axis_place(x, all->range.high), BOTTOM);
     for (size_t i = all->size; i-- > 0 && at(all->values, i) > 0;) {
         double place = axis_place(x, at(all->values, i));
 
         if (at(all->counts, i) == 0)
             continue;
         if (place < drawn - 0.5 && slower > 0) /* steps within half a pixel are merged */
-            markup(out, "V%.1fH%.1f", axis_place(y, slower / all->total * 100), place);
+            emit(out, "V%.1fH%.1f", axis_place(y, slower / all->total * 100), place);
         drawn = place < drawn - 0.5 ? place : drawn;
         slower += at(all->counts, i);
     }
-    markup(out, "V%.1f'/>", axis_place(y, slower / all->total * 100));
+    emit(out, "V%.1f'/>", axis_place(y, slower / all->total * 100));
 }
 
-static void print_tails(FILE *out, const json_t *result, const struct buckets *first)
+static void print_tails(struct printer *out, const json_t *result, const struct buckets *first)
 {
     struct range range = first->range;
     double most = first->total;
     size_t index = 0;
-    const char *name;
-    json_t *series;
 
-    json_object_foreach(json_object_get(result, "series"), name, series) {
+    each_member(json_at(result, "series"), name, series) {
         struct buckets other = read_buckets(series);
 
         if (other.flaw)
@@ -139,7 +138,7 @@ static void print_tails(FILE *out, const json_t *result, const struct buckets *f
     struct axis x = time_axis(range, LEFT, RIGHT);
     struct axis y = {fmin(log10(50 / most), 0), log10(100), BOTTOM, TOP, true, phrase_percent};
     begin_plot(out, &x, &y, "tail");
-    json_object_foreach(json_object_get(result, "series"), name, series) {
+    each_member(json_at(result, "series"), name, series) {
         struct buckets other = read_buckets(series);
 
         index++;
@@ -147,20 +146,20 @@ static void print_tails(FILE *out, const json_t *result, const struct buckets *f
             print_tail(out, &other, &x, &y, index);
     }
     print_tail(out, first, &x, &y, 0);
-    markup(out, "</svg><figcaption>The tail: the share that took at least this long. Both scales "
-                "are logarithmic.</figcaption></figure>\n");
+    emit(out, "</svg><figcaption>The tail: the share that took at least this long. Both scales "
+              "are logarithmic.</figcaption></figure>\n");
 }
 
-void html_distributions(FILE *out, const json_t *result)
+void html_distributions(struct printer *out, const json_t *result)
 {
     struct buckets all = read_buckets(result);
 
     if (all.flaw) {
-        markup(out, "<p class='soft'>The distribution is not drawn: %s.</p>\n", all.flaw);
+        emit(out, "<p class='soft'>The distribution is not drawn: %s.</p>\n", all.flaw);
         return;
     }
-    markup(out, "<div class='figures'>");
+    emit(out, "<div class='figures'>");
     print_bulk(out, &all);
     print_tails(out, result, &all);
-    markup(out, "</div>\n");
+    emit(out, "</div>\n");
 }

@@ -1,7 +1,7 @@
 /* Result files as one self-contained page. See docs/report.md. */
 #pragma once
 
-#include "bench/report/formats.h"
+#include "bench/report/printer.h"
 
 /*
  * Its document is {"files", "compared"}: the list that load_files() fills and, for several files,

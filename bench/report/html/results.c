@@ -1,112 +1,193 @@
-/* A file's results: all on one axis, those without figures, and a card for each. */
+#include "bench/report/html/results.h"
+
+#include <string.h>
+
 #include "bench/report/heat_map.h"
-#include "bench/report/html/parts.h"
+#include "bench/report/html/distribution.h"
+#include "bench/report/plot.h"
+#include "bench/report/timeline.h"
 
 #define MAX_CARDS 200
+#define MAX_RUNS_DRAWN 101
+#define MEDIAN_INSET 4.0
 
-static const char *const percentiles[] = {"min", "p50", "p90", "p99", "max"};
-
-static bool has_row(const json_t *result)
+static bool has_card(const json_t *result)
 {
     return result_ok(result) && !result_in_matrix(result);
 }
 
-static void print_overview_row(FILE *out, const json_t *result, const struct axis *axis)
+/* Adds the cells after the result's name. */
+static void add_overview(struct table *table, const json_t *result, const struct axis *axis)
 {
-    size_t warnings = json_array_size(json_object_get(result, "warnings"));
-    double p50 = figure_at(result, "p50"), p99 = figure_at(result, "p99");
-    double exits = figure_at(json_object_get(result, "metrics"), "exits_per_op");
+    size_t warnings = json_array_size(json_at(result, "warnings"));
+    struct printer *out = table->out;
 
-    markup(out, "<td>%s</td>", json_text_at(json_object_get(result, "config"), "mode"));
-    number_cell(out, phrase_time(p50));
-    number_cell(out, phrase_time(p99));
-    strip_begin(out, axis, "minimum, median, 99th percentile and maximum");
+    table_fields(table, result);
+    strip_begin(table, axis, "minimum, median, 99th percentile and maximum");
     strip_span(out, axis, "whisker", figure_at(result, "min"), figure_at(result, "max"));
-    strip_span(out, axis, "band c0", p50, p99);
-    strip_mark(out, axis, "fill c0", p50);
-    strip_end(out);
-    number_cell(out, isnan(exits) ? phrase_of("-") : phrase_of("%.2f", exits));
-    markup(out, "<td class='%s'>%s</td><td class='n warned'>%s</td></tr>\n", result_proof(result),
-           result_proof(result), warnings ? phrase_of("%zu", warnings).text : "");
+    strip_span(out, axis, "band c0", figure_at(result, "p50"), figure_at(result, "p99"));
+    strip_mark(out, axis, "fill c0", figure_at(result, "p50"));
+    emit(out, "</svg>");
+    table_fields(table, result);
+    table_styled(table, result_proof(result), result_proof(result));
+    table_styled(table, "warned", warnings ? phrase_of("%zu", warnings).text : "");
+    table_end_row(table);
 }
 
-void html_overview(FILE *out, const json_t *results, size_t file)
+static void print_measured(struct printer *out, const json_t *results, size_t file,
+                           struct range range)
 {
-    struct range range = EMPTY_RANGE;
-    size_t index, rows = 0;
-    const json_t *result;
+    struct axis axis = time_axis(range, STRIP_FROM, STRIP_TO);
+    struct column columns[] = {
+        {"probe", COLUMN_TEXT},
+        {"mode", COLUMN_TEXT, .path = "config/mode"},
+        {"p50", COLUMN_NUMBER, .path = "p50", phrase_time},
+        {"p99", COLUMN_NUMBER, .path = "p99", phrase_time},
+        {" ", COLUMN_PLOT},
+        {"exits/op", COLUMN_NUMBER, .path = "metrics/exits_per_op", phrase_hundredths},
+        {"proof", COLUMN_TEXT},
+        {"warnings", COLUMN_NUMBER},
+    };
+    struct table table = {out, columns, COUNT_OF(columns), .html_row_a_line = true};
 
-    json_array_foreach(results, index, result) {
-        rows += has_row(result);
-        for (size_t i = 0; has_row(result) && i < COUNT_OF(percentiles); i++)
+    emit_heading(out, true, "Results");
+    for (size_t rows = 0; table_pass(&table); rows = 0) {
+        each_item(results, i, result) {
+            if (!has_card(result))
+                continue;
+            table_cell(&table, rows < MAX_CARDS ? "" : result_title(result).text);
+            if (rows++ < MAX_CARDS)
+                emit(out, "<a href='#f%zur%zu'>%s</a>", file, i, result_title(result).text);
+            add_overview(&table, result, &axis);
+        }
+        if (range.low <= range.high)
+            strip_labels(&table, &axis);
+    }
+    emit(out, "<p class='soft'>The dot is the median, the bar ends at p99, and the line runs from "
+              "minimum to maximum, on a log scale. A proof of NO is a true time, but not of the "
+              "path that the name suggests.</p>\n");
+}
+
+static void print_unmeasured(struct printer *out, const json_t *results)
+{
+    struct column columns[] = {{"probe"}, {"status"}, {"reason", .path = "reason"}};
+    struct table table = {out, columns, COUNT_OF(columns), .html_row_a_line = true};
+
+    emit_heading(out, true, "Not measured");
+    while (table_pass(&table)) {
+        each_item(results, i, result) {
+            if (result_ok(result) || result_in_matrix(result))
+                continue;
+            table_cell(&table, result_title(result).text);
+            table_styled(&table, json_text_at(result, "status"), json_text_at(result, "status"));
+            table_fields(&table, result);
+            table_end_row(&table);
+        }
+    }
+}
+
+void html_overview(struct printer *out, const json_t *results, size_t file)
+{
+    static const char *const percentiles[] = {"min", "p50", "p90", "p99", "max"};
+    struct range range = EMPTY_RANGE;
+    bool measured = false, unmeasured = false;
+
+    each_item(results, r, result) {
+        measured |= has_card(result);
+        unmeasured |= !result_ok(result) && !result_in_matrix(result);
+        for (size_t i = 0; has_card(result) && i < COUNT_OF(percentiles); i++)
             range_add_positive(&range, figure_at(result, percentiles[i]));
     }
-    if (!rows)
+    if (measured)
+        print_measured(out, results, file, range);
+    if (unmeasured)
+        print_unmeasured(out, results);
+}
+
+static bool is_point(const json_t *result)
+{
+    return result_run_count(result) && *json_text_at(result, "label") && !result_in_matrix(result);
+}
+
+/* Of very many runs, evenly spaced ranks are drawn, with both extremes. */
+static void add_point(struct table *table, const json_t *result, const struct axis *axis)
+{
+    struct printer *out = table->out;
+    struct series runs;
+
+    if (!is_point(result) || !printer_series(out, json_at(result, "runs"), NULL, &runs))
+        return;
+
+    size_t drawn = min_u64(runs.count, MAX_RUNS_DRAWN);
+    double median = series_median(&runs);
+    table_cell(table, json_text_at(result, "label"));
+    table_cell(table, phrase_of("%zu", runs.count).text);
+    table_cell(table, phrase_time(median).text);
+    strip_begin(table, axis, "the median of each run");
+    strip_span(out, axis, "whisker", runs.values[0], runs.values[runs.count - 1]);
+    for (size_t i = 0; i < drawn; i++)
+        strip_mark(out, axis, "run c0", runs.values[i * (runs.count - 1) / max_u64(drawn - 1, 1)]);
+    if (median > 0)
+        emit(out, "<path class='median' d='M%.1f %.1fV%.1f'/>", axis_place(axis, median),
+             MEDIAN_INSET, STRIP_HEIGHT - MEDIAN_INSET);
+    emit(out, "</svg>");
+    table_end_row(table);
+    series_free(&runs);
+}
+
+void html_sweep(struct printer *out, const json_t *group)
+{
+    struct column columns[] = {
+        {"point"}, {"runs", COLUMN_NUMBER}, {"median", COLUMN_NUMBER}, {" ", COLUMN_PLOT}};
+    struct table table = {out, columns, COUNT_OF(columns)};
+    struct range range = EMPTY_RANGE;
+    size_t points = 0;
+
+    each_item(group, i, result) {
+        points += is_point(result);
+        each_item(is_point(result) ? json_at(result, "runs") : NULL, r, run)
+            range_add_positive(&range, json_number_value(run));
+    }
+    if (points < 2)
         return;
 
     struct axis axis = time_axis(range, STRIP_FROM, STRIP_TO);
-    markup(out, "<h3>Results</h3>\n");
-    table_begin(out, "probe|mode|>p50|>p99| |>exits/op|proof|>warnings");
-    rows = 0;
-    json_array_foreach(results, index, result) {
-        if (!has_row(result))
-            continue;
-        if (rows++ < MAX_CARDS)
-            markup(out, "<tr><td><a href='#f%zur%zu'>%s</a></td>", file, index,
-                   result_title(result).text);
-        else
-            markup(out, "<tr><td>%s</td>", result_title(result).text);
-        print_overview_row(out, result, &axis);
+    emit(out, "<h3>Sweep of %s</h3>\n", result_name(json_array_get(group, 0)));
+    while (table_pass(&table)) {
+        each_item(group, i, result)
+            add_point(&table, result, &axis);
+        strip_labels(&table, &axis);
     }
-    if (range.low <= range.high)
-        strip_labels(out, &axis, 4);
-    table_end(out);
-    markup(out,
-           "<p class='soft'>The dot is the median, the bar ends at p99, and the line runs from "
-           "minimum to maximum, on a log scale. A proof of NO is a true time, but not of the "
-           "path that the name suggests.</p>\n");
+    emit(out, "<p class='soft'>Each dot is the median of one fresh VM, and the stroke is their "
+              "median, on a log scale.</p>\n");
 }
 
-void html_unmeasured(FILE *out, const json_t *results)
+static void add_series(struct table *table, size_t colour, const char *name, const json_t *series)
 {
-    const json_t *result;
-    size_t index, rows = 0;
+    key_cell(table, colour, name);
+    table_fields(table, series);
+    table_end_row(table);
+}
 
-    json_array_foreach(results, index, result) {
-        const char *status = json_text_at(result, "status");
+static void print_figures(struct printer *out, const json_t *result)
+{
+    const char *figure = json_text_at(result, "figure");
+    struct column columns[] = {
+        {"series", COLUMN_TEXT},
+        {"samples", COLUMN_NUMBER, .path = "samples", phrase_number},
+        {"min ns", COLUMN_NUMBER, .path = "min", phrase_figure},
+        {"p50 ns", COLUMN_NUMBER, .path = "p50", phrase_figure},
+        {"p90 ns", COLUMN_NUMBER, .path = "p90", phrase_figure},
+        {"p99 ns", COLUMN_NUMBER, .path = "p99", phrase_figure},
+        {"max ns", COLUMN_NUMBER, .path = "max", phrase_figure},
+    };
+    struct table table = {out, columns, COUNT_OF(columns)};
 
-        if (result_ok(result) || result_in_matrix(result))
-            continue;
-        if (!rows++) {
-            markup(out, "<h3>Not measured</h3>\n");
-            table_begin(out, "probe|status|reason");
-        }
-        markup(out, "<tr><td>%s</td><td class='%s'>%s</td><td>%s</td></tr>\n",
-               result_title(result).text, status, status, json_text_at(result, "reason"));
+    for (size_t colour = 0; table_pass(&table); colour = 0) {
+        add_series(&table, colour++, *figure ? figure : "all", result);
+        each_member(json_at(result, "series"), name, series)
+            add_series(&table, colour++, name, series);
     }
-    if (rows)
-        table_end(out);
-}
-
-static void print_series(FILE *out, const char *name, const json_t *series, size_t index)
-{
-    markup(out, "<tr><td><span class='key c%zu'></span>%s</td>", index % SERIES_COLOURS, name);
-    number_cell(out, phrase_number(figure_at(series, "samples")));
-    for (size_t i = 0; i < COUNT_OF(percentiles); i++)
-        number_cell(out, phrase_figure(figure_at(series, percentiles[i])));
-}
-
-static void print_figures(FILE *out, const json_t *result)
-{
-    const char *name = json_text_at(result, "figure");
-    size_t index = 0;
-    json_t *series;
-
-    table_begin(out, "series|>samples|>min ns|>p50 ns|>p90 ns|>p99 ns|>max ns");
-    print_series(out, *name ? name : "all", result, index++);
-    json_object_foreach(json_object_get(result, "series"), name, series)
-        print_series(out, name, series, index++);
-    table_end(out);
 }
 
 static struct phrase expectation(const json_t *claim)
@@ -118,77 +199,99 @@ static struct phrase expectation(const json_t *claim)
     return isnan(high) ? phrase_of("at least %g", low) : phrase_of("%g to %g", low, high);
 }
 
-static void print_evidence(FILE *out, const json_t *claims)
+static void print_evidence(struct printer *out, const json_t *claims)
 {
-    const json_t *claim;
-    size_t index;
+    struct column columns[] = {
+        {"evidence", COLUMN_TEXT, .path = "source"},
+        {"per op", COLUMN_NUMBER, .path = "per_op", phrase_number},
+        {"expected", COLUMN_NUMBER},
+        {"verdict", COLUMN_TEXT},
+    };
+    struct table table = {out, columns, COUNT_OF(columns), .html_row_a_line = true};
 
-    if (!json_array_size(claims))
-        return;
-    table_begin(out, "evidence|>per op|>expected|verdict");
-    json_array_foreach(claims, index, claim) {
-        markup(out, "<tr><td>%s</td>", json_text_at(claim, "source"));
-        number_cell(out, phrase_number(figure_at(claim, "per_op")));
-        number_cell(out, expectation(claim));
-        markup(out, "<td class='%s'>%s</td></tr>\n", verdict_style(json_text_at(claim, "verdict")),
-               json_text_at(claim, "verdict"));
+    while (json_array_size(claims) && table_pass(&table)) {
+        each_item(claims, i, claim) {
+            const char *word = json_text_at(claim, "verdict");
+            /* A file must not choose classes of the style sheet itself. */
+            bool known = !strcmp(word, "confirmed") || !strcmp(word, "contradicted") ||
+                         !strcmp(word, "unavailable");
+
+            table_fields(&table, claim);
+            table_cell(&table, expectation(claim).text);
+            table_styled(&table, known ? word : "inconclusive", word);
+            table_end_row(&table);
+        }
     }
-    table_end(out);
 }
 
-static struct phrase run_medians(const json_t *result)
+void html_members(struct printer *out, const json_t *object)
 {
-    struct range range = EMPTY_RANGE;
-    const json_t *run;
-    size_t index;
-
-    json_array_foreach(json_object_get(result, "runs"), index, run)
-        range = (struct range){fmin(range.low, json_number_value(run)),
-                               fmax(range.high, json_number_value(run))};
-    if (index < 2)
-        return phrase_of("%s%s", index ? "; one run, median " : "",
-                         index ? phrase_time(range.low).text : "");
-    return phrase_of("; %zu runs, medians from %s to %s", index, phrase_time(range.low).text,
-                     phrase_time(range.high).text);
+    emit(out, "<dl>");
+    each_member(object, key, value)
+        if (*phrase_value(value).text)
+            emit(out, "<div><dt>%s</dt><dd>%s</dd></div>", key,
+                 json_string_value(value) ?: phrase_value(value).text);
+    emit(out, "</dl>\n");
+    each_member(object, key, value) {
+        if (!json_object_size(value))
+            continue;
+        emit(out, "<details><summary>%s</summary>", key);
+        html_members(out, value);
+        emit(out, "</details>");
+    }
 }
 
-static void print_card(FILE *out, const json_t *result)
+static void print_summary(struct printer *out, const json_t *result)
+{
+    const json_t *runs = json_at(result, "runs");
+    struct range range = EMPTY_RANGE;
+
+    each_item(runs, i, run)
+        range_add(&range, json_number_value(run));
+    emit(out, "<summary><b>%s</b> <span class='soft'>p50 %s", result_title(result).text,
+         phrase_time(figure_at(result, "p50")).text);
+    if (json_array_size(runs) == 1)
+        emit(out, "; one run, median %s", phrase_time(range.low).text);
+    if (json_array_size(runs) > 1)
+        emit(out, "; %zu runs, medians from %s to %s", json_array_size(runs),
+             phrase_time(range.low).text, phrase_time(range.high).text);
+    emit(out, "</span></summary>\n");
+}
+
+static void print_card(struct printer *out, const json_t *result)
 {
     static const char *const folded[] = {"config", "metrics", "counters"};
 
-    markup(out, "<summary><b>%s</b> <span class='soft'>p50 %s%s</span></summary>\n",
-           result_title(result).text, phrase_time(figure_at(result, "p50")).text,
-           run_medians(result).text);
-    sentences(out, NULL, "warnings", json_object_get(result, "warnings"));
+    print_summary(out, result);
+    emit_list(out, NULL, "warnings", json_at(result, "warnings"));
     html_distributions(out, result);
-    markup(out, "<div class='figures'>");
+    emit(out, "<div class='figures'>");
     print_figures(out, result);
-    print_evidence(out, json_object_get(result, "evidence"));
-    markup(out, "</div>\n");
-    html_timeline(out, result);
-    markup(out, "<details><summary class='soft'>Settings, metrics and KVM's counters</summary>");
+    print_evidence(out, json_at(result, "evidence"));
+    emit(out, "</div>\n");
+    print_timeline(out, result);
+    emit(out, "<details><summary class='soft'>Settings, metrics and KVM's counters</summary>");
     for (size_t i = 0; i < COUNT_OF(folded); i++) {
-        if (!json_object_size(json_object_get(result, folded[i])))
+        if (!json_object_size(json_at(result, folded[i])))
             continue;
-        markup(out, "<h4>%s</h4>", folded[i]);
-        facts(out, json_object_get(result, folded[i]));
+        emit_heading(out, false, folded[i]);
+        html_members(out, json_at(result, folded[i]));
     }
-    markup(out, "</details>");
+    emit(out, "</details>");
 }
 
-void html_details(FILE *out, const json_t *results, size_t file, bool unfolded)
+void html_cards(struct printer *out, const json_t *results, size_t file, bool unfolded)
 {
-    const json_t *result;
-    size_t index, cards = 0;
+    size_t cards = 0;
 
-    json_array_foreach(results, index, result) {
-        if (!has_row(result) || cards++ >= MAX_CARDS)
+    each_item(results, i, result) {
+        if (!has_card(result) || cards++ >= MAX_CARDS)
             continue;
         if (cards == 1)
-            markup(out, "<h3>Distributions and evidence</h3>\n");
-        markup(out, "<details class='card' id='f%zur%zu'%s>", file, index, unfolded ? " open" : "");
+            emit_heading(out, true, "Distributions and evidence");
+        emit(out, "<details class='card' id='f%zur%zu'%s>", file, i, unfolded ? " open" : "");
         print_card(out, result);
-        markup(out, "</details>\n");
+        emit(out, "</details>\n");
     }
-    html_left_out(out, MAX_CARDS, cards, "results");
+    print_left_out(out, MAX_CARDS, cards, "results");
 }

@@ -1,9 +1,10 @@
-/* The guests' topologies: who sends, who is a target, and on which host CPU. */
+#include "bench/report/html/topology.h"
+
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench/report/heat_map.h"
-#include "bench/report/html/parts.h"
+#include "bench/report/plot.h"
 #include "vmm/topology.h"
 
 #define MAX_DIAGRAMS 12
@@ -46,10 +47,7 @@ static bool read_shape(const json_t *config, struct topology *shape)
 /* In a matrix, roles and host CPUs change from pair to pair. */
 static const char *role_of(const json_t *result, uint32_t vcpu)
 {
-    const json_t *member;
-    size_t index;
-
-    json_array_foreach(json_object_get(result, "vcpus"), index, member) {
+    each_item(json_at(result, "vcpus"), i, member) {
         const char *role = json_text_at(member, "role");
 
         if (figure_at(member, "index") == vcpu && !result_in_matrix(result) &&
@@ -61,8 +59,7 @@ static const char *role_of(const json_t *result, uint32_t vcpu)
 
 static struct phrase host_cpu_of(const json_t *result, uint32_t vcpu)
 {
-    const json_t *cpu =
-        json_array_get(json_object_get(json_object_get(result, "config"), "host_cpus"), vcpu);
+    const json_t *cpu = json_array_get(json_at(result, "config/host_cpus"), vcpu);
 
     if (!json_is_number(cpu) || result_in_matrix(result))
         return phrase_of("%s", "");
@@ -95,17 +92,17 @@ static struct layout lay_out(const json_t *result, struct topology shape)
     return plan;
 }
 
-static void print_box(FILE *out, const char *style, double x, double y, double width, double height,
-                      struct phrase title)
+static void print_box(struct printer *out, const char *look, double x, double y, double width,
+                      double height, struct phrase title)
 {
-    markup(out,
-           "<rect class='%s' x='%.0f' y='%.0f' width='%.0f' height='%.0f' rx='4'/>"
-           "<text x='%.0f' y='%.0f'>%s</text>",
-           style, x, y, width, height, x + GAP, y + TEXT_LINE + 1, title.text);
+    emit(out,
+         "<rect class='%s' x='%.0f' y='%.0f' width='%.0f' height='%.0f' rx='4'/>"
+         "<text x='%.0f' y='%.0f'>%s</text>",
+         look, x, y, width, height, x + GAP, y + TEXT_LINE + 1, title.text);
 }
 
 /* A vCPU, after the boxes of which it is the first. */
-static void print_vcpu(FILE *out, const struct layout *plan, uint32_t vcpu)
+static void print_vcpu(struct printer *out, const struct layout *plan, uint32_t vcpu)
 {
     struct position at = topology_position(&plan->shape, vcpu);
     uint32_t box = vcpu / (plan->shape.cores * plan->shape.threads);
@@ -122,16 +119,16 @@ static void print_vcpu(FILE *out, const struct layout *plan, uint32_t vcpu)
                   phrase_of("core %u", at.core));
     x += GAP + at.thread * (VCPU_WIDTH + GAP);
     y += TITLE_HEIGHT;
-    markup(out,
-           "<rect class='vcpu %s' x='%.0f' y='%.0f' width='%.0f' height='%.0f' rx='3'/>"
-           "<text class='mid ink' x='%.0f' y='%.0f'>%zu</text>"
-           "<text class='mid ink small' x='%.0f' y='%.0f'>%s</text>",
-           role_of(plan->result, vcpu), x, y, VCPU_WIDTH, VCPU_HEIGHT, x + VCPU_WIDTH / 2,
-           y + TEXT_LINE, (size_t)vcpu, x + VCPU_WIDTH / 2, y + 2 * TEXT_LINE,
-           host_cpu_of(plan->result, vcpu).text);
+    emit(out,
+         "<rect class='vcpu %s' x='%.0f' y='%.0f' width='%.0f' height='%.0f' rx='3'/>"
+         "<text class='mid ink' x='%.0f' y='%.0f'>%u</text>"
+         "<text class='mid ink small' x='%.0f' y='%.0f'>%s</text>",
+         role_of(plan->result, vcpu), x, y, VCPU_WIDTH, VCPU_HEIGHT, x + VCPU_WIDTH / 2,
+         y + TEXT_LINE, vcpu, x + VCPU_WIDTH / 2, y + 2 * TEXT_LINE,
+         host_cpu_of(plan->result, vcpu).text);
 }
 
-static void print_diagram(FILE *out, const json_t *result, struct topology shape)
+static void print_diagram(struct printer *out, const json_t *result, struct topology shape)
 {
     struct layout plan = lay_out(result, shape);
     uint64_t per_row = (uint64_t)shape.cores * shape.threads * plan.boxes_across;
@@ -140,11 +137,11 @@ static void print_diagram(FILE *out, const json_t *result, struct topology shape
               (double)divide_up(plan.vcpus, per_row) * plan.box_height, "topology");
     for (uint32_t vcpu = 0; vcpu < plan.vcpus; vcpu++)
         print_vcpu(out, &plan, vcpu);
-    markup(out, "</svg>");
-    html_left_out(out, plan.vcpus, topology_vcpus(&shape), "vCPUs");
+    emit(out, "</svg>");
+    print_left_out(out, plan.vcpus, topology_vcpus(&shape), "vCPUs");
 }
 
-static void print_guest(FILE *out, const json_t *users)
+static void print_guest(struct printer *out, const json_t *users)
 {
     const json_t *first = json_array_get(users, 0);
     size_t count = json_array_size(users), named = result_in_matrix(first) ? 1 : MAX_NAMES;
@@ -152,17 +149,17 @@ static void print_guest(FILE *out, const json_t *users)
 
     if (!read_shape(json_object_get(first, "config"), &shape))
         return;
-    markup(out, "<figure>");
+    emit(out, "<figure>");
     if (shape.threads <= MAX_THREADS)
         print_diagram(out, first, shape);
     else
-        markup(out, "<p>%zu threads a core are too many to draw.</p>", (size_t)shape.threads);
-    markup(out, "<figcaption>");
+        emit(out, "<p>%u threads a core are too many to draw.</p>", shape.threads);
+    emit(out, "<figcaption>");
     for (size_t i = 0; i < min_u64(count, named); i++)
-        markup(out, "%s%s", i ? ", " : "", result_title(json_array_get(users, i)).text);
+        emit(out, "%s%s", i ? ", " : "", result_title(json_array_get(users, i)).text);
     if (count > named)
-        markup(out, " and %zu more", count - named);
-    markup(out, "</figcaption></figure>\n");
+        emit(out, " and %zu more", count - named);
+    emit(out, "</figcaption></figure>\n");
 }
 
 /* Results whose diagrams would look alike go together. */
@@ -184,30 +181,24 @@ static bool add_to_guests(json_t *guests, json_t *result, const struct topology 
     return complete;
 }
 
-bool html_topologies(FILE *out, const json_t *results)
+void html_topologies(struct printer *out, const json_t *results)
 {
-    json_t *guests = json_object(), *member;
-    bool complete = guests;
+    json_t *guests = printer_keep(out, json_object());
     struct topology shape;
-    const char *key;
-    size_t index;
+    size_t count = 0;
 
-    json_array_foreach(results, index, member)
-        if (complete && result_ok(member) && read_shape(json_object_get(member, "config"), &shape))
-            complete = add_to_guests(guests, member, &shape);
-    if (json_object_size(guests)) {
-        markup(
-            out,
-            "<h3>Topology</h3><p class='soft'>vCPUs, and the host CPU of each where that is fixed. "
-            "&ensp;<span class='key c0'></span>sender &ensp;<span class='key c1'></span>target</p>"
-            "<div class='figures'>\n");
-        index = 0;
-        json_object_foreach(guests, key, member)
-            if (index++ < MAX_DIAGRAMS)
-                print_guest(out, member);
-        markup(out, "</div>\n");
-        html_left_out(out, MAX_DIAGRAMS, index, "guests");
-    }
-    json_decref(guests);
-    return complete;
+    each_item(results, i, result)
+        if (result_ok(result) && read_shape(json_at(result, "config"), &shape))
+            out->out_of_memory |= !add_to_guests(guests, result, &shape);
+    if (!json_object_size(guests))
+        return;
+    emit(out,
+         "<h3>Topology</h3><p class='soft'>vCPUs, and the host CPU of each where that is fixed. "
+         "&ensp;<span class='key c0'></span>sender &ensp;<span class='key c1'></span>target</p>"
+         "<div class='figures'>\n");
+    each_member(guests, key, users)
+        if (count++ < MAX_DIAGRAMS)
+            print_guest(out, users);
+    emit(out, "</div>\n");
+    print_left_out(out, MAX_DIAGRAMS, count, "guests");
 }

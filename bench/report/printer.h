@@ -1,0 +1,46 @@
+/* A stream and its syntax. Every format writes through one, so text is always escaped. */
+#pragma once
+
+#include "bench/result/fields.h"
+
+struct style {
+    bool colour;
+    bool ticks;   /* figures in counter ticks, not ns */
+    bool verbose; /* with every claim and exit record */
+};
+
+/* Writes the document. False if memory ran out; the stream keeps its own errors. */
+typedef bool format_writer(FILE *stream, const json_t *document, const struct style *style);
+
+struct printer {
+    FILE *stream;
+    enum syntax syntax;
+    struct style style;
+    bool muted;         /* output is dropped, as while a table measures its columns */
+    bool out_of_memory; /* once set it stays set, so only printer_close() need be checked */
+    json_t *kept;
+};
+
+/* Releases what the printer has kept. False if memory ran out at any time. */
+bool printer_close(struct printer *out);
+
+/* Owns a new value until printer_close(), and returns it. NULL means that memory ran out. */
+json_t *printer_keep(struct printer *out, json_t *value);
+
+/* As series_of_list(). False if memory ran out. */
+bool printer_series(struct printer *out, const json_t *list, const char *path,
+                    struct series *series);
+
+/* As fprintf(), for %s, %u, %zu and doubles. The format is markup, and every %s is escaped. */
+__attribute__((format(printf, 2, 3))) void emit(struct printer *out, const char *format, ...);
+
+/* A `look` is a class of style.css. Some have a colour on terminals too, and NULL has none. */
+void emit_styled(struct printer *out, const char *look, const char *text);
+
+/* A wrapped paragraph, whose first line starts with `first` and whose others are indented. */
+void emit_paragraph(struct printer *out, const char *first, const char *text);
+
+void emit_heading(struct printer *out, bool major, const char *text);
+
+/* A list of sentences, under `heading` unless that is NULL. An empty list prints nothing. */
+void emit_list(struct printer *out, const char *heading, const char *look, const json_t *list);
