@@ -1,10 +1,26 @@
 #include "bench/host/checks.h"
 
+#include <inttypes.h>
+#include <liburing.h>
+#include <linux/perf_event.h>
 #include <stdarg.h>
-#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
+#include <sys/syscall.h>
 
+#include "bench/host/cpus.h"
+#include "bench/host/limits.h"
+#include "bench/host/resolution.h"
+#include "bench/util/json.h"
+#include "vmm/arch.h"
+#include "vmm/kvm.h"
 #include "vmm/text.h"
+
+#define DESCRIPTORS_PER_VCPU 2 /* the vCPU and its statistics */
+#define OTHER_DESCRIPTORS 16
+#define PAIR 2         /* the CPUs that a sender and its target keep busy */
+#define BUSY_SHARE 0.5 /* of the online CPUs: past this, a vCPU is likely to be preempted */
 
 /* An idle state that takes longer than this to leave outweighs the wake-up being measured. */
 #define DEEP_IDLE_US 10
@@ -22,21 +38,15 @@ void findings_add(struct checkup *findings, const char *check, bool good, enum f
     va_end(values);
 }
 
-static const char *text_of(const json_t *object, const char *key, const char *fallback)
+static const char *text_of(const json_t *object, const char *path, const char *fallback)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : fallback;
-}
-
-static bool is_set(const json_t *object, const char *key)
-{
-    return json_is_true(json_object_get(object, key));
+    return json_string_value(json_at(object, path)) ?: fallback;
 }
 
 static void check_platform(struct checkup *findings, const json_t *host)
 {
     const char *backend = text_of(host, "backend", "unknown");
-    bool interprets = is_set(host, "interprets_kernel_mode");
+    bool interprets = json_is_true(json_at(host, "interprets_kernel_mode"));
     if (!strcmp(backend, "unknown"))
         findings_add(findings, "backend", false, FINDING_NOTE,
                      "load KVM's module for this processor, and make /sys visible", "unknown");
@@ -45,7 +55,8 @@ static void check_platform(struct checkup *findings, const json_t *host)
                      "for the cost of hardware exits, use a host with VT-x, SVM or arm64 KVM",
                      "%s%s", backend, interprets ? ": guest kernel code is interpreted" : "");
 
-    bool emulated = is_set(host, "emulated"), nested = is_set(host, "nested");
+    bool emulated = json_is_true(json_at(host, "emulated")),
+         nested = json_is_true(json_at(host, "nested"));
     findings_add(findings, "nesting", !emulated && !nested, FINDING_WARNING,
                  "use bare metal for absolute figures", "%s",
                  emulated ? "the CPU is emulated: times say nothing about hardware"
@@ -55,12 +66,11 @@ static void check_platform(struct checkup *findings, const json_t *host)
 
 static void check_idle_states(struct checkup *findings, const json_t *host)
 {
-    const json_t *state, *deepest = NULL;
+    const json_t *deepest = NULL;
     json_int_t longest = 0;
-    size_t i;
-    json_array_foreach(json_object_get(host, "idle_states"), i, state) {
+    each_item(json_at(host, "idle_states"), i, state) {
         json_int_t latency = json_integer_value(json_object_get(state, "latency_us"));
-        if (is_set(state, "enabled") && latency >= longest) {
+        if (json_is_true(json_at(state, "enabled")) && latency >= longest) {
             longest = latency;
             deepest = state;
         }
@@ -76,11 +86,10 @@ static void check_idle_states(struct checkup *findings, const json_t *host)
 
 static void check_core_types(struct checkup *findings, const json_t *host)
 {
-    json_t *types = json_object_get(host, "core_types"), *cpus;
+    const json_t *types = json_at(host, "core_types");
     char list[sizeof(findings->list[0].detail)] = "";
     bool mixed = json_object_size(types) > 1;
-    const char *name;
-    json_object_foreach(types, name, cpus)
+    each_member(types, name, cpus)
         text_append(list, sizeof(list), "%s%s on %s", *list ? "; " : "", name,
                     json_string_value(cpus));
     findings_add(findings, "core-types", !mixed, FINDING_WARNING,
@@ -115,8 +124,7 @@ void check_settings(struct checkup *findings, const json_t *fingerprint)
     check_platform(findings, fingerprint);
     check_processor(findings, fingerprint);
 
-    const json_t *kvm = json_object_get(json_object_get(fingerprint, "module_parameters"), "kvm");
-    const char *poll = text_of(kvm, "halt_poll_ns", NULL);
+    const char *poll = text_of(fingerprint, "module_parameters/kvm/halt_poll_ns", NULL);
     findings_add(findings, "halt-polling", poll && strcmp(poll, "0") != 0, FINDING_NOTE,
                  "pass --halt-poll NS to measure wake-ups with a known amount of polling",
                  "halt_poll_ns is %s", poll ? poll : "unknown");
@@ -127,4 +135,146 @@ void check_settings(struct checkup *findings, const json_t *fingerprint)
                  "to measure with huge host pages, write 'madvise' to "
                  "/sys/kernel/mm/transparent_hugepage/enabled",
                  "transparent huge pages: %s", thp);
+}
+
+static const struct optional_capability common_capabilities[] = {
+    OPTIONAL_CAPABILITY(KVM_CAP_HALT_POLL, "--halt-poll"),
+    OPTIONAL_CAPABILITY(KVM_CAP_IOEVENTFD, "io.roundtrip"),
+    OPTIONAL_CAPABILITY(KVM_CAP_IRQFD, "io.roundtrip"),
+    {0},
+};
+
+static void check_capabilities(struct checkup *findings, const struct kvm *kvm)
+{
+    const struct optional_capability *lists[] = {common_capabilities, arch_capabilities};
+    char missing[sizeof(findings->list[0].detail)] = "";
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const struct optional_capability *wanted = lists[i]; wanted->name; wanted++)
+            if (!kvm_capability(kvm, wanted->number))
+                text_append(missing, sizeof(missing), "%sno %s (%s)", missing[0] ? "; " : "",
+                            wanted->name, wanted->needed_for);
+    findings_add(findings, "capabilities", !missing[0], FINDING_NOTE,
+                 "what needs them cannot run here; try a newer kernel", "%s",
+                 missing[0] ? missing : "none missing");
+    findings_add(findings, "statistics", kvm->has_counters, FINDING_WARNING,
+                 "KVM's counters prove which path a probe took; use Linux 5.14 or later",
+                 "binary statistics are %s", kvm->has_counters ? "available" : "missing");
+}
+
+static void check_limits(struct checkup *findings, const struct kvm *kvm)
+{
+    struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
+    getrlimit(RLIMIT_NOFILE, &files);
+    uint64_t spare = files.rlim_cur - min_u64(files.rlim_cur, OTHER_DESCRIPTORS);
+    uint64_t vcpus = min_u64(spare / DESCRIPTORS_PER_VCPU, kvm->max_vcpus);
+    findings_add(findings, "vcpus", vcpus == kvm->max_vcpus, FINDING_NOTE,
+                 "for larger VMs, raise the limit on open files (ulimit -n)",
+                 "KVM allows %u; the limit on open files allows %s%" PRIu64, kvm->max_vcpus,
+                 vcpus == kvm->max_vcpus ? "all " : "about ", vcpus);
+}
+
+/* The device can open and still refuse a VM, as when another hypervisor holds the hardware. */
+static int try_empty_vm(const struct kvm *kvm, struct error *error)
+{
+    int vm =
+        kvm_ioctl(kvm, kvm->fd, KVM_CREATE_VM, arch_vm_type(kvm, &(struct vm_config){0}), error);
+    if (vm >= 0)
+        close(vm);
+    return vm < 0 ? vm : 0;
+}
+
+int check_kvm(struct checkup *findings, const char *device, struct error *error)
+{
+    struct kvm kvm;
+    int status = kvm_open(&kvm, device, -1, NULL, error);
+    if (status == 0) {
+        status = try_empty_vm(&kvm, error);
+        if (status == 0) {
+            findings_add(findings, "device", true, FINDING_OK, NULL, "%s creates VMs", device);
+            check_capabilities(findings, &kvm);
+            check_limits(findings, &kvm);
+        }
+        kvm_close(&kvm);
+    }
+    if (status < 0) {
+        error->kind = ERROR_NO_KVM;
+        findings_add(findings, "device", false, FINDING_FAILURE,
+                     "nothing can be measured until that is put right", "%s", error->message);
+    }
+    return status;
+}
+
+static void check_cpus(struct checkup *findings)
+{
+    long online = sysconf(_SC_NPROCESSORS_ONLN);
+    struct cpu_list allowed = {0};
+    struct error error;
+    if (cpu_list_allowed(&allowed, &error) < 0)
+        findings_add(findings, "cpus", false, FINDING_WARNING, "pass --pin none", "%s",
+                     error.message);
+    else
+        findings_add(findings, "cpus", allowed.count >= PAIR, FINDING_WARNING,
+                     "IPIs and wake-ups need two CPUs; widen the affinity (taskset, cpuset)",
+                     "%u allowed, of %ld online", allowed.count, online);
+
+    double quota = cgroup_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
+    if (isinf(quota))
+        findings_add(findings, "cpu-quota", true, FINDING_OK, NULL, "none");
+    else
+        findings_add(
+            findings, "cpu-quota", quota >= allowed.count, FINDING_WARNING,
+            "throttling stalls vCPUs; limit by cpuset, or keep busy vCPUs within the quota",
+            "%.3g CPUs", quota);
+    cpu_list_free(&allowed);
+
+    double load;
+    if (getloadavg(&load, 1) == 1)
+        findings_add(findings, "load", load <= BUSY_SHARE * (double)online, FINDING_WARNING,
+                     "stop other work: it lengthens tails and cuts halt polling short",
+                     "%.2f over the last minute", load);
+}
+
+static void check_tracing(struct checkup *findings)
+{
+    bool visible = access("/sys/kernel/tracing/events/kvm/kvm_exit/id", R_OK) == 0 ||
+                   access("/sys/kernel/debug/tracing/events/kvm/kvm_exit/id", R_OK) == 0;
+    findings_add(findings, "tracefs", visible, FINDING_NOTE,
+                 "to time exits in the kernel, be root, with tracefs on /sys/kernel/tracing",
+                 "KVM's tracepoints are %s", visible ? "visible" : "not visible");
+
+    /* An event that counts nothing, but needs the same right to watch the kernel. */
+    struct perf_event_attr event = {
+        .type = PERF_TYPE_SOFTWARE, .size = sizeof(event), .config = PERF_COUNT_SW_DUMMY};
+    int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    findings_add(findings, "perf", fd >= 0, FINDING_NOTE,
+                 "to time exits in the kernel, have CAP_PERFMON and no seccomp rule against it",
+                 "perf_event_open: %s", fd >= 0 ? "allowed" : strerror(errno));
+    if (fd >= 0)
+        close(fd);
+}
+
+static void check_io_uring(struct checkup *findings)
+{
+    struct io_uring ring;
+    int status = io_uring_queue_init(1, &ring, 0);
+    findings_add(findings, "io_uring", status == 0, FINDING_NOTE,
+                 "io.roundtrip uses it; see sysctl kernel.io_uring_disabled and seccomp rules",
+                 "%s", status == 0 ? "available" : strerror(-status));
+    if (status == 0)
+        io_uring_queue_exit(&ring);
+}
+
+void check_resources(struct checkup *findings)
+{
+    bool invariant = arch_counter_is_invariant();
+    findings_add(findings, "counter", invariant, FINDING_WARNING,
+                 "times are wrong if its rate changes; in a VM, offer the guest 'invtsc'", "%s",
+                 invariant ? "invariant" : "not declared invariant");
+    double step = counter_resolution();
+    findings_add(findings, "counter-step", step == 1, FINDING_NOTE,
+                 "percentiles move in these steps; for the shortest probes, read the mean",
+                 step == 1 ? "fine" : "the counter advances %.1f ticks at a time", step);
+    check_cpus(findings);
+    check_tracing(findings);
+    check_io_uring(findings);
 }

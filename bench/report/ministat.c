@@ -14,6 +14,7 @@ static const char symbols[] = "x+*%#@O";
 #define MAX_SETS (sizeof(symbols) - 1)
 
 struct plot {
+    const json_t *results[MAX_SETS];
     struct series sets[MAX_SETS];
     size_t count;
     double low, high;
@@ -115,7 +116,7 @@ static void print_statistics(struct printer *out, const struct plot *plot)
 }
 
 /* Prints the plot and its table, and frees all its sets but the first. */
-static void flush_plot(struct printer *out, struct plot *plot, const json_t *const *results)
+static void flush_plot(struct printer *out, struct plot *plot)
 {
     char border[PLOT_COLUMNS];
 
@@ -126,7 +127,8 @@ static void flush_plot(struct printer *out, struct plot *plot, const json_t *con
         const struct series *set = &plot->sets[i];
         double mean = series_mean(set), stddev = series_stddev(set);
 
-        emit_paragraph(out, "", phrase_of("%c %s", symbols[i], result_title(results[i]).text).text);
+        emit_paragraph(out, "",
+                       phrase_of("%c %s", symbols[i], result_title(plot->results[i]).text).text);
         plot->low = fmin(plot->low, fmin(set->values[0], mean - stddev));
         plot->high = fmax(plot->high, fmax(set->values[set->count - 1], mean + stddev));
     }
@@ -144,19 +146,18 @@ static void flush_plot(struct printer *out, struct plot *plot, const json_t *con
 /* When the symbols run out, the next plot repeats the first result. */
 static void print_plots(struct printer *out, const json_t *group)
 {
-    const json_t *results[MAX_SETS];
     struct plot plot = {0};
 
     each_item(group, i, result) {
         if (!result_run_count(result))
             continue;
         if (plot.count == MAX_SETS)
-            flush_plot(out, &plot, results);
+            flush_plot(out, &plot);
         if (printer_series(out, json_at(result, "runs"), NULL, &plot.sets[plot.count]))
-            results[plot.count++] = result;
+            plot.results[plot.count++] = result;
     }
     if (plot.count) {
-        flush_plot(out, &plot, results);
+        flush_plot(out, &plot);
         series_free(&plot.sets[0]);
     }
 }

@@ -83,8 +83,7 @@ int output_check(const char *path, struct error *error)
     struct output output;
     struct stat target;
 
-    /* Opening a named pipe would wait for its reader, and closing it would send that reader away.
-     */
+    /* Opening a named pipe would block, and closing it would give its reader end of file. */
     if (is_standard_output(path) || (stat(path, &target) == 0 && S_ISFIFO(target.st_mode)))
         return 0;
     if (output_open(&output, path, error) < 0) {

@@ -18,16 +18,8 @@ int output_check(const char *path, struct error *error);
 /* `path` may be NULL or "-" for standard output. */
 int output_open(struct output *output, const char *path, struct error *error);
 
-/* Publishes what was written if `status` is not negative, and drops it if so. Returns the outcome.
- */
+/* Keeps what was written, or drops it if `status` is negative. Returns the final status. */
 int output_close(struct output *output, int status, struct error *error);
-
-#define BOLD "\033[1m"
-#define RED "\033[31m"
-#define GREEN "\033[32m"
-#define YELLOW "\033[33m"
-#define CYAN "\033[36m"
-#define PLAIN "\033[0m"
 
 /* True for a terminal, unless NO_COLOR or TERM=dumb say otherwise. */
 bool output_wants_colour(FILE *stream);

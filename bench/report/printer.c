@@ -3,8 +3,12 @@
 #include <stdarg.h>
 #include <string.h>
 
-#include "bench/report/output.h"
-
+#define BOLD "\033[1m"
+#define RED "\033[31m"
+#define GREEN "\033[32m"
+#define YELLOW "\033[33m"
+#define CYAN "\033[36m"
+#define PLAIN "\033[0m"
 #define SHADE(colour) "\033[30;48;5;" #colour "m" /* black on one of a terminal's 256 colours */
 
 static const char *const terminal_looks[][2] = {

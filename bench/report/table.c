@@ -123,6 +123,14 @@ void table_end_row(struct table *table)
     table->next = table->padding = 0;
 }
 
+void table_note(struct table *table, size_t column, const char *text)
+{
+    for (size_t i = 0; i < column; i++)
+        table->padding += width_with_gap(table, i);
+    pad(table);
+    emit(table->out, "%s%s\n", gap_before(table, column), text);
+}
+
 static void print_header(struct table *table)
 {
     size_t count = 0;

@@ -63,5 +63,8 @@ void table_fields(struct table *table, const json_t *object);
 
 void table_end_row(struct table *table);
 
+/* A line of its own that starts under the given column. For text only. */
+void table_note(struct table *table, size_t column, const char *text);
+
 /* A whole table whose columns all have paths, with a row for each object of the list. */
 void table_print(struct table *table, const json_t *rows);

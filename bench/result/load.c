@@ -1,12 +1,11 @@
 #include "bench/result/load.h"
 
-#include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 
-#include "bench/result/fields.h"
+#include "bench/result/schema.h"
+#include "bench/util/text.h"
 
 #define FIRST_READ (64 * KIB)
 #define EXACT_INTEGERS 0x1p53 /* a double holds every integer below this */
@@ -29,14 +28,13 @@ static json_t *canonical(json_t *value);
 static json_t *canonical_object(json_t *object)
 {
     const char **keys = calloc(json_object_size(object) + 1, sizeof(*keys));
-    json_t *sorted = json_object(), *member;
+    json_t *sorted = json_object();
     bool complete = true;
     size_t count = 0;
-    const char *key;
 
     if (!keys)
         return json_finish(sorted, false);
-    json_object_foreach(object, key, member)
+    each_member(object, key, member)
         keys[count++] = key;
     qsort(keys, count, sizeof(*keys), by_text);
     for (size_t i = 0; complete && i < count; i++)
@@ -45,7 +43,10 @@ static json_t *canonical_object(json_t *object)
     return json_finish(sorted, complete);
 }
 
-/* A new reference, or NULL if memory ran out. The parser has bounded the depth. */
+/*
+ * Sorts keys and turns whole numbers into integers. Returns a new reference, or NULL if memory ran
+ * out. The parser has already limited the depth of this recursion.
+ */
 static json_t *canonical(json_t *value)
 {
     double number = json_real_value(value);
@@ -122,7 +123,7 @@ static int parse_utf8(const char *text, size_t size, json_t **document, struct e
     return status;
 }
 
-/* JSON's \u escapes are UTF-16 already, and only its strings can hold what is not ASCII. */
+/* Only strings can hold non-ASCII text, so each such UTF-16 unit becomes a JSON \u escape. */
 static int parse_utf16(const unsigned char *bytes, size_t size, bool big_endian, json_t **document,
                        struct error *error)
 {
@@ -166,23 +167,23 @@ static int refuse_size(struct error *error)
                        MAX_RESULT_FILE / MIB);
 }
 
-/* A pipe has no size to ask for, so the limit is checked while reading too. Free *bytes always. */
+/* A pipe has no size, so the limit is also checked while reading. The caller frees *bytes. */
 static int read_all(FILE *in, char **bytes, size_t *size, struct error *error)
 {
     struct stat file;
 
     if (fstat(fileno(in), &file) == 0 && (uint64_t)file.st_size > MAX_RESULT_FILE)
         return refuse_size(error);
-    for (size_t room = FIRST_READ;; room = min_u64(2 * room, MAX_RESULT_FILE + 1)) {
-        char *larger = realloc(*bytes, room);
+    for (size_t capacity = FIRST_READ;; capacity = min_u64(2 * capacity, MAX_RESULT_FILE + 1)) {
+        char *larger = realloc(*bytes, capacity);
 
         if (!larger)
             return error_no_memory(error);
         *bytes = larger;
-        *size += fread(*bytes + *size, 1, room - *size, in);
+        *size += fread(*bytes + *size, 1, capacity - *size, in);
         if (*size > MAX_RESULT_FILE)
             return refuse_size(error);
-        if (*size < room)
+        if (*size < capacity)
             return ferror(in) ? error_input(error, "%m") : 0;
     }
 }

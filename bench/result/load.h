@@ -18,6 +18,3 @@ int load_files(const char *const *paths, size_t count, json_t *files, struct err
 
 /* As load_results(), for bytes in memory; the caller adds a name to the message. */
 int parse_results(const char *bytes, size_t size, json_t **document, struct error *error);
-
-/* In schema.c: the check of version and types alone. */
-int check_results(const json_t *document, struct error *error);

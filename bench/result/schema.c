@@ -1,9 +1,8 @@
-/* What a result file's fields must be. Unknown fields are let through, and null means absent. */
-#include <stdio.h>
+#include "bench/result/schema.h"
+
 #include <string.h>
 
 #include "bench/result/fields.h"
-#include "bench/result/load.h"
 
 #define FORMAT_PREFIX "exitlab/"
 #define ANY_KEY "*"
@@ -19,7 +18,7 @@ enum type {
 };
 
 struct field {
-    const char *key; /* ANY_KEY for each member; NULL ends a list */
+    const char *keys; /* separated by spaces, or ANY_KEY for each member; NULL ends a list */
     enum type type;
     const struct field *inside; /* an object's fields, or what each item of a list is */
     bool required;
@@ -27,57 +26,31 @@ struct field {
 
 #define FIELDS(...) ((const struct field[]){__VA_ARGS__, {0}})
 #define LIST_OF(...) LIST, FIELDS({ANY_KEY, __VA_ARGS__, .required = true})
-#define FIGURES                                                                              \
-    {"samples", AMOUNT}, {"min", AMOUNT}, {"p50", AMOUNT}, {"p90", AMOUNT}, {"p99", AMOUNT}, \
-        {"max", AMOUNT}, {"mean", AMOUNT},                                                   \
-    {                                                                                        \
-        "stddev", AMOUNT                                                                     \
-    }
+#define FIGURES "samples min p50 p90 p99 max mean stddev"
 
-static const struct field figures[] = {FIGURES, {0}};
+static const struct field figures[] = {{FIGURES, AMOUNT}, {0}};
 static const struct field numbers[] = {{ANY_KEY, NUMBER}, {0}};
-static const struct field histogram[] = {
-    {"values", LIST_OF(AMOUNT), true}, {"counts", LIST_OF(AMOUNT), true}, {0}};
+static const struct field histogram[] = {{"values counts", LIST_OF(AMOUNT), true}, {0}};
 static const struct field series[] = {
-    FIGURES, {"ticks", OBJECT, figures}, {"histogram", OBJECT, histogram}, {0}};
+    {FIGURES, AMOUNT}, {"ticks", OBJECT, figures}, {"histogram", OBJECT, histogram}, {0}};
 
 static const struct field config[] = {
-    {"vcpus", AMOUNT},
-    {"sockets", AMOUNT},
-    {"cores", AMOUNT},
-    {"threads", AMOUNT},
-    {"mode", TEXT},
-    {"clock", TEXT},
-    {"alias", TEXT},
-    {"sender_cpu", AMOUNT},
-    {"target_cpu", AMOUNT},
-    {"guest_relation", TEXT},
-    {"host_relation", TEXT},
-    {"dies", AMOUNT},
-    {"clusters", AMOUNT},
+    {"vcpus sockets dies clusters cores threads sender_cpu target_cpu", AMOUNT},
+    {"mode clock alias guest_relation host_relation", TEXT},
     {"host_cpus", LIST, FIELDS({ANY_KEY, AMOUNT})},
     {0},
 };
 
 static const struct field exits[] = {
-    {"phase", TEXT},
-    {"type", TEXT},
-    {"count", AMOUNT, .required = true},
-    {"kvm_run_ns", AMOUNT, .required = true},
-    {"monitor_ns", AMOUNT, .required = true},
-    {0},
-};
+    {"phase type", TEXT}, {"count kvm_run_ns monitor_ns", AMOUNT, .required = true}, {0}};
 static const struct field vcpu[] = {
     {"index", AMOUNT, .required = true}, {"role", TEXT}, {"exits", LIST_OF(OBJECT, exits)}, {0}};
-static const struct field claim[] = {{"source", TEXT}, {"per_op", NUMBER}, {"min", NUMBER},
-                                     {"max", NUMBER},  {"verdict", TEXT},  {0}};
-static const struct field pair[] = {
-    {"sender", AMOUNT, .required = true}, {"target", AMOUNT, .required = true}, {0}};
+static const struct field claim[] = {{"source verdict", TEXT}, {"per_op min max", NUMBER}, {0}};
+static const struct field pair[] = {{"sender target", AMOUNT, .required = true}, {0}};
 
 static const struct field exit_reason[] = {
     {"reason", TEXT, .required = true},
-    {"count", AMOUNT, .required = true},
-    {"per_op", AMOUNT, .required = true},
+    {"count per_op", AMOUNT, .required = true},
     {"latency", OBJECT, series},
     {0},
 };
@@ -90,38 +63,33 @@ static const struct field breakdown[] = {
     {"unseen", LIST_OF(TEXT)},
     {0},
 };
-static const struct field incident[] = {
-    {"ns", AMOUNT, .required = true}, {"longest_part", TEXT},
-    {"longest_part_ns", AMOUNT},      {"preemptions", AMOUNT},
-    {"preempted_ns", AMOUNT},         {"sleeps", AMOUNT},
-    {"migrations", AMOUNT},           {"extra_exits", AMOUNT},
-    {"exits", OBJECT, numbers},       {0},
+static const struct field slow_sample[] = {
+    {"ns", AMOUNT, .required = true},
+    {"longest_part", TEXT},
+    {"longest_part_ns preemptions preempted_ns sleeps migrations extra_exits", AMOUNT},
+    {"exits", OBJECT, numbers},
+    {0},
 };
 static const struct field tails[] = {
-    {"samples", AMOUNT},  {"preempted_samples", AMOUNT},          {"migrated_samples", AMOUNT},
-    {"exits_seen", TEXT}, {"slowest", LIST_OF(OBJECT, incident)}, {0},
+    {"samples preempted_samples migrated_samples", AMOUNT},
+    {"exits_seen", TEXT},
+    {"slowest", LIST_OF(OBJECT, slow_sample)},
+    {0},
 };
 static const struct field timeline[] = {
-    {"events", AMOUNT}, {"lost_events", AMOUNT}, {"overhead", OBJECT, numbers}, {0}};
+    {"events lost_events", AMOUNT}, {"overhead", OBJECT, numbers}, {0}};
 
 static const struct field result[] = {
-    {"probe", TEXT, .required = true},
-    {"status", TEXT, .required = true},
-    {"reason", TEXT},
-    {"label", TEXT},
-    {"unit", TEXT},
-    {"figure", TEXT},
+    {"probe status", TEXT, .required = true},
+    {"reason label unit figure", TEXT},
     {"config", OBJECT, config},
     {"pair", OBJECT, pair},
-    FIGURES,
+    {FIGURES " operations repeat", AMOUNT},
     {"ticks", OBJECT, figures},
     {"histogram", OBJECT, histogram},
     {"runs", LIST_OF(AMOUNT)},
-    {"operations", AMOUNT},
-    {"repeat", AMOUNT},
     {"series", OBJECT, FIELDS({ANY_KEY, OBJECT, series})},
-    {"counters", OBJECT, numbers},
-    {"metrics", OBJECT, numbers},
+    {"counters metrics", OBJECT, numbers},
     {"vcpus", LIST_OF(OBJECT, vcpu)},
     {"evidence", LIST_OF(OBJECT, claim)},
     {"warnings", LIST_OF(TEXT)},
@@ -133,28 +101,16 @@ static const struct field result[] = {
 };
 
 static const struct field host[] = {
-    {"arch", TEXT},
-    {"kernel", TEXT},
-    {"cpu", TEXT},
-    {"backend", TEXT},
-    {"nested", FLAG},
-    {"emulated", FLAG},
-    {"counter_hz", AMOUNT},
-    {"counter_resolution_ns", AMOUNT},
-    {"interprets_kernel_mode", FLAG},
+    {"arch kernel cpu backend", TEXT},
+    {"nested emulated interprets_kernel_mode", FLAG},
+    {"counter_hz counter_resolution_ns", AMOUNT},
     {0},
 };
 
 static const struct field comparison[] = {
-    {"probe", TEXT, .required = true},
-    {"verdict", TEXT, .required = true},
-    {"before", AMOUNT},
-    {"after", AMOUNT},
-    {"change_pct", NUMBER},
-    {"low_pct", NUMBER},
-    {"high_pct", NUMBER},
-    {"p_value", AMOUNT},
-    {"p_adjusted", AMOUNT},
+    {"probe verdict", TEXT, .required = true},
+    {"before after p_value p_adjusted", AMOUNT},
+    {"change_pct low_pct high_pct", NUMBER},
     {0},
 };
 
@@ -165,12 +121,9 @@ static const struct field table[] = {
     {0},
 };
 static const struct field study[] = {
-    {"name", TEXT},
-    {"title", TEXT},
+    {"name title", TEXT},
     {"tables", LIST_OF(OBJECT, table)},
-    {"conclusion", LIST_OF(TEXT)},
-    {"differences", LIST_OF(TEXT)},
-    {"notes", LIST_OF(TEXT)},
+    {"conclusion differences notes", LIST_OF(TEXT)},
     {0},
 };
 
@@ -212,28 +165,23 @@ static int check_value(const json_t *value, const struct field *field, const cha
     static const char *const names[] = {
         "text",      "a number", "a number of 0 or more", "true or false", "text or a number",
         "an object", "a list"};
-    char inner[160];
-    const char *key;
-    json_t *member;
 
     if (!value || json_is_null(value))
         return field->required ? error_input(error, "%s is missing", path) : 0;
     if (!has_type(value, field->type))
         return error_input(error, "%s must be %s", path, names[field->type]);
-    for (size_t i = 0; i < json_array_size(value); i++) {
-        snprintf(inner, sizeof(inner), "%.100s[%zu]", path, i);
-        TRY(check_value(json_array_get(value, i), field->inside, inner, error));
-    }
-    for (const struct field *next = field->inside; field->type == OBJECT && next && next->key;
-         next++) {
-        if (strcmp(next->key, ANY_KEY) != 0) {
-            snprintf(inner, sizeof(inner), "%.100s.%s", path, next->key);
-            TRY(check_value(json_object_get(value, next->key), next, inner, error));
-            continue;
-        }
-        json_object_foreach((json_t *)value, key, member) {
-            snprintf(inner, sizeof(inner), "%.100s.%.50s", path, key);
-            TRY(check_value(member, next, inner, error));
+    each_item(value, i, item)
+        TRY(check_value(item, field->inside, phrase_of("%.100s[%zu]", path, i).text, error));
+    for (const struct field *next = field->inside; field->type == OBJECT && next->keys; next++) {
+        each_member(strcmp(next->keys, ANY_KEY) ? NULL : value, key, member)
+            TRY(check_value(member, next, phrase_of("%.100s.%.50s", path, key).text, error));
+        for (const char *key = next->keys; *key && strcmp(key, ANY_KEY) != 0;
+             key += strspn(key, " ")) {
+            int length = (int)strcspn(key, " ");
+
+            TRY(check_value(json_object_getn(value, key, (size_t)length), next,
+                            phrase_of("%.100s.%.*s", path, length, key).text, error));
+            key += length;
         }
     }
     return 0;
@@ -257,7 +205,6 @@ static int check_meaning(const json_t *one, size_t index, struct error *error)
 int check_results(const json_t *document, struct error *error)
 {
     const char *format = json_text_at(document, "format");
-    const json_t *results = json_object_get(document, "results");
 
     if (strncmp(format, FORMAT_PREFIX, strlen(FORMAT_PREFIX)) != 0)
         return error_input(error,
@@ -269,7 +216,7 @@ int check_results(const json_t *document, struct error *error)
                            "; use a newer exitlab",
                            format);
     TRY(check_value(document, &(struct field){"", OBJECT, file}, "", error));
-    for (size_t i = 0; i < json_array_size(results); i++)
-        TRY(check_meaning(json_array_get(results, i), i, error));
+    each_item(json_at(document, "results"), i, one)
+        TRY(check_meaning(one, i, error));
     return 0;
 }

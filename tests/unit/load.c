@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "bench/report/formats.h"
-#include "bench/report/verdicts.h"
+#include "bench/result/compare.h"
 #include "bench/result/fields.h"
 #include "tests/support/test.h"
 
@@ -18,6 +18,10 @@ static const char sample[] =
     "{\"probe\": \"p\", \"status\": \"ok\", \"label\": \"b\", \"runs\": [4, 5, 6], \"config\": "
     "{}}, "
     "{\"probe\": \"q\", \"status\": \"skipped\", \"reason\": \"r\"}]}";
+
+static format_writer *const writers[] = {write_table,     write_json, write_csv,
+                                         write_markdown,  write_mail, write_ministat,
+                                         write_prometheus};
 
 TEST(load_calls_every_prefix_truncated)
 {
@@ -50,9 +54,6 @@ static void mutate(json_t *value, json_t *replacement, uint64_t *seed)
 
 static void use(json_t *document)
 {
-    static format_writer *const writers[] = {write_table,     write_json, write_csv,
-                                             write_markdown,  write_mail, write_ministat,
-                                             write_prometheus};
     struct standard standard = {0.05, 3, 5};
     json_t *files = json_pack("[{ss sO} {ss sO}]", "name", "a", "document", document, "name", "b",
                               "document", document);
@@ -96,4 +97,52 @@ TEST(load_refuses_what_no_format_could_show)
     }
     assert_between(accepted, MUTATIONS / 10.0, MUTATIONS * 0.9);
     json_decref(values);
+}
+
+static long allocations_left;
+
+static void *failing_malloc(size_t size)
+{
+    return allocations_left-- == 0 ? NULL : malloc(size);
+}
+
+/* What a format writes when jansson's allocation number `failing` fails; NULL if it gave up. */
+static char *write_failing(format_writer *write, const json_t *document, long failing)
+{
+    char *text;
+    size_t size;
+    FILE *out = open_memstream(&text, &size);
+
+    allocations_left = failing;
+    json_set_alloc_funcs(failing_malloc, free);
+    bool complete = write(out, document, &(struct style){.verbose = true});
+    json_set_alloc_funcs(malloc, free);
+    fclose(out);
+    if (complete)
+        return text;
+    free(text);
+    return NULL;
+}
+
+TEST(load_formats_lose_nothing_silently_when_memory_runs_out)
+{
+    json_t *document = json_loads(sample, 0, NULL);
+    size_t refusals = 0;
+
+    for (size_t i = 0; i < COUNT_OF(writers); i++) {
+        char *whole = write_failing(writers[i], document, -1);
+        long allocations = -1 - allocations_left;
+
+        for (long failing = 0; failing < allocations; failing++) {
+            char *text = write_failing(writers[i], document, failing);
+
+            if (text)
+                assert_string_equal(text, whole);
+            refusals += !text;
+            free(text);
+        }
+        free(whole);
+    }
+    assert_true(refusals > 100);
+    json_decref(document);
 }

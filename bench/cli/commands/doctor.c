@@ -1,60 +1,69 @@
 /* exitlab doctor: is this host fit to measure on, and what would make it so? */
+#include <string.h>
+
 #include "bench/cli/measuring.h"
 #include "bench/cli/selftest.h"
 #include "bench/host/checks.h"
 #include "bench/report/output.h"
-#include "bench/util/json.h"
+#include "bench/report/table.h"
 #include "bench/util/parse.h"
 #include "vmm/kvm.h"
 
-enum {
-    FORMAT_TABLE,
-    FORMAT_JSON
-};
-static const char *const formats[] = {"table", "json", NULL};
-
 static const struct {
     const char *name;
-    const char *colour;
+    const char *look;
 } levels[] = {
-    [FINDING_OK] = {"ok", GREEN},
-    [FINDING_NOTE] = {"note", CYAN},
-    [FINDING_WARNING] = {"warning", YELLOW},
-    [FINDING_FAILURE] = {"failure", RED},
+    [FINDING_OK] = {"ok", "good"},
+    [FINDING_NOTE] = {"note", "note"},
+    [FINDING_WARNING] = {"warning", "warned"},
+    [FINDING_FAILURE] = {"failure", "failed"},
 };
 
-static void print_findings(FILE *out, const json_t *host, const struct checkup *findings)
+/* With the self-test, it is a fenced block that survives being pasted into a bug report. */
+static void print_table(struct printer *out, const json_t *host, const struct checkup *findings,
+                        bool fenced)
 {
-    bool colour = output_wants_colour(out);
-    fprintf(out, "%s, Linux %s\n\n", json_string_value(json_object_get(host, "cpu")),
-            json_string_value(json_object_get(host, "kernel")));
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->list[i];
-        fprintf(out, "%s%-8s%s %-14s %s\n", colour ? levels[finding->level].colour : "",
-                levels[finding->level].name, colour ? PLAIN : "", finding->check, finding->detail);
-        if (finding->remedy)
-            fprintf(out, "%23s -> %s\n", "", finding->remedy);
+    struct column columns[] = {{.width = 8}, {.width = 14}, {.width = 0}};
+    struct table table = {out, columns, COUNT_OF(columns)};
+
+    if (fenced)
+        emit(out, "```\nexitlab %s on %s, ", EXITLAB_VERSION, json_text_at(host, "arch"));
+    emit(out, "%s, Linux %s\n\n", json_text_at(host, "cpu"), json_text_at(host, "kernel"));
+    while (table_pass(&table)) {
+        for (const struct finding *finding = findings->list;
+             finding < findings->list + findings->count; finding++) {
+            table_styled(&table, levels[finding->level].look, levels[finding->level].name);
+            table_cell(&table, finding->check);
+            table_cell(&table, finding->detail);
+            table_end_row(&table);
+            if (finding->remedy)
+                table_note(&table, 2, phrase_of("-> %s", finding->remedy).text);
+        }
+    }
+    if (fenced) {
+        emit(out, "\nhost ");
+        json_dumpf(host, out->stream, JSON_COMPACT);
+        emit(out, "\n```\n");
     }
 }
 
-static int print_findings_json(FILE *out, json_t *host, const struct checkup *findings, bool usable,
-                               struct error *error)
+static void print_json(struct printer *out, json_t *host, const struct checkup *findings,
+                       bool usable)
 {
-    json_t *list = json_array();
-    bool failed = false;
-    for (size_t i = 0; i < findings->count; i++) {
-        const struct finding *finding = &findings->list[i];
-        json_t *entry = json_pack("{ss ss so ss?}", "check", finding->check, "level",
-                                  levels[finding->level].name, "detail", json_text(finding->detail),
-                                  "remedy", finding->remedy);
-        failed |= json_array_append_new(list, entry) < 0;
-    }
-    json_t *report = json_pack("{sb so sO}", "usable", usable, "findings", list, "host", host);
+    json_t *report =
+        printer_keep(out, json_pack("{sb s[] sO}", "usable", usable, "findings", "host", host));
+
+    for (const struct finding *finding = findings->list; finding < findings->list + findings->count;
+         finding++)
+        out->out_of_memory |=
+            !json_push(json_at(report, "findings"),
+                       json_pack("{ss ss so ss?}", "check", finding->check, "level",
+                                 levels[finding->level].name, "detail", json_text(finding->detail),
+                                 "remedy", finding->remedy));
     /* A failed write shows on the stream, and output_close() reports it. */
-    failed = failed || !report || (json_dumpf(report, out, JSON_INDENT(2)) < 0 && !ferror(out));
-    fputc('\n', out);
-    json_decref(report);
-    return failed ? error_no_memory(error) : 0;
+    out->out_of_memory |=
+        json_dumpf(report, out->stream, JSON_INDENT(2)) < 0 && !ferror(out->stream);
+    emit(out, "\n");
 }
 
 static int run_selftest(const struct arguments *arguments, struct checkup *findings,
@@ -69,17 +78,7 @@ static int run_selftest(const struct arguments *arguments, struct checkup *findi
     return failures;
 }
 
-/* Fenced, so that it survives being pasted into a bug report. */
-static void print_block(FILE *out, const json_t *host, const struct checkup *findings)
-{
-    fprintf(out, "```\nexitlab %s on %s, ", EXITLAB_VERSION, json_text_at(host, "arch"));
-    print_findings(out, host, findings);
-    fputs("\nhost ", out);
-    json_dumpf(host, out, JSON_COMPACT);
-    fputs("\n```\n", out);
-}
-
-static int examine(const struct arguments *arguments, int format, json_t *host, struct error *error)
+static int examine(const struct arguments *arguments, bool json, json_t *host, struct error *error)
 {
     struct checkup findings = {0};
     struct error refusal;
@@ -93,15 +92,14 @@ static int examine(const struct arguments *arguments, int format, json_t *host, 
     TRY(failures);
 
     struct output output;
-    int status = 0;
     TRY(output_open(&output, option_value(arguments, "output", NULL), error));
-    if (format == FORMAT_JSON)
-        status = print_findings_json(output.stream, host, &findings, usable, error);
-    else if (testing)
-        print_block(output.stream, host, &findings);
+
+    struct printer out = {output.stream, SYNTAX_TEXT, {output_wants_colour(output.stream)}};
+    if (json)
+        print_json(&out, host, &findings, usable);
     else
-        print_findings(output.stream, host, &findings);
-    TRY(output_close(&output, status, error));
+        print_table(&out, host, &findings, testing);
+    TRY(output_close(&output, printer_close(&out) ? 0 : error_no_memory(error), error));
     if (failures)
         return error_failed(error, EPROTO, "%d of the self-test's checks failed", failures);
     if (usable)
@@ -112,6 +110,7 @@ static int examine(const struct arguments *arguments, int format, json_t *host, 
 
 static int doctor(const struct arguments *arguments, struct error *error)
 {
+    static const char *const formats[] = {"table", "json", NULL};
     int format =
         parse_choice("--format", option_value(arguments, "format", "table"), formats, error);
     TRY(format);
@@ -121,7 +120,7 @@ static int doctor(const struct arguments *arguments, struct error *error)
     json_t *host = host_fingerprint(&kind, 0); /* the counter's rate is known only from a vCPU */
     if (!host)
         return error_no_memory(error);
-    int status = examine(arguments, format, host, error);
+    int status = examine(arguments, !strcmp(formats[format], "json"), host, error);
     json_decref(host);
     return status;
 }

@@ -6,9 +6,25 @@
 #include "bench/cli/topo/topo.h"
 #include "bench/host/fingerprint.h"
 #include "bench/report/output.h"
+#include "bench/report/table.h"
 #include "bench/util/parse.h"
 #include "bench/util/smp.h"
 #include "vmm/text.h"
+
+#define MAX_CORES_IN_FULL 32
+#define LEADING_SIBLINGS 3 /* what an abridged level shows before its last member */
+
+struct level {
+    const char *name; /* NULL ends a list */
+    uint32_t count;
+    const char *caches;
+};
+
+struct tree {
+    struct table table;
+    const struct topo_view *view;
+    bool abridged;
+};
 
 struct request {
     struct topo_view view;
@@ -94,7 +110,78 @@ static int read_request(const struct arguments *arguments, struct request *reque
     return 0;
 }
 
-/* Only numbers and our own names, so nothing needs escaping; one vCPU a line reads well. */
+static struct phrase spell_range(bool hex, uint64_t first, uint64_t last)
+{
+    if (first == last)
+        return phrase_of(hex ? "0x%" PRIx64 : "%" PRIu64, first);
+    return phrase_of(hex ? "0x%" PRIx64 "-0x%" PRIx64 : "%" PRIu64 "-%" PRIu64, first, last);
+}
+
+/* Adds a row for each member of a level. Together they hold `vcpus` vCPUs from `first` on. */
+static void add_level(struct tree *tree, const struct level *level, const char *indent,
+                      uint32_t first, uint32_t vcpus)
+{
+    const struct topology *topology = &tree->view->topology;
+    const struct topo_arch *arch = tree->view->arch;
+    uint32_t each = vcpus / level->count;
+
+    for (uint32_t i = 0; i < level->count; i++) {
+        uint32_t following = level->count - 1 - i, low = first + i * each, high = low + each - 1;
+        const char *branch = !indent ? "" : following ? "|-- " : "`-- ";
+        struct phrase inner = phrase_of("%s%s", indent ?: "",
+                                        !indent     ? ""
+                                        : following ? "|   "
+                                                    : "    ");
+
+        if (tree->abridged && i == LEADING_SIBLINGS && following > 1) {
+            emit(tree->table.out, "%s... %u more %ss\n", inner.text, following, level->name);
+            i += following - 1;
+            continue;
+        }
+        table_cell(&tree->table, phrase_of("%s%s%s %u", indent ?: "", branch, level->name, i).text);
+        table_cell(&tree->table, level->caches);
+        table_cell(&tree->table, spell_range(false, low, high).text);
+        table_cell(&tree->table, spell_range(arch->id_in_hex, arch->hw_id(topology, low),
+                                             arch->hw_id(topology, high))
+                                     .text);
+        table_end_row(&tree->table);
+        if (level[1].name && (i == 0 || !tree->abridged))
+            add_level(tree, level + 1, inner.text, low, each);
+    }
+}
+
+static struct phrase counted(uint32_t count, const char *noun)
+{
+    return phrase_of("%u %s%s", count, noun, count == 1 ? "" : "s");
+}
+
+static void print_tree(struct printer *out, const struct topo_view *view)
+{
+    const struct topology *topology = &view->topology;
+    uint32_t vcpus = topology_vcpus(topology);
+    struct column columns[] = {
+        {"", .width = 32}, {"caches", .width = 8}, {"vCPUs", .width = 11}, {view->arch->id_name}};
+    struct tree tree = {
+        {out, columns, COUNT_OF(columns)}, view, vcpus / topology->threads > MAX_CORES_IN_FULL};
+    struct level levels[5] = {{"socket", topology->sockets, topology->dies > 1 ? "" : "L3"}};
+    size_t depth = 1;
+
+    if (topology->dies > 1)
+        levels[depth++] = (struct level){"die", topology->dies, "L3"};
+    if (topology->clusters > 1)
+        levels[depth++] = (struct level){"cluster", topology->clusters, ""};
+    levels[depth++] = (struct level){"core", topology->cores, "L1 L2"};
+    emit(out, "%s, %s: ", view->arch->name, counted(vcpus, "vCPU").text);
+    for (size_t i = 0; i < depth; i++)
+        emit(out, "%s x ", counted(levels[i].count, levels[i].name).text);
+    emit(out, "%s\n\n", counted(topology->threads, "thread").text);
+    while (table_pass(&tree.table))
+        add_level(&tree, levels, NULL, 0, vcpus);
+    if (tree.abridged)
+        emit(out, "\nAbridged: each branch is like the first. --format json lists every vCPU.\n");
+}
+
+/* Written by hand to get one vCPU a line. It holds only numbers and our own names. */
 static void print_json(FILE *out, const struct topo_view *view)
 {
     const struct topology *topology = &view->topology;
@@ -123,7 +210,7 @@ static int print(FILE *out, const struct request *request, struct error *error)
     if (request->json)
         print_json(out, view);
     else
-        topo_draw(out, view);
+        print_tree(&(struct printer){out}, view);
     return request->explain ? view->arch->explain(out, view, request->explained_vcpu, error) : 0;
 }
 
@@ -138,7 +225,7 @@ static int run(const struct arguments *arguments, struct error *error)
     TRY(output_check(path, error));
     if (dump)
         TRY(request.view.arch->dump(dump, &request.view, error));
-    /* A drawing would spoil a device tree on its way down a pipe. */
+    /* When the device tree goes to standard output, nothing else may. */
     if (dump && !path && (!strcmp(dump, "-") || !strcmp(dump, "/dev/stdout")))
         return STATUS_DONE;
     TRY(output_open(&output, path, error));

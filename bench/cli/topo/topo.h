@@ -1,4 +1,4 @@
-/* The parts of `exitlab topo`. Both architectures are shown on every host. */
+/* What `exitlab topo` needs of an architecture. Every host can show both. */
 #pragma once
 
 #include <stdio.h>
@@ -26,5 +26,3 @@ struct topo_view {
     const struct topo_arch *arch;
     enum x86_vendor vendor;
 };
-
-void topo_draw(FILE *out, const struct topo_view *view);
