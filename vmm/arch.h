@@ -1,7 +1,7 @@
 /* What an architecture provides to the monitor, in the order that a VM's life needs it. */
 #pragma once
 
-#include "vmm/vm.h"
+#include "vmm/state.h"
 
 /* The free-running counter that the guest reads too, apart from an offset. */
 static inline uint64_t host_counter(void);

@@ -1,7 +1,7 @@
 /* Looking into a vCPU that is out of KVM_RUN. Each architecture has these in host/debug.c. */
 #pragma once
 
-#include "vmm/vm.h"
+#include "vmm/state.h"
 
 int arch_read_registers(const struct vcpu *vcpu, struct registers *registers, struct error *error);
 

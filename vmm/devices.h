@@ -1,7 +1,7 @@
 /* The monitor's own devices: a null device, whose cost is the exit alone, and the doorbell. */
 #pragma once
 
-#include "vmm/vm.h"
+#include "vmm/state.h"
 
 /* One access of `bytes` (at most 8) to the null device, by whatever route. */
 void device_null(const struct vm *vm, bool is_write, void *data, size_t bytes);

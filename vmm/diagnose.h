@@ -1,7 +1,7 @@
 /* Turning a guest's bad end into a sentence. Nothing that the guest wrote is trusted. */
 #pragma once
 
-#include "vmm/vm.h"
+#include "vmm/state.h"
 
 /*
  * These fill vcpu->error on the vCPU's own thread, and vm->fault if it is the first vCPU to fail.

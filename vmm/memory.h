@@ -1,7 +1,7 @@
 /* Guest memory: two slots, the loaded image, and checked access to all of it. */
 #pragma once
 
-#include "vmm/vm.h"
+#include "vmm/state.h"
 
 #define MEMORY_MAX_ARENA (256 * GIB)
 

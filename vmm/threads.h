@@ -3,7 +3,7 @@
 
 #include <signal.h>
 
-#include "vmm/vm.h"
+#include "vmm/state.h"
 
 /* Linux never raises it, programs do not use it, and unlike a real-time signal it needs no queue.
  */

@@ -1,4 +1,3 @@
-/* Creating and destroying a VM, in the order that KVM demands. */
 #include "vmm/vm.h"
 
 #include <inttypes.h>

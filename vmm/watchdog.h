@@ -1,7 +1,7 @@
 /* Waiting for vCPUs, but never for ever. */
 #pragma once
 
-#include "vmm/vm.h"
+#include "vmm/state.h"
 
 struct watchdog {
     uint64_t stall_ns;    /* how long the guest may go without speaking to the monitor */

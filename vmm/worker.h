@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "vmm/vm.h"
+#include "vmm/state.h"
 
 enum worker_kind {
     WORKER_IO_URING,
