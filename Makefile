@@ -61,7 +61,7 @@ all: $(BUILD)/exitlab
 # A command, probe family or study is one file; these lists name the files for the C tables.
 LISTS := $(addprefix $(BUILD)/lists/,commands.def families.def studies.def)
 $(BUILD)/lists/commands.def: LISTED := $(wildcard bench/cli/commands/*.c)
-$(BUILD)/lists/families.def: LISTED := $(filter-out %/catalogue.c,$(wildcard bench/probes/*.c))
+$(BUILD)/lists/families.def: LISTED := $(filter-out %/catalogue.c %/rows.c,$(wildcard bench/probes/*.c))
 $(BUILD)/lists/studies.def: LISTED := $(wildcard bench/studies/*.c)
 $(LISTS): FORCE
 	@mkdir -p $(@D); list=$$(for name in $(sort $(basename $(notdir $(LISTED)))); do echo "ENTRY($$name)"; done); \

@@ -5,6 +5,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/probes/catalogue.h"
+#include "bench/trace/timeline.h"
 #include "vmm/arch.h"
 
 #define KNOWN_FLAGS (EXITLAB_USE_FD | EXITLAB_KEEP_SAMPLES)
@@ -54,6 +56,37 @@ int handle_outcome(struct exitlab *lab, int status)
     return status == -ENOENT || status == -ECHILD ? -EIO : status;
 }
 
+/* Closes the warm VMs, since they are no longer what is asked for. The results stay readable. */
+static void cool(struct exitlab *lab)
+{
+    for (size_t i = 0; i < lab->plan.count; i++)
+        measurement_cool(lab->plan.measurements[i]);
+    lab->warm = false;
+}
+
+void handle_forget(struct exitlab *lab, bool plan_too)
+{
+    if (plan_too)
+        cool(lab);
+    for (size_t i = 0; i < lab->plan.count; i++) {
+        struct entry *entry = &lab->entries[i];
+
+        result_free(&entry->result);
+        json_decref(entry->json);
+        entry->result.job = NULL;
+        entry->json = NULL;
+    }
+    json_decref(lab->host_json);
+    free(lab->json);
+    lab->host_json = NULL;
+    lab->json = NULL;
+    if (!plan_too)
+        return;
+    plan_free(&lab->plan);
+    free(lab->entries);
+    lab->entries = NULL;
+}
+
 /* An older caller's struct is shorter, and a newer one's longer: what either lacks is zero. */
 static int copy_options(struct exitlab_options *to, const struct exitlab_options *from,
                         struct error *error)
@@ -98,12 +131,12 @@ int exitlab_open(struct exitlab **lab, const struct exitlab_options *options)
     made->owner = getpid();
     made->opened_at = host_counter();
     made->settings = settings_default();
-    made->plan.host = &made->host;
+    made->plan = (struct plan){&made->host, timeline_attach};
 
     int status = open_handle(made, options);
     if (status < 0)
         made->open_error = made->error;
-    else
+    else if ((status = host_check_kvm(&made->host, &made->error)) == 0)
         made->error = (struct error){0};
     return handle_outcome(made, status);
 }
@@ -113,7 +146,7 @@ void exitlab_close(struct exitlab *lab)
 {
     if (handle_check(lab) < 0)
         return;
-    handle_clear(lab);
+    handle_forget(lab, true);
     if (!lab->open_error.code)
         host_close(&lab->host);
     free(lab);
@@ -142,8 +175,19 @@ int exitlab_select(struct exitlab *lab, const char *pattern)
     int status = catalogue_select(&lab->selection, pattern, &lab->error);
 
     if (lab->selection.count != before)
-        handle_cool(lab);
+        cool(lab);
     return handle_outcome(lab, status);
+}
+
+static int change(struct settings *settings, const char *key, const char *value,
+                  struct error *error)
+{
+    if (!*value && settings_parameter(settings, key)) {
+        settings_withdraw(settings, key);
+        return 0;
+    }
+    TRY(settings_set(settings, key, value, error));
+    return catalogue_check_names(settings, error);
 }
 
 int exitlab_set(struct exitlab *lab, const char *key, const char *value)
@@ -153,17 +197,16 @@ int exitlab_set(struct exitlab *lab, const char *key, const char *value)
         return error_input(&lab->error, "a setting needs both a key and a value");
 
     struct settings changed = lab->settings;
-    TRY(handle_outcome(lab, strcmp(key, "set") ? settings_set(&changed, key, value, &lab->error)
-                                               : settings_assign(&changed, value, &lab->error)));
+    TRY(handle_outcome(lab, change(&changed, key, value, &lab->error)));
     lab->settings = changed;
-    handle_cool(lab);
+    cool(lab);
     return 0;
 }
 
 int exitlab_reset(struct exitlab *lab)
 {
     TRY(handle_check(lab));
-    handle_clear(lab);
+    handle_forget(lab, true);
     lab->selection.count = 0;
     lab->settings = settings_default();
     return 0;

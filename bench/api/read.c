@@ -3,9 +3,10 @@
 #include <string.h>
 
 #include "bench/api/handle.h"
-#include "bench/measure/result.h"
 #include "bench/report/formats.h"
+#include "bench/result/write.h"
 
+#define HOST_PATH "host/"
 #define NO_FIELD(lab, ...) error_failed(&(lab)->error, ENOENT, __VA_ARGS__)
 
 size_t exitlab_results(const struct exitlab *lab)
@@ -24,35 +25,35 @@ static int check_index(struct exitlab *lab, size_t index, bool has_arguments)
     return 0;
 }
 
-static const json_t *result_of(struct entry *entry)
+static int conclude(struct exitlab *lab, size_t index)
 {
-    if (!entry->result)
-        entry->result = job_result(entry->job);
-    return entry->result;
-}
+    struct result *result = &lab->entries[index].result;
 
-static int explain_status(struct entry *entry, struct error *error)
-{
-    const struct job *job = entry->job;
-    const json_t *result = result_of(entry);
-    const char *status = json_text_at(result, "status");
-
-    if (!result)
-        return error_no_memory(error);
-    error_format(error, ERROR_FAILED, EPROTO, "%s %s: %s", job->probe->name, status,
-                 json_text_at(result, "reason"));
-    if (job->status == JOB_FAILED)
-        return error_negative(job->reason.code);
-    if (!strcmp(status, "skipped"))
-        error->kind = job->status == JOB_SKIPPED ? ERROR_UNSUPPORTED : ERROR_CANCELLED;
-    return -EPROTO;
+    if (result->job || result_conclude(lab->plan.measurements[index], result, &lab->error) == 0)
+        return 0;
+    result_free(result);
+    result->job = NULL;
+    return -ENOMEM;
 }
 
 static int check_figures(struct exitlab *lab, size_t index)
 {
-    if (job_has_figures(lab->entries[index].job))
+    const struct measurement *measurement = lab->plan.measurements[index];
+    const struct result *result = &lab->entries[index].result;
+
+    TRY(conclude(lab, index));
+    if (result->status == RESULT_OK)
         return 0;
-    return handle_outcome(lab, explain_status(&lab->entries[index], &lab->error));
+
+    bool skipped = result->status == RESULT_SKIPPED;
+    enum error_kind kind = !skipped                                ? ERROR_FAILED
+                           : measurement->status == RESULT_SKIPPED ? ERROR_UNSUPPORTED
+                                                                   : ERROR_CANCELLED;
+    int number = measurement->status == RESULT_FAILED ? -measurement->reason.code : EPROTO;
+
+    return handle_outcome(lab, error_set(&lab->error, kind, number, "%s %s: %s",
+                                         result->job->probe->name, skipped ? "skipped" : "failed",
+                                         result->reason));
 }
 
 int exitlab_percentile(struct exitlab *lab, size_t result, double percent, double *ns)
@@ -61,9 +62,7 @@ int exitlab_percentile(struct exitlab *lab, size_t result, double percent, doubl
     if (!(percent >= 0 && percent <= 100))
         return error_input(&lab->error, "a percentile is between 0 and 100, not %g", percent);
     TRY(check_figures(lab, result));
-
-    const struct job *job = lab->entries[result].job;
-    *ns = histogram_percentile(&job->findings.series[0], percent) * job_ns_per_tick(job);
+    *ns = statistics_percentile(lab->plan.measurements[result]->statistics, 0, percent);
     return 0;
 }
 
@@ -73,17 +72,26 @@ int exitlab_raw(struct exitlab *lab, size_t result, const double **ns, size_t *c
     if (!(lab->options.flags & EXITLAB_KEEP_SAMPLES))
         return error_input(&lab->error, "no samples were kept; open with EXITLAB_KEEP_SAMPLES");
     TRY(check_figures(lab, result));
-    *ns = lab->entries[result].samples.items;
-    *count = lab->entries[result].finished_samples;
+    *ns = lab->entries[result].record.samples.items;
+    *count = lab->entries[result].record.finished_samples;
     return 0;
 }
 
 /* Sets *field to NULL if a result that has figures lacks this one. */
 static int find_field(struct exitlab *lab, size_t index, const char *path, const json_t **field)
 {
-    *field = json_at(result_of(&lab->entries[index]), path);
-    if (!lab->entries[index].result)
+    struct entry *entry = &lab->entries[index];
+
+    if (!strncmp(path, HOST_PATH, strlen(HOST_PATH))) {
+        if (!lab->host_json && !(lab->host_json = host_describe(&lab->host)))
+            return error_no_memory(&lab->error);
+        *field = json_at(lab->host_json, path + strlen(HOST_PATH));
+        return 0;
+    }
+    TRY(conclude(lab, index));
+    if (!entry->json && !(entry->json = result_json(&entry->result)))
         return error_no_memory(&lab->error);
+    *field = json_at(entry->json, path);
     return *field ? 0 : check_figures(lab, index);
 }
 
@@ -119,7 +127,7 @@ static int serialise(struct exitlab *lab, struct error *error)
     char *text = NULL;
     size_t length;
 
-    TRY(plan_results(&lab->plan, NULL, &document, error));
+    TRY(plan_document(&lab->plan, NULL, &document, error));
 
     FILE *stream = open_memstream(&text, &length);
     bool written = stream && write_json(stream, document, &(struct style){0}) && !ferror(stream);

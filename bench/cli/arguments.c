@@ -1,5 +1,6 @@
 /* Splits a command line into options and operands, with getopt_long. */
 #include <getopt.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -66,6 +67,19 @@ static int refuse_option(const struct command *command, const struct option_tabl
                        command->name, typed, nearest_hint(&nearest, "--").text, command->name);
 }
 
+/* Of an option given twice the last counts, as scripts expect, but never in silence. */
+static void warn_of_repeats(const struct arguments *arguments)
+{
+    for (const struct given_option *given = arguments->options;
+         given < arguments->options + arguments->option_count; given++) {
+        const char *last = option_value(arguments, given->spec->name, "");
+
+        if (!given->spec->repeats && strcmp(given->value, last) != 0)
+            fprintf(stderr, "exitlab: warning: --%s %.60s is not used: --%s %.60s comes after it\n",
+                    given->spec->name, given->value, given->spec->name, last);
+    }
+}
+
 int arguments_parse(const struct command *command, char *const *line, struct arguments *arguments,
                     struct error *error)
 {
@@ -105,6 +119,7 @@ int arguments_parse(const struct command *command, char *const *line, struct arg
     if (arguments->word_count && !command->operands)
         return error_input(error, "%s takes options only, not '%.60s'; see 'exitlab %s --help'",
                            command->name, arguments->words[0], command->name);
+    warn_of_repeats(arguments);
     return 0;
 }
 

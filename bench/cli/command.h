@@ -1,8 +1,7 @@
 /* What a command is, and how its arguments reach it. One file in commands/ is one command. */
 #pragma once
 
-#include "vmm/error.h"
-#include "vmm/util.h"
+#include "bench/measure/options.h"
 
 enum exit_status {
     STATUS_DONE = 0,
@@ -12,13 +11,6 @@ enum exit_status {
     STATUS_REGRESSION = 4,
     STATUS_UNDECIDED = 125, /* what git bisect takes as "skip this commit" */
     STATUS_INTERRUPTED = 130,
-};
-
-struct option_spec {
-    const char *name;  /* without the dashes; NULL ends a list */
-    const char *value; /* the value's name in the help, or NULL for a flag */
-    const char *help;
-    char letter; /* the short form, if it has one */
 };
 
 struct given_option {

@@ -1,8 +1,9 @@
-/* After a command has measured: the results, their warnings and failures, and the exit status. */
+#include "bench/cli/deliver.h"
+
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/cli/measuring.h"
+#include "bench/report/formats.h"
 #include "bench/result/fields.h"
 #include "bench/teach/notes.h"
 
@@ -31,8 +32,8 @@ static void echo_warnings(const json_t *result)
                 json_string_value(json_array_get(warnings, i)));
 }
 
-int deliver_results(const struct arguments *arguments, const struct plan *plan,
-                    const json_t *document, bool interrupted, struct error *error)
+static int deliver(const struct arguments *arguments, const struct plan *plan,
+                   const json_t *document, struct error *error)
 {
     const json_t *results = json_object_get(document, "results");
     bool table = writes_table_to_stdout(arguments);
@@ -50,17 +51,20 @@ int deliver_results(const struct arguments *arguments, const struct plan *plan,
             continue;
         fflush(stdout);
         print_failure(result_title(result).text, json_text_at(result, "reason"),
-                      &plan->jobs[i]->fault, stderr);
+                      &plan->measurements[i]->fault, stderr);
         status = STATUS_FAILED;
     }
-    if (interrupted)
+    if (host_cancelled(plan->host))
         return error_set(error, ERROR_CANCELLED, ECANCELED,
                          "interrupted; the finished runs were written");
     return status;
 }
 
-int finish_results(const struct arguments *arguments, const struct plan *plan,
-                   const json_t *document, struct error *error)
+int deliver_results(const struct arguments *arguments, const struct plan *plan, json_t *document,
+                    struct error *error)
 {
-    return deliver_results(arguments, plan, document, host_cancelled(plan->host), error);
+    int status = deliver(arguments, plan, document, error);
+
+    json_decref(document);
+    return status;
 }

@@ -51,17 +51,16 @@ static int check_points(const struct experiment *experiment, json_t *tags, struc
 static int add_jobs(const struct experiment *experiment, const json_t *tags, struct plan *plan,
                     struct error *error)
 {
-    struct selection one = {.count = 1};
-
     for (size_t probe = 0; probe < experiment->selection.count; probe++) {
-        one.choices[0] = experiment->selection.choices[probe];
         for (size_t i = 0; i < experiment->points; i++) {
             struct settings settings = experiment->base;
             json_t *own = json_array_get(tags, i);
 
             TRY(experiment->point(experiment->context, i, &settings, own, error));
-            if (plan_add(plan, &one, &settings, error) < 0)
-                return error_prefix(error, "at %s", json_text_at(own, "label"));
+            if (plan_add_one(plan, &experiment->selection.choices[probe], &settings, error) < 0)
+                return error->kind == ERROR_INPUT
+                           ? error_prefix(error, "at %s", json_text_at(own, "label"))
+                           : error->code;
         }
     }
     return 0;
@@ -88,11 +87,11 @@ static int measure(const struct arguments *arguments, const struct experiment *e
 
     TRY(add_jobs(experiment, tags, plan, error));
     TRY(run_plan(plan, error));
-    TRY(plan_results(plan, arguments->line, &document, error));
+    TRY(plan_document(plan, arguments->line, &document, error));
 
     int status = annotate(experiment, tags, plan->seed, document, error);
     if (status == 0)
-        status = finish_results(arguments, plan, document, error);
+        return deliver_results(arguments, plan, document, error);
     json_decref(document);
     return status;
 }
@@ -101,7 +100,7 @@ static int check_and_measure(const struct arguments *arguments, const struct exp
                              json_t *tags, struct error *error)
 {
     struct host host;
-    struct plan plan = {.host = &host};
+    struct plan plan = {&host, timeline_attach};
 
     if (experiment->points * experiment->selection.count > MAX_JOBS)
         return error_input(error,

@@ -40,7 +40,8 @@ static void print_help(const struct command *command)
             if (spec->letter)
                 text_append(form, sizeof(form), "-%c, ", spec->letter);
             text_append(form, sizeof(form), "--%s %s", spec->name, spec->value ? spec->value : "");
-            printf("  %-22s %s\n", form, spec->help);
+            printf("  %-22s %s", form, spec->help);
+            printf(spec->fallback ? " (default %s)\n" : "\n", spec->fallback);
         }
     }
     if (command->details)

@@ -1,7 +1,7 @@
-/* While a command measures: its host, Ctrl-C and the progress line. */
 #include "bench/cli/measuring.h"
 
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
@@ -13,34 +13,32 @@
 #define PROGRESS_INTERVAL_NS (100 * NS_PER_MS)
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static void (*volatile cancel_function)(void *target);
-static void *volatile cancel_target;
+static const struct host *volatile host_to_cancel;
 
 static void on_stop_signal(int signal)
 {
-    void *target = cancel_target;
+    const struct host *host = host_to_cancel;
 
     (void)signal;
-    if (target)
-        cancel_function(target);
+    if (host)
+        host_cancel(host);
 }
 
-void cancel_on_signals(void (*cancel)(void *target), void *target)
+static void cancel_on_signals(const struct host *host)
 {
     struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
     struct sigaction old;
 
-    cancel_target = NULL;
-    cancel_function = cancel;
-    cancel_target = target;
-    for (size_t i = 0; target && i < COUNT_OF(stop_signals); i++) {
+    host_to_cancel = host;
+    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
         sigaction(stop_signals[i], &action, &old);
         if (stop_signals[i] == SIGHUP && old.sa_handler == SIG_IGN) /* under nohup */
             sigaction(SIGHUP, &old, NULL);
     }
 }
 
-void lift_descriptor_limit(void)
+/* Each vCPU costs descriptors, and the usual soft limit is too low for the largest VMs. */
+static void lift_descriptor_limit(void)
 {
     struct rlimit descriptors;
 
@@ -48,11 +46,6 @@ void lift_descriptor_limit(void)
         descriptors.rlim_cur = descriptors.rlim_max;
         setrlimit(RLIMIT_NOFILE, &descriptors);
     }
-}
-
-static void cancel_host(void *host)
-{
-    host_cancel(host);
 }
 
 int open_host(const struct arguments *arguments, const struct kvm_observer *observer,
@@ -64,53 +57,45 @@ int open_host(const struct arguments *arguments, const struct kvm_observer *obse
     if (observer)
         options.observer = *observer;
     TRY(host_open(host, &options, error));
-    cancel_on_signals(cancel_host, host);
+    cancel_on_signals(host);
     return 0;
 }
 
 void close_host(struct host *host)
 {
-    cancel_on_signals(NULL, NULL);
+    host_to_cancel = NULL;
     host_close(host);
 }
 
-struct progress_line progress_line_start(void)
+struct progress_line {
+    uint64_t started_ns, shown_ns;
+};
+
+static void show_progress(void *context, const struct progress *progress)
 {
-    const char *terminal = getenv("TERM");
+    struct progress_line *line = context;
+    uint64_t now = monotonic_ns(), done = progress->done;
 
-    return (struct progress_line){
-        .visible = isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb")),
-        .started_ns = monotonic_ns(),
-    };
-}
-
-void show_progress(struct progress_line *line, const char *probe, uint64_t done, uint64_t total)
-{
-    uint64_t now = monotonic_ns();
-
-    if (!line->visible || (probe && now - line->shown_ns < PROGRESS_INTERVAL_NS))
+    if (progress->next && now - line->shown_ns < PROGRESS_INTERVAL_NS)
         return;
     line->shown_ns = now;
     fputs(ERASE_LINE, stderr);
-    if (probe)
-        fprintf(stderr, "run %zu of %zu: %s", (size_t)done + 1, (size_t)total, probe);
-    if (probe && done)
+    if (progress->next)
+        fprintf(stderr, "run %zu of %zu: %s", (size_t)done + 1, (size_t)progress->total,
+                progress->next->probe->name);
+    if (progress->next && done)
         fprintf(stderr, ", %.0f s left",
-                ceil((double)(now - line->started_ns) / NS_PER_S * (double)(total - done) /
-                     (double)done));
-}
-
-static void report_progress(void *line, const struct progress *progress)
-{
-    show_progress(line, progress->next ? progress->next->probe->name : NULL, progress->done,
-                  progress->total);
+                ceil((double)(now - line->started_ns) / NS_PER_S *
+                     (double)(progress->total - done) / (double)done));
 }
 
 int run_plan(struct plan *plan, struct error *error)
 {
-    struct progress_line line = progress_line_start();
+    const char *terminal = getenv("TERM");
+    struct progress_line line = {monotonic_ns()};
 
-    plan->report = report_progress;
+    if (isatty(STDERR_FILENO) && !(terminal && !strcmp(terminal, "dumb")))
+        plan->report = show_progress;
     plan->context = &line;
     host_begin_fingerprint(plan->host);
 

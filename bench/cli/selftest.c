@@ -3,9 +3,11 @@
 #include <string.h>
 
 #include "bench/measure/plan.h"
-#include "bench/measure/probes.h"
-#include "bench/measure/result.h"
+#include "bench/probes/catalogue.h"
+#include "bench/probes/rows.h"
 #include "bench/result/fields.h"
+#include "bench/result/write.h"
+#include "bench/trace/timeline.h"
 
 #define MAX_SETTINGS 4
 
@@ -39,13 +41,13 @@ static const struct check checks[] = {
     {"watchdog", "misbehave.halt", {"timeout=1"}, .failure = "halt_until_interrupt"},
 };
 
-static struct phrase judge(const struct check *check, const struct job *job, const json_t *result,
-                           enum finding_level *level)
+static struct phrase judge(const struct check *check, const struct measurement *measurement,
+                           const json_t *result, enum finding_level *level)
 {
     const char *reason = json_text_at(result, "reason");
 
-    *level = job->status == JOB_SKIPPED ? FINDING_NOTE : FINDING_FAILURE;
-    if (job->status == JOB_SKIPPED)
+    *level = measurement->status == RESULT_SKIPPED ? FINDING_NOTE : FINDING_FAILURE;
+    if (measurement->status == RESULT_SKIPPED)
         return phrase_of("skipped: %s", reason);
     if (check->failure && strstr(reason, check->failure))
         *level = FINDING_OK;
@@ -55,7 +57,7 @@ static struct phrase judge(const struct check *check, const struct job *job, con
     if (!result_ok(result))
         return phrase_of("%s", reason);
 
-    double rate = check->source ? job_rate(job, check->source) : 0;
+    double rate = check->source ? statistics_rate(measurement->statistics, check->source) : 0;
     if (rate < check->min || rate > check->max)
         return phrase_of("%s is %.2f an operation, not %g to %g", check->source, rate, check->min,
                          check->max);
@@ -65,10 +67,11 @@ static struct phrase judge(const struct check *check, const struct job *job, con
 
     const char *proof = isnan(rate) ? "unproven" : result_proof(result);
     *level = strcmp(proof, "ok") != 0 ? FINDING_NOTE : FINDING_OK;
-    if (isnan(job_rate(job, "exits")))
+    if (isnan(statistics_rate(measurement->statistics, "exits")))
         return phrase_of("p50 %.0f ns, proof %s", json_number_at(result, "p50"), proof);
     return phrase_of("p50 %.0f ns, %.2f exits an operation, proof %s",
-                     json_number_at(result, "p50"), job_rate(job, "exits"), proof);
+                     json_number_at(result, "p50"),
+                     statistics_rate(measurement->statistics, "exits"), proof);
 }
 
 static int run_check(struct plan *plan, const struct check *check, struct checkup *findings,
@@ -82,14 +85,14 @@ static int run_check(struct plan *plan, const struct check *check, struct checku
     settings.runs = 1;
     for (size_t i = 0; i < MAX_SETTINGS && check->settings[i]; i++)
         TRY(settings_assign(&settings, check->settings[i], error));
-    TRY(plan_add(plan, &(struct selection){1, {{row ? row : &bare}}}, &settings, error));
+    TRY(plan_add_one(plan, &(struct choice){row ? row : &bare}, &settings, error));
     TRY(plan_run(plan, error));
 
-    json_t *result = job_result(plan->jobs[0]);
+    json_t *result = measurement_json(plan->measurements[0]);
     if (!result)
         return error_no_memory(error);
 
-    struct phrase detail = judge(check, plan->jobs[0], result, &level);
+    struct phrase detail = judge(check, plan->measurements[0], result, &level);
     json_decref(result);
     findings_add(findings, check->name, level == FINDING_OK, level,
                  level == FINDING_FAILURE ? "please report this, with the whole block" : NULL, "%s",
@@ -105,7 +108,7 @@ int selftest(struct host *host, struct checkup *findings, struct error *error)
     TRY(catalogue_select(&usual, NULL, error));
     for (size_t i = 0; i < usual.count + COUNT_OF(checks); i++) {
         const char *name = i < usual.count ? usual.choices[i].probe->name : NULL;
-        struct plan plan = {.host = host};
+        struct plan plan = {host, timeline_attach};
         int failed = run_check(&plan, name ? &(struct check){name, name} : &checks[i - usual.count],
                                findings, error);
 

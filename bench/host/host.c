@@ -52,13 +52,24 @@ int host_open(struct host *host, const struct host_options *options, struct erro
         .cancel_fd = -1,
         .counter_step = find_counter_step(),
     };
-    TRY(kvm_open(&host->kvm, options->device ? options->device : KVM_DEFAULT_DEVICE,
-                 options->use_fd ? options->fd : -1, &options->observer, error));
+    if (kvm_open(&host->kvm, options->device ? options->device : KVM_DEFAULT_DEVICE,
+                 options->use_fd ? options->fd : -1, &options->observer, error) < 0) {
+        if (error->kind != ERROR_NO_KVM)
+            return error_negative(error->code);
+        host->no_kvm = *error;
+    }
 
     int status = equip(host, error);
     if (status < 0)
         host_close(host);
     return status;
+}
+
+int host_check_kvm(const struct host *host, struct error *error)
+{
+    if (host->no_kvm.code)
+        *error = host->no_kvm;
+    return host->no_kvm.code;
 }
 
 double host_resolution(struct host *host)
@@ -137,7 +148,8 @@ void host_close(struct host *host)
     close_if_open(host->cancel_fd);
     host->cancel_fd = -1;
     cpu_list_free(&host->allowed);
-    kvm_close(&host->kvm);
+    if (!host->no_kvm.code)
+        kvm_close(&host->kvm);
 }
 
 void host_cancel(const struct host *host)

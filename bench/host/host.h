@@ -17,6 +17,7 @@ struct host_options {
 
 struct host {
     struct kvm kvm;
+    struct error no_kvm; /* its code is zero if `kvm` is open */
     struct host_kind kind;
     struct cpu_list allowed;
     int kick_signal;
@@ -32,9 +33,12 @@ struct host {
     bool reading;
 };
 
-/* Nothing is held after a failure. */
+/* A missing KVM is an error only of the jobs that need it. Nothing is held after a failure. */
 int host_open(struct host *host, const struct host_options *options, struct error *error);
 void host_close(struct host *host);
+
+/* Repeats the failure to open KVM, if there was one. */
+int host_check_kvm(const struct host *host, struct error *error);
 
 /* Ends whatever is being measured, and all that follows. Safe from any thread or signal handler. */
 void host_cancel(const struct host *host);

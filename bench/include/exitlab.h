@@ -78,7 +78,10 @@ const char *exitlab_error(const struct exitlab *lab);
 /* Adds a probe, family or glob; NULL adds the default set, which an empty selection means too. */
 int exitlab_select(struct exitlab *lab, const char *pattern);
 
-/* `key` is an option of `exitlab run` ("smp", "pin", "runs", ...) or a probe's parameter. */
+/*
+ * `key` is an option of `exitlab run` ("smp", "pin", "runs", ...) or a probe's parameter. An empty
+ * value withdraws a parameter that was set before.
+ */
 int exitlab_set(struct exitlab *lab, const char *key, const char *value);
 
 /* Forgets the selection, the settings and the results, and releases any warm VMs. */
@@ -105,7 +108,10 @@ void exitlab_cancel(struct exitlab *lab);
 size_t exitlab_results(const struct exitlab *lab);
 int exitlab_percentile(struct exitlab *lab, size_t result, double percent, double *ns);
 
-/* A field of the result file's object, by path: "mean", "counters/exits", "warnings/0". */
+/*
+ * A field of the result file's object, by path: "mean", "proof", "counters/exits", "warnings/0".
+ * A path that starts with "host/" is one of the file's facts about the host: "host/kernel".
+ */
 int exitlab_number(struct exitlab *lab, size_t result, const char *path, double *value);
 int exitlab_text(struct exitlab *lab, size_t result, const char *path, const char **text);
 

@@ -2,82 +2,41 @@
 
 #include <stdlib.h>
 
-#include "bench/measure/crowd.h"
-#include "bench/measure/result.h"
-#include "bench/measure/session.h"
+#include "bench/measure/group.h"
 #include "bench/stats/random.h"
-#include "bench/trace/timeline.h"
 
-int plan_add(struct plan *plan, const struct selection *selection, const struct settings *settings,
-             struct error *error)
+int plan_add_one(struct plan *plan, const struct choice *choice, const struct settings *settings,
+                 struct error *error)
 {
-    if (plan->count + selection->count > MAX_JOBS)
+    if (plan->count == MAX_JOBS)
         return error_input(error,
                            "more results than the limit of %d were asked for; select fewer probes",
                            MAX_JOBS);
 
-    struct job **jobs =
-        reallocarray(plan->jobs, plan->count + selection->count + 1, sizeof(struct job *));
-    if (!jobs)
+    struct measurement **list =
+        reallocarray(plan->measurements, plan->count + 1, sizeof(struct measurement *));
+    if (!list)
         return error_no_memory(error);
-    plan->jobs = jobs;
-    for (size_t i = 0; i < selection->count; i++) {
-        struct job *job = malloc(sizeof(*job));
+    plan->measurements = list;
+    TRY(measurement_create(plan->host, choice, settings, &list[plan->count], error));
 
-        if (!job)
-            return error_no_memory(error);
+    struct measurement *added = list[plan->count++];
+    return added->status == RESULT_OK ? plan->attach(added, error) : 0;
+}
 
-        int status = job_init(job, plan->host, &selection->choices[i], settings, error);
-        if (status == 0 && job->status == JOB_OK)
-            status = timeline_attach(job, error);
-        if (status < 0) {
-            job_free(job);
-            free(job);
-            return status;
-        }
-        plan->jobs[plan->count++] = job;
-    }
+int plan_add(struct plan *plan, const struct selection *selection, const struct settings *settings,
+             struct error *error)
+{
+    for (size_t i = 0; i < selection->count; i++)
+        TRY(plan_add_one(plan, &selection->choices[i], settings, error));
     return 0;
 }
 
-int plan_add_named(struct plan *plan, const char *pattern, const struct settings *settings,
-                   struct error *error)
+static uint64_t runs_left(const struct measurement *measurement)
 {
-    struct selection selection = {0};
+    uint64_t wanted = measurement->status == RESULT_OK ? measurement->runs_wanted : 0;
 
-    TRY(catalogue_select(&selection, pattern, error));
-    return plan_add(plan, &selection, settings, error);
-}
-
-static uint64_t runs_left(const struct job *job)
-{
-    uint64_t done = json_array_size(job->findings.runs);
-
-    return job->status == JOB_OK ? job->settings.runs - min_u64(done, job->settings.runs) : 0;
-}
-
-static int run_alone(struct job *job, struct error *error)
-{
-    struct session *session = NULL;
-    int status = session_open(job, &session, error);
-
-    if (status == 0)
-        status = session_run(session, error);
-    session_close(session);
-    return status;
-}
-
-static int run_once(struct job *job, struct error *error)
-{
-    if (host_cancelled(job->host))
-        return error_interrupted(error);
-
-    int status = job->vms ? crowd_run(job, error) : run_alone(job, error);
-    if (status < 0 && error->kind != ERROR_CANCELLED) {
-        job_abandon(job, error);
-        return 0;
-    }
-    return status;
+    return wanted - min_u64(measurement->run_count, wanted);
 }
 
 static void report(const struct plan *plan, struct progress *progress, const struct job *next)
@@ -91,61 +50,55 @@ static int run_round(struct plan *plan, const size_t *order, struct progress *pr
                      struct error *error)
 {
     for (size_t i = 0; i < plan->count; i++) {
-        struct job *job = plan->jobs[order[i]];
-        uint64_t left = runs_left(job);
+        struct measurement *measurement = plan->measurements[order[i]];
+        uint64_t left = runs_left(measurement);
 
         if (!left)
             continue;
-        report(plan, progress, job);
-        TRY(run_once(job, error));
-        progress->done += left - runs_left(job);
+        report(plan, progress, &measurement->job);
+
+        int status =
+            host_cancelled(plan->host) ? error_interrupted(error) : group_run(measurement, error);
+        if (status < 0 && error->kind == ERROR_CANCELLED)
+            return status;
+        if (status < 0)
+            measurement_abandon(measurement, error);
+        progress->done += left - runs_left(measurement);
     }
     return 0;
 }
 
-/* The first round keeps the order given, so that an early interruption keeps what was named first.
- */
+/* The first round keeps the order given, so that an early interruption keeps what came first. */
 int plan_run(struct plan *plan, struct error *error)
 {
     size_t *order = calloc(plan->count + 1, sizeof(*order));
-    struct random random = {plan->seed};
     struct progress progress = {0};
+    size_t earlier = 0;
     int status = 0;
 
     if (!order)
         return error_no_memory(error);
     for (size_t i = 0; i < plan->count; i++) {
         order[i] = i;
-        progress.total += runs_left(plan->jobs[i]);
+        progress.total += runs_left(plan->measurements[i]);
+        earlier += plan->measurements[i]->run_count;
     }
-    while (status == 0 && progress.done < progress.total) {
+
+    struct random random = {plan->seed + earlier};
+    for (bool first = !earlier; status == 0 && progress.done < progress.total; first = false) {
+        if (!first)
+            random_shuffle(&random, order, plan->count);
         status = run_round(plan, order, &progress, error);
-        random_shuffle(&random, order, plan->count);
     }
     report(plan, &progress, NULL);
     free(order);
     return status;
 }
 
-int plan_results(const struct plan *plan, char *const *command, json_t **document,
-                 struct error *error)
-{
-    json_t *made = result_document(plan->host, command);
-    bool complete = true;
-
-    for (size_t i = 0; complete && i < plan->count; i++)
-        complete = json_push(json_object_get(made, "results"), job_result(plan->jobs[i]));
-    *document = json_finish(made, complete);
-    return *document ? 0 : error_no_memory(error);
-}
-
 void plan_free(struct plan *plan)
 {
-    for (size_t i = 0; i < plan->count; i++) {
-        job_free(plan->jobs[i]);
-        free(plan->jobs[i]);
-    }
-    free(plan->jobs);
-    plan->jobs = NULL;
-    plan->count = 0;
+    while (plan->count)
+        measurement_destroy(plan->measurements[--plan->count]);
+    free(plan->measurements);
+    plan->measurements = NULL;
 }

@@ -1,278 +1,200 @@
 #include "bench/measure/result.h"
 
-#include "bench/measure/crowd.h"
+#include "bench/measure/group.h"
+#include "bench/measure/snapshot.h"
 #include "vmm/text.h"
 
 #define COARSE_STEPS 8
 #define ENOUGH_SENDER_OVERLAP 0.5
+#define ENOUGH_VM_OVERLAP 0.8
 #define RUNS_DISAGREE 2.0 /* the ratio of the slowest run's median to the fastest's */
 
-json_t *result_document(struct host *host, char *const *command)
+static double ops_per_second(const struct result *result)
 {
-    json_t *words = json_array();
-    bool complete = true;
-
-    for (; command && *command; command++)
-        complete &= json_push(words, json_text(*command));
-    return json_pack("{ss ss so so s[]}", "format", RESULT_FORMAT, "version", EXITLAB_VERSION,
-                     "command", json_finish(words, complete), "host", host_describe(host),
-                     "results");
+    return (double)result->statistics->operations * NS_PER_S / (double)result->statistics->timed_ns;
 }
 
-static bool add_figures(json_t *into, const struct histogram *histogram, double scale)
+static double cpu_ns_per_op(const struct result *result, uint32_t first, uint32_t count)
 {
-    return json_put(into, "min", json_figure((double)histogram->min * scale)) &&
-           json_put(into, "p50", json_figure(histogram_percentile(histogram, 50) * scale)) &&
-           json_put(into, "p90", json_figure(histogram_percentile(histogram, 90) * scale)) &&
-           json_put(into, "p99", json_figure(histogram_percentile(histogram, 99) * scale)) &&
-           json_put(into, "max", json_figure((double)histogram->max * scale)) &&
-           json_put(into, "mean", json_figure(histogram_mean(histogram) * scale)) &&
-           json_put(into, "stddev", json_figure(histogram_stddev(histogram) * scale));
+    uint64_t ns = 0;
+
+    for (uint32_t i = first; i < first + count; i++)
+        ns += result->statistics->vcpus[i].cpu_ns;
+    return count ? (double)ns / (double)result->statistics->operations : NAN;
 }
 
-bool result_add_distribution(json_t *into, const struct histogram *histogram, double scale)
+static double sender_cpu_ns(const struct result *result)
 {
-    json_t *values = json_array(), *counts = json_array();
-    bool complete = true;
-    size_t cursor = 0;
-    uint64_t count;
-    double value;
-
-    while (complete && histogram_next(histogram, &cursor, &value, &count))
-        complete =
-            json_push(values, json_figure(value * scale)) && json_push(counts, json_count(count));
-    complete = complete && json_put(into, "samples", json_count(histogram->count)) &&
-               add_figures(into, histogram, scale);
-    return json_put(into, "histogram", json_pack("{so so}", "values", values, "counts", counts)) &&
-           complete;
+    return cpu_ns_per_op(result, 0, result->job->senders);
 }
 
-static bool add_series(const struct job *job, json_t *into, size_t index)
+static double target_cpu_ns(const struct result *result)
 {
-    const struct histogram *histogram = &job->findings.series[index];
-    json_t *ticks = json_object();
-
-    return json_put(into, "ticks", ticks) &&
-           add_figures(ticks, histogram, 1 / (double)job->repeat) &&
-           result_add_distribution(into, histogram, job_ns_per_tick(job));
+    return cpu_ns_per_op(result, result->job->senders, result->job->targets);
 }
 
-static bool clocks_disagree(const struct job *job, size_t series)
+static double poll_ns(const struct result *result)
 {
-    return job->probe->two_clocks & 1U << series &&
-           (job->findings.clocks_differ || job->findings.tallies[COUNTER_CLOCK_REVERSALS]);
+    return statistics_rate(result->statistics, "kvm.halt_poll_success_ns") +
+           statistics_rate(result->statistics, "kvm.halt_poll_fail_ns");
 }
 
-static json_t *other_series(const struct job *job, json_t *warnings)
+static const struct metric common_metrics[] = {
+    {"exits_per_op", "count", .source = "exits", .scale = 1},
+    {"ops_per_second", "1/s", .derive = ops_per_second},
+    {"sender_cpu_ns_per_op", "ns", .derive = sender_cpu_ns},
+    {"target_cpu_ns_per_op", "ns", .derive = target_cpu_ns},
+    {0},
+};
+
+/* Of a guest that halted. */
+static const struct metric halt_metrics[] = {
+    {"polled_per_op", "count", .source = "kvm.halt_successful_poll", .scale = 1},
+    {"slept_per_op", "count", .source = "kvm.halt_wakeup", .scale = 1},
+    {"poll_ns_per_op", "ns", .derive = poll_ns},
+    {0},
+};
+
+static void derive(struct result *result, const struct metric *metric)
+{
+    for (; metric && metric->name; metric++) {
+        if (metric->derive_text)
+            metrics_record_text(&result->metrics, metric, metric->derive_text(result));
+        else
+            metrics_record(&result->metrics, metric,
+                           metric->derive ? metric->derive(result)
+                                          : statistics_rate(result->statistics, metric->source) *
+                                                metric->scale);
+    }
+}
+
+static bool clocks_disagree(const struct result *result, size_t series)
+{
+    return result->job->probe->two_clocks & 1U << series &&
+           (result->statistics->clocks_differ ||
+            result->statistics->guest[COUNTER_CLOCK_REVERSALS]);
+}
+
+const char *result_series_name(const struct result *result, size_t series)
 {
     static const char *const wake_ups[SERIES_COUNT] = {
         [WAKE_POLLED] = "polled", [WAKE_SLEPT] = "slept", [WAKE_NOT_WAITING] = "not_waiting"};
-    json_t *all = json_object();
-    bool complete = true;
 
-    for (size_t i = 1; complete && i < SERIES_COUNT; i++) {
-        const char *name = i < ABI_SERIES ? job->probe->series[i] : wake_ups[i];
-
-        if (!job->findings.series[i].count)
-            continue;
-        if (clocks_disagree(job, i))
-            complete = json_push(
-                warnings, json_sprintf("%s is left out: the vCPUs' counters disagree", name));
-        else
-            complete = json_put(all, name, json_object()) &&
-                       add_series(job, json_object_get(all, name), i);
-    }
-    return json_finish(all, complete);
+    if (!result->statistics->series[series].count || clocks_disagree(result, series))
+        return NULL;
+    return series < ABI_SERIES ? result->job->probe->series[series] : wake_ups[series];
 }
 
-static json_t *tallies(const struct job *job)
+static void warn_of_runs(struct result *result)
 {
-    json_t *all = json_object();
-    bool complete = true;
-
-    for (size_t i = 0; i < GUEST_COUNTERS; i++)
-        complete &= json_put(all, tally_names[i], json_count(job->findings.tallies[i]));
-    return json_finish(all, complete);
-}
-
-static json_t *monitor_exits(const struct job *job, const struct member *member)
-{
-    double scale = (double)NS_PER_S / (double)job->host->counter_hz;
-    json_t *rows = json_array();
-    bool complete = true;
-
-    for (enum phase phase = 0; phase < PHASES; phase++) {
-        for (enum exit_type type = 0; type < EXIT_TYPES; type++) {
-            const struct exit_totals *totals = &member->exits[phase][type];
-
-            if (totals->count)
-                complete &= json_push(
-                    rows,
-                    json_pack("{ss ss so so so}", "phase", phase == PHASE_TIMED ? "timed" : "setup",
-                              "type", exit_type_name(type), "count", json_count(totals->count),
-                              "kvm_run_ns", json_figure((double)totals->in_kvm * scale),
-                              "monitor_ns", json_figure((double)totals->in_monitor * scale)));
-        }
-    }
-    return json_finish(rows, complete);
-}
-
-static json_t *members(const struct job *job)
-{
-    json_t *all = json_array();
-    bool complete = true;
-
-    for (uint32_t i = 0; complete && i < job->senders + job->targets; i++) {
-        const struct member *member = &job->members[i];
-
-        complete = json_push(all, json_pack("{si ss so so so}", "index", member->vcpu, "role",
-                                            member->role == ROLE_SENDER ? "sender" : "target",
-                                            "samples", json_count(member->samples), "cpu_ns",
-                                            json_count(member->cpu_ns), "exits",
-                                            monitor_exits(job, member)));
-    }
-    return json_finish(all, complete);
-}
-
-/* A rate that this kernel cannot give is left out. */
-static bool add_rate(json_t *metrics, const char *name, double rate)
-{
-    return isnan(rate) || json_put(metrics, name, json_figure(rate));
-}
-
-static json_t *metrics(const struct job *job)
-{
-    const struct findings *findings = &job->findings;
-    double operations = (double)findings->operations;
-    double cpu_ns[ROLE_TARGET + 1] = {0};
-    json_t *all = json_deep_copy(findings->metrics);
-
-    for (uint32_t i = 0; i < job->senders + job->targets; i++)
-        cpu_ns[job->members[i].role] += (double)job->members[i].cpu_ns;
-
-    bool complete =
-        add_rate(all, "exits_per_op", job_rate(job, "exits")) &&
-        add_rate(all, "ops_per_second", operations * NS_PER_S / (double)findings->timed_ns) &&
-        add_rate(all, "sender_cpu_ns_per_op", cpu_ns[ROLE_SENDER] / operations) &&
-        add_rate(all, "target_cpu_ns_per_op",
-                 job->targets ? cpu_ns[ROLE_TARGET] / operations : NAN);
-    if (findings->tallies[COUNTER_HALTS])
-        complete = complete &&
-                   add_rate(all, "polled_per_op", job_rate(job, "kvm.halt_successful_poll")) &&
-                   add_rate(all, "slept_per_op", job_rate(job, "kvm.halt_wakeup")) &&
-                   add_rate(all, "poll_ns_per_op",
-                            job_rate(job, "kvm.halt_poll_success_ns") +
-                                job_rate(job, "kvm.halt_poll_fail_ns"));
-    return json_finish(all, complete);
-}
-
-static bool add_warnings(const struct job *job, json_t *warnings)
-{
-    const struct findings *findings = &job->findings;
-    const json_t *overlap = json_object_get(findings->metrics, "sender_overlap");
-    size_t runs = json_array_size(findings->runs);
+    const struct measurement *measurement = result->measurement;
+    struct warnings *warnings = &result->warnings;
     double fastest = INFINITY, slowest = 0;
-    bool complete = true;
 
-    for (size_t i = 0; i < runs; i++) {
-        fastest = fmin(fastest, json_number_value(json_array_get(findings->runs, i)));
-        slowest = fmax(slowest, json_number_value(json_array_get(findings->runs, i)));
+    for (size_t i = 0; i < measurement->run_count; i++) {
+        fastest = fmin(fastest, measurement->runs[i].p50);
+        slowest = fmax(slowest, measurement->runs[i].p50);
     }
     if (slowest > RUNS_DISAGREE * fastest)
-        complete &= json_push(warnings, json_sprintf("the VMs' medians range from %.0f to %.0f ns; "
-                                                     "quieten the host, or take more --runs",
-                                                     fastest, slowest));
-    if (runs < job->settings.runs)
-        complete &= json_push(warnings, json_sprintf("interrupted after %zu of %zu runs", runs,
-                                                     (size_t)job->settings.runs));
-    if (findings->paused_ns)
-        complete &=
-            json_push(warnings, json_sprintf("the process was paused or starved for %.0f ms while "
-                                             "sampling, which disturbs the tail and the mean",
-                                             (double)findings->paused_ns / NS_PER_MS));
-    if (overlap && json_number_value(overlap) < ENOUGH_SENDER_OVERLAP)
-        complete &= json_push(
-            warnings,
-            json_string("the senders overlapped by less than half, so their contention is "
-                        "understated; use a longer --time, and no --samples"));
-    if (job->repeat > 1 && job->probe->repeatable)
-        complete &= json_push(
-            warnings,
-            json_sprintf(
-                "the counter is too coarse for one operation, so each sample is the mean of %zu",
-                (size_t)job->repeat));
-    else if (histogram_percentile(&findings->series[0], 50) <
+        add_warning(warnings, "runs-disagree",
+                    "the VMs' medians range from %.0f to %.0f ns; "
+                    "quieten the host, or take more --runs",
+                    fastest, slowest);
+    if (measurement->run_count < measurement->runs_wanted)
+        add_warning(warnings, "interrupted", "interrupted after %zu of %zu runs",
+                    measurement->run_count, (size_t)measurement->runs_wanted);
+    if (result->statistics->paused_ns)
+        add_warning(warnings, "paused",
+                    "the process was paused or starved for %.0f ms while "
+                    "sampling, which disturbs the tail and the mean",
+                    (double)result->statistics->paused_ns / NS_PER_MS);
+    if (metrics_value(&result->metrics, &metric_sender_overlap) < ENOUGH_SENDER_OVERLAP)
+        add_warning(warnings, "senders-apart",
+                    "the senders overlapped by less than half, so their contention is "
+                    "understated; use a longer --time, and no --samples");
+
+    double overlap = metrics_value(&result->metrics, &metric_overlap);
+    if (overlap < ENOUGH_VM_OVERLAP)
+        add_warning(warnings, "vms-apart",
+                    "all VMs were sampling for only %.0f%% of the window; use a "
+                    "longer --time, and no --samples",
+                    100 * overlap);
+}
+
+static void warn_of_counter(struct result *result)
+{
+    const struct statistics *statistics = result->statistics;
+    const struct job *job = result->job;
+
+    for (size_t i = 1; i < ABI_SERIES; i++)
+        if (statistics->series[i].count && clocks_disagree(result, i))
+            add_warning(&result->warnings, "counters-disagree",
+                        "%s is left out: the vCPUs' counters disagree", job->probe->series[i]);
+    if (statistics->repeat > 1 && job->probe->repeatable)
+        add_warning(
+            &result->warnings, "repeated",
+            "the counter is too coarse for one operation, so each sample is the mean of %zu",
+            (size_t)statistics->repeat);
+    else if (histogram_percentile(&statistics->series[0], 50) <
              COARSE_STEPS * (double)job->host->counter_step)
-        complete &= json_push(
-            warnings,
-            json_string(
-                "a sample is only a few ticks of the counter, so the percentiles are coarse"));
-    return complete;
+        add_warning(&result->warnings, "coarse",
+                    "a sample is only a few ticks of the counter, so the percentiles are coarse");
 }
 
-static bool add_findings(const struct job *job, json_t *result)
+static void withhold(struct result *result, enum status status, const char *reason)
 {
-    json_t *warnings = json_object_get(result, "warnings");
-    const char *figure = job->probe->series[0];
-
-    return add_series(job, result, 0) &&
-           (!figure || json_put(result, "figure", json_string(figure))) &&
-           json_put(result, "runs", json_deep_copy(job->findings.runs)) &&
-           json_put(result, "operations", json_count(job->findings.operations)) &&
-           json_put(result, "repeat", json_count(job->repeat)) &&
-           json_put(result, "series", other_series(job, warnings)) &&
-           json_put(result, "counters", json_deep_copy(job->findings.counters)) &&
-           json_put(result, "guest", tallies(job)) && json_put(result, "vcpus", members(job)) &&
-           json_put(result, "metrics", metrics(job)) && add_warnings(job, warnings) &&
-           crowd_conclude(job, result) && (!job->annex || job->annex->conclude(job, result)) &&
-           (!job->probe->conclude || job->probe->conclude(job, result));
+    result->status = status;
+    text_append(result->reason, sizeof(result->reason), "%s", reason);
 }
 
-static bool set_status(json_t *result, enum job_status status, const char *reason)
+static void conclude_runs(struct result *result)
 {
-    static const char *const names[] = {"ok", "skipped", "failed"};
+    const struct probe *probe = result->job->probe;
+    char failure[sizeof(result->reason)] = "";
 
-    return json_put(result, "status", json_string(names[status])) &&
-           json_put(result, "reason", json_text(reason));
+    evidence_check(result->job, result->statistics, &result->claims, &result->warnings, failure,
+                   sizeof(failure));
+    if (*failure || clocks_disagree(result, 0)) {
+        withhold(result, RESULT_FAILED,
+                 *failure ? failure
+                          : "the vCPUs' counters disagree, so a one-way latency cannot be told");
+        return;
+    }
+    metrics_merge(&result->metrics, &result->statistics->metrics);
+    derive(result, common_metrics);
+    if (result->statistics->guest[COUNTER_HALTS])
+        derive(result, halt_metrics);
+    derive(result, probe->metrics);
+    warn_of_runs(result);
+    warn_of_counter(result);
+    for (const struct observer *each = result->measurement->observers; each; each = each->next)
+        if (each->conclude)
+            each->conclude(each->context, result);
+    if (probe->conclude)
+        probe->conclude(result);
 }
 
-/* Every ground for withholding the figures of finished runs. As job_judge(). */
-static bool judge(const struct job *job, json_t *result, char *failure, size_t size)
+int result_conclude(const struct measurement *measurement, struct result *result,
+                    struct error *error)
 {
-    if (!job_judge(job, result, failure, size))
-        return false;
-    if (!*failure && clocks_disagree(job, 0))
-        text_append(failure, size,
-                    "the vCPUs' counters disagree, so a one-way latency cannot be told");
-    return true;
+    const struct warnings *of_job = &measurement->job.warnings;
+
+    *result = (struct result){measurement, &measurement->job, measurement->statistics,
+                              .claims.proof = PROOF_UNPROVEN};
+    for (size_t i = 0; i < of_job->count; i++)
+        add_warning(&result->warnings, of_job->list[i].code, "%s", of_job->list[i].text);
+    if (measurement->status != RESULT_OK)
+        withhold(result, measurement->status, measurement->reason.message);
+    else if (!measurement->run_count)
+        withhold(result, RESULT_SKIPPED, "interrupted before its first run ended");
+    else
+        conclude_runs(result);
+    return result->warnings.out_of_memory || result->metrics.incomplete ? error_no_memory(error)
+                                                                        : 0;
 }
 
-bool job_has_figures(const struct job *job)
+void result_free(struct result *result)
 {
-    char failure[sizeof(job->reason.message)] = "";
-
-    return job->status == JOB_OK && json_array_size(job->findings.runs) &&
-           judge(job, NULL, failure, sizeof(failure)) && !*failure;
-}
-
-static bool complete_result(const struct job *job, json_t *result)
-{
-    char failure[sizeof(job->reason.message)] = "";
-
-    if (job->status != JOB_OK)
-        return set_status(result, job->status, job->reason.message);
-    if (!json_array_size(job->findings.runs))
-        return set_status(result, JOB_SKIPPED, "interrupted before its first run ended");
-    if (!judge(job, result, failure, sizeof(failure)))
-        return false;
-    return *failure ? set_status(result, JOB_FAILED, failure) : add_findings(job, result);
-}
-
-json_t *job_result(const struct job *job)
-{
-    json_t *result = json_pack("{ss ss ss so ss so}", "probe", job->probe->name, "status", "ok",
-                               "reason", "", "config", job_config(job), "unit", "ns", "warnings",
-                               json_deep_copy(job->findings.warnings));
-
-    return json_finish(result, result && complete_result(job, result));
+    metrics_free(&result->metrics);
+    warnings_free(&result->warnings);
 }

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#include "bench/measure/probes.h"
 #include "bench/util/parse.h"
 
 #define ENTRY(family) extern const struct probe family##_probes[];
@@ -112,7 +111,7 @@ int catalogue_select(struct selection *selection, const char *pattern, struct er
 }
 
 static int check_assignment(const struct assignment *assignment, const struct selection *selection,
-                            struct error *error)
+                            bool value_too, struct error *error)
 {
     struct nearest nearest = {assignment->key, NULL, SIZE_MAX};
     const struct parameter *parameter;
@@ -123,24 +122,36 @@ static int check_assignment(const struct assignment *assignment, const struct se
             if (parameter->fixed)
                 continue;
             nearest_offer(&nearest, parameter->name);
-            if (!strcasecmp(parameter->name, assignment->key))
+            if (value_too && !strcasecmp(parameter->name, assignment->key))
                 TRY(parameter_parse(parameter, assignment->value, &value, error));
         }
     }
     if (nearest.distance == 0)
         return 0;
-    for (size_t i = 0; setting_names[i]; i++)
-        nearest_offer(&nearest, setting_names[i]);
+    for (size_t i = 0; setting_options[i].name; i++)
+        nearest_offer(&nearest, setting_options[i].name);
     return error_input(error,
-                       "no selected probe has the parameter '%s'; %s"
+                       "no %sprobe has the parameter '%s'; %s"
                        "'exitlab list PROBE' shows a probe's parameters",
-                       assignment->key, nearest_hint(&nearest, "").text);
+                       value_too ? "selected " : "", assignment->key,
+                       nearest_hint(&nearest, "").text);
 }
 
 int settings_check(const struct settings *settings, const struct selection *selection,
                    struct error *error)
 {
     for (size_t i = 0; i < settings->assignment_count; i++)
-        TRY(check_assignment(&settings->assignments[i], selection, error));
+        TRY(check_assignment(&settings->assignments[i], selection, true, error));
+    return 0;
+}
+
+int catalogue_check_names(const struct settings *settings, struct error *error)
+{
+    struct selection all;
+
+    if (settings->assignment_count)
+        catalogue_all(&all);
+    for (size_t i = 0; i < settings->assignment_count; i++)
+        TRY(check_assignment(&settings->assignments[i], &all, false, error));
     return 0;
 }

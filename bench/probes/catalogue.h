@@ -1,14 +1,11 @@
 /* Every probe of this architecture, and finding them by name. */
 #pragma once
 
-#include "bench/measure/settings.h"
+#include "bench/measure/configure.h"
 
-#define MAX_PROBES 256
-
-struct selection {
-    size_t count;
-    struct choice choices[MAX_PROBES];
-};
+/* In bench/probes/NAME, for each architecture. */
+extern const struct probe *const arch_probe_tables[]; /* NULL-terminated */
+extern const struct alias arch_aliases[];             /* ended by an empty one */
 
 /* All of them, family by family. */
 void catalogue_all(struct selection *selection);
@@ -25,3 +22,6 @@ int catalogue_select(struct selection *selection, const char *pattern, struct er
 /* Refuses a parameter that none of the selected probes has, or a value that one cannot take. */
 int settings_check(const struct settings *settings, const struct selection *selection,
                    struct error *error);
+
+/* Before any probe is selected: refuses a parameter that no probe at all has. */
+int catalogue_check_names(const struct settings *settings, struct error *error);

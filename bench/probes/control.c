@@ -1,5 +1,5 @@
 /* Probes of the instrument itself. */
-#include "bench/measure/probes.h"
+#include "bench/probes/rows.h"
 
 #define NO_EXITS                                                          \
     {                                                                     \

@@ -1,8 +1,7 @@
 /* Exits that every architecture has; the rest of the family is in bench/probes/NAME. */
 #include <unistd.h>
 
-#include "bench/measure/probes.h"
-#include "bench/measure/session.h"
+#include "bench/probes/rows.h"
 #include "vmm/memory.h"
 
 static const struct parameter pages = {"pages",
@@ -14,22 +13,22 @@ static const struct parameter pages = {"pages",
 
 static uint64_t bytes_per_sender(const struct job *job)
 {
-    return job_value(job, "pages", 0) * (uint64_t)getpagesize();
+    return job_value(job, &pages) * (uint64_t)getpagesize();
 }
 
 static int configure_first_touch(struct job *job, struct error *error)
 {
     (void)error;
-    job->batch_limit = job_value(job, "pages", 0);
+    job->batch_limit = job_value(job, &pages);
     job->vm.arena_bytes = job->senders * bytes_per_sender(job);
     return 0;
 }
 
-static int take_pages_back(struct session *session, struct vcpu *vcpu, struct error *error)
+static int take_pages_back(struct run *run, struct vcpu *vcpu, struct error *error)
 {
-    uint64_t bytes = bytes_per_sender(session->job);
+    uint64_t bytes = bytes_per_sender(run->job);
 
-    return memory_discard(session->vm, session_member(session, vcpu) * bytes, bytes, error);
+    return memory_discard(run->vm, run_role(run, vcpu) * bytes, bytes, error);
 }
 
 const struct probe exit_probes[] = {

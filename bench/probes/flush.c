@@ -1,7 +1,5 @@
 /* Paravirtual TLB flushes: shootdowns that need not wait for a vCPU which is not running. */
-#include "bench/measure/probes.h"
-#include "bench/measure/result.h"
-#include "bench/measure/session.h"
+#include "bench/probes/rows.h"
 #include "vmm/arch.h"
 
 #define UNTIL_RECALLED_NS (3600 * NS_PER_S)
@@ -31,7 +29,7 @@ static const struct parameter flaw = {"flaw",
 
 static enum abi_strategy strategy_of(const struct job *job)
 {
-    return (enum abi_strategy)job_value(job, "strategy", STRATEGY_IPI);
+    return (enum abi_strategy)job_value(job, &strategy);
 }
 
 static bool uses_plain_ipis(const struct job *job)
@@ -47,53 +45,52 @@ static bool uses_upstream(const struct job *job)
 static bool should_defer(const struct job *job)
 {
     return strategy_of(job) == STRATEGY_MAIL && job->vcpu_state.away_ns &&
-           job_value(job, "race", RACE_NONE) == RACE_NONE;
+           job_value(job, &race) == RACE_NONE;
 }
 
 static int configure(struct job *job, struct error *error)
 {
-    bool racing = job_value(job, "race", RACE_NONE) != RACE_NONE;
+    bool racing = job_value(job, &race) != RACE_NONE;
 
-    if (strategy_of(job) != STRATEGY_MAIL && (racing || job_value(job, "flaw", FLAW_NONE)))
+    if (strategy_of(job) != STRATEGY_MAIL && (racing || job_value(job, &flaw)))
         return error_unsupported(error, "race and flaw need --set strategy=mail");
     if (uses_upstream(job))
         TRY(arch_check_steal_time_flush(&job->host->kvm, error));
     if (!uses_plain_ipis(job))
         job->vcpu_state.publisher =
             uses_upstream(job) ? VCPU_STATE_STEAL_TIME : VCPU_STATE_REGISTERED;
-    job_set_value(job, "vcpu-state", job->vcpu_state.publisher);
+    job_override(job, &parameter_vcpu_state, job->vcpu_state.publisher, "the strategy decides it");
     if (racing)
-        job_set_value(job, "away", UNTIL_RECALLED_NS);
-    job->vcpu_state.away_ns = job_value(job, "away", 0);
-    job->vcpu_state.exit_clears_flush = job_value(job, "flaw", FLAW_NONE) == FLAW_CLEAR_ON_EXIT;
+        job_override(job, &away, UNTIL_RECALLED_NS, "a forced race recalls the targets itself");
+    job->vcpu_state.away_ns = job_value(job, &away);
+    job->vcpu_state.exit_clears_flush = job_value(job, &flaw) == FLAW_CLEAR_ON_EXIT;
     job->vm.arena_bytes = 2 * ABI_PAGE_BYTES;
-    if (racing && job_warn(job, "the times include forcing the race") < 0)
-        return error_no_memory(error);
+    if (racing)
+        add_warning(&job->warnings, "forced-race", "the times include forcing the race");
     return 0;
 }
 
 /* The guest cannot see a flush that KVM makes for it, so KVM's own count must cover them all. */
-static int verify_kvm_flushed(struct session *session, struct error *error)
+static int verify_kvm_flushed(struct run *run, struct error *error)
 {
-    const struct job *job = session->job;
-
-    if (uses_upstream(job) &&
-        job_rate(job, "kvm.tlb_flush") < job_rate(job, "guest.flushes_deferred"))
+    if (uses_upstream(run->job) && statistics_count(run->statistics, "kvm.tlb_flush") <
+                                       statistics_count(run->statistics, "guest.flushes_deferred"))
         return error_failed(error, EPROTO, "KVM counted fewer TLB flushes than were left to it");
     return 0;
 }
 
-static bool conclude(const struct job *job, json_t *result)
+static double deferred_share(const struct result *result)
 {
-    return json_put(json_object_get(result, "metrics"), "deferred_share",
-                    json_figure(job_rate(job, "guest.flushes_deferred") / job->targets));
+    return statistics_rate(result->statistics, "guest.flushes_deferred") / result->job->targets;
 }
+
+static const struct metric metrics[] = {{"deferred_share", "share", .derive = deferred_share}, {0}};
 
 const struct probe flush_probes[] = {
     {"flush.shootdown", "flushing a page on other vCPUs that may be descheduled",
      .parameters = {&parameter_targets, &strategy, &away, &gap, &patience, &race, &flaw},
      .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS, .configure = configure,
-     .after_run = verify_kvm_flushed, .conclude = conclude,
+     .after_run = verify_kvm_flushed, .metrics = metrics,
      .evidence = {EXACTLY("guest.lost_flushes", 0,
                           "a flush was lost: a target went on with an old generation"),
                   NO_STALE_TRANSLATIONS,

@@ -1,5 +1,5 @@
 /* Halting and waking. */
-#include "bench/measure/probes.h"
+#include "bench/probes/rows.h"
 
 const struct probe hlt_probes[] = {
     {"hlt.timer", "how late a halted vCPU's timer interrupt is", .series = {"lateness"},

@@ -4,9 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/measure/probes.h"
-#include "bench/measure/result.h"
-#include "bench/measure/session.h"
+#include "bench/probes/rows.h"
 #include "host/encoding.h"
 #include "vmm/memory.h"
 
@@ -45,24 +43,24 @@ static int configure(struct job *job, struct error *error)
 {
     struct insn_bytes parsed;
 
-    TRY(insn_parse(job_text(job, "bytes"), &parsed, error));
-    if (job->host->kind.interprets_kernel_mode && !job_in_user_mode(job, ROLE_SENDER) &&
-        job_warn(job, "this back end interprets kernel mode, so the bytes may be run without the "
-                      "exit that a processor would take") < 0)
-        return error_no_memory(error);
+    TRY(insn_parse(job_text(job, &bytes), &parsed, error));
+    if (job->host->kind.interprets_kernel_mode && !job_in_user_mode(job, ROLE_SENDER))
+        add_warning(&job->warnings, "interpreted",
+                    "this back end interprets kernel mode, so the bytes may be run without the "
+                    "exit that a processor would take");
     return 0;
 }
 
 /* A slot is full of traps. A jump after the bytes passes over the rest, so none of it is timed. */
-static int fill_slots(struct session *session, struct error *error)
+static int fill_slots(struct run *run, struct error *error)
 {
-    const struct image *image = &session->vm->image;
+    const struct image *image = &run->vm->image;
     struct insn_bytes parsed;
 
-    TRY(insn_parse(job_text(session->job, "bytes"), &parsed, error));
+    TRY(insn_parse(job_text(run->job, &bytes), &parsed, error));
     for (size_t i = 0; i < image->symbol_count; i++) {
         const Elf64_Sym *symbol = &image->symbols[i];
-        unsigned char *slot = memory_at(session->vm, symbol->st_value, symbol->st_size);
+        unsigned char *slot = memory_at(run->vm, symbol->st_value, symbol->st_size);
 
         if (strncmp(image->names + symbol->st_name, SLOT_PREFIX, strlen(SLOT_PREFIX)) != 0)
             continue;
@@ -74,25 +72,40 @@ static int fill_slots(struct session *session, struct error *error)
     return 0;
 }
 
-static bool say_whether_exited(const struct job *job, json_t *result)
+static double exits_to_monitor(const struct result *result)
 {
-    double to_monitor = job_rate(job, "monitor.pio") + job_rate(job, "monitor.mmio");
-    double exits =
-        to_monitor >= NEARLY ? fmax(to_monitor, job_rate(job, "exits")) : job_rate(job, "exits");
-    const char *exited = to_monitor >= NEARLY ? "monitor"
-                         : isnan(exits)       ? "unknown"
-                         : exits >= NEARLY    ? "kernel"
-                         : exits > 1 - NEARLY ? "sometimes"
-                                              : "no";
-
-    return json_put(result, "insn",
-                    json_pack("{ss so}", "exited", exited, "exits_per_op", json_figure(exits)));
+    return statistics_rate(result->statistics, "monitor.pio") +
+           statistics_rate(result->statistics, "monitor.mmio");
 }
+
+static double exits_per_op(const struct result *result)
+{
+    double exits = statistics_rate(result->statistics, "exits");
+
+    return exits_to_monitor(result) >= NEARLY ? fmax(exits_to_monitor(result), exits) : exits;
+}
+
+static const char *where_they_exited(const struct result *result)
+{
+    double exits = exits_per_op(result);
+
+    return exits_to_monitor(result) >= NEARLY ? "monitor"
+           : isnan(exits)                     ? "unknown"
+           : exits >= NEARLY                  ? "kernel"
+           : exits > 1 - NEARLY               ? "sometimes"
+                                              : "no";
+}
+
+static const struct metric metrics[] = {
+    {"exited", .type = METRIC_TEXT, .section = "insn", .derive_text = where_they_exited},
+    {"exits_per_op", "count", .section = "insn", .null_if_unknown = true, .derive = exits_per_op},
+    {0},
+};
 
 const struct probe insn_probes[] = {
     {"insn", "any instructions, given as bytes", ONE_INSTRUCTION(&bytes), .only_when_named = true,
      .user_roles = SENDERS, .loop_roles = SENDERS, .configure = configure, .prepare = fill_slots,
-     .conclude = say_whether_exited,
+     .metrics = metrics,
      .evidence = {{"exits", 0, INFINITY, EXPECTED, "whether the bytes exit is unknown"}}},
     {0},
 };

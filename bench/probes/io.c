@@ -1,8 +1,6 @@
 /* The path of a paravirtual device. */
 #include "bench/host/placement.h"
-#include "bench/measure/probes.h"
-#include "bench/measure/session.h"
-#include "bench/util/json.h"
+#include "bench/probes/rows.h"
 #include "vmm/worker.h"
 
 #define SQPOLL_THREADS 3 /* the vCPU, the worker and the kernel's poller */
@@ -11,11 +9,12 @@ static const struct parameter worker = {"worker", "who answers; sync is an exit 
                                         CHOICES("io_uring", "sqpoll", "read", "sync"),
                                         .fallback = "io_uring"};
 static const struct parameter wait = {"state", "what the guest does until the interrupt",
-                                      CHOICES_OF(ABI_TARGET_STATES), .fallback = "halted"};
+                                      CHOICES_OF(ABI_TARGET_STATES), .fallback = "halted",
+                                      .variant_of = &parameter_state};
 
 static enum worker_kind kind_of(const struct job *job)
 {
-    return (enum worker_kind)job_value(job, "worker", WORKER_IO_URING);
+    return (enum worker_kind)job_value(job, &worker);
 }
 
 static bool is_synchronous(const struct job *job)
@@ -29,10 +28,10 @@ static bool is_asynchronous(const struct job *job)
 }
 
 /* A core each while they last, then a CPU each. The poller never shares the vCPU's by choice. */
-static struct worker_cpus place_worker(const struct job *job)
+static struct worker_cpus place_worker(const struct job *job, uint32_t vm)
 {
     const struct cpu_list *allowed = &job->host->allowed;
-    int own = job->host_cpus[job->members[0].vcpu];
+    int own = job->host_cpus[vm * topology_vcpus(&job->vm.topology) + job->roles[0].vcpu];
     int thread = placement_next_core(HOST_CPU_ROOT, allowed, own);
     int poller = placement_next_core(HOST_CPU_ROOT, allowed, thread);
 
@@ -45,49 +44,62 @@ static int configure(struct job *job, struct error *error)
 {
     uint32_t threads = kind_of(job) == WORKER_SQPOLL ? SQPOLL_THREADS : 1U + is_asynchronous(job);
 
-    if (job->host->allowed.count < threads &&
-        job_warn(job, "%u threads share %u host CPUs, so the figures include waiting for one",
-                 threads, job->host->allowed.count) < 0)
-        return error_no_memory(error);
-    return worker_check(&job->host->kvm, kind_of(job), place_worker(job), error);
+    if (job->host->allowed.count < threads * job->vms)
+        add_warning(&job->warnings, "shared-cpu",
+                    "%u threads share %u host CPUs, so the figures include waiting for one",
+                    threads * job->vms, job->host->allowed.count);
+    else if (is_asynchronous(job) && job->vms > 1)
+        add_warning(&job->warnings, "shared-cpu",
+                    "a VM's worker runs on the core after its vCPU's, which may be another VM's; "
+                    "leave gaps in --pin");
+    return worker_check(&job->host->kvm, kind_of(job), place_worker(job, 0), error);
 }
 
-static int start_worker(struct session *session, struct error *error)
+static int start_worker(struct run *run, struct error *error)
 {
-    const struct job *job = session->job;
+    const struct job *job = run->job;
     struct worker *started = NULL;
-    int status = worker_start(&session->vm->vcpus[job->members[0].vcpu], kind_of(job),
-                              place_worker(job), &started, error);
+    int status = worker_start(run_vcpu(run, 0), kind_of(job), place_worker(job, run->vm_index),
+                              &started, error);
 
-    session->probe_state = started;
+    run->probe_state = started;
     return status;
 }
 
-static void stop_worker(struct session *session)
+static void stop_worker(struct run *run)
 {
-    worker_stop(session->probe_state);
+    worker_stop(run->probe_state);
 }
 
-static bool name_cpus(const struct job *job, json_t *result)
+static double worker_cpu(const struct result *result)
 {
-    json_t *config = json_object_get(result, "config");
-    struct worker_cpus cpus = place_worker(job);
+    int cpu = place_worker(result->job, 0).thread;
 
-    return json_put(config, "worker_cpu",
-                    is_synchronous(job) || cpus.thread < 0 ? json_null()
-                                                           : json_integer(cpus.thread)) &&
-           (kind_of(job) != WORKER_SQPOLL ||
-            json_put(config, "poller_cpu", json_integer(cpus.poller)));
+    return is_synchronous(result->job) || cpu < 0 ? NAN : (double)cpu;
 }
+
+static double poller_cpu(const struct result *result)
+{
+    return kind_of(result->job) == WORKER_SQPOLL ? (double)place_worker(result->job, 0).poller
+                                                 : NAN;
+}
+
+static const struct metric metrics[] = {
+    {"worker_cpu", .type = METRIC_INTEGER, .section = "config", .null_if_unknown = true,
+     .derive = worker_cpu},
+    {"poller_cpu", .type = METRIC_INTEGER, .section = "config", .derive = poller_cpu},
+    {0},
+};
 
 const struct probe io_probes[] = {
     {"io.roundtrip", "doorbell, ioeventfd, worker, irqfd, until the interrupt is handled",
      .series = {"round_trip", "doorbell"}, .parameters = {&worker, &wait}, .configure = configure,
-     .prepare = start_worker, .release = stop_worker, .conclude = name_cpus,
+     .prepare = start_worker, .release = stop_worker, .metrics = metrics,
      .evidence = {INTERRUPTS_ARRIVE(),
                   EXACTLY("monitor.mmio", 0, "the doorbell missed the ioeventfd",
                           .applies = is_asynchronous),
                   EXACTLY("monitor.mmio", 1, "the doorbell missed the monitor",
-                          .applies = is_synchronous)}},
+                          .applies = is_synchronous),
+                  HALTS_STAY_IN_GUEST}},
     {0},
 };

@@ -1,22 +1,23 @@
 /* Inter-processor interrupts. */
-#include "bench/measure/probes.h"
+#include "bench/probes/rows.h"
 
 const struct probe ipi_probes[] = {
     {"ipi.self", "an IPI to oneself, until the handler has returned",
      .series = {"round_trip", "one_way"}, .parameters = {&parameter_senders},
-     .in_default_set = true, .user_roles = ARCH_USER_IPIS, .loop_roles = ARCH_USER_IPIS,
-     .evidence = {INTERRUPTS_ARRIVE()}},
+     .in_default_set = true, .sends_in_own_mode = true, .user_roles = ARCH_USER_IPIS,
+     .loop_roles = ARCH_USER_IPIS, .evidence = {INTERRUPTS_ARRIVE()}},
     {"ipi.running", "an IPI to a running vCPU, until it acknowledges", ROUND_TRIP_SERIES,
-     .parameters = {&parameter_target}, .in_default_set = true,
+     .parameters = {&parameter_target}, .in_default_set = true, .sends_in_own_mode = true,
      .user_roles = ARCH_USER_IPIS | TARGETS, .loop_roles = TARGETS,
      .evidence = {INTERRUPTS_ARRIVE(), EXACTLY("guest.halts", 0, "the target was not running")}},
     {"ipi.halted", "an IPI to a halted vCPU, until it acknowledges", ROUND_TRIP_SERIES,
      .parameters = {&parameter_target, &parameter_idle, &parameter_always_halted},
-     .in_default_set = true, .user_roles = ARCH_USER_IPIS,
+     .in_default_set = true, .sends_in_own_mode = true, .user_roles = ARCH_USER_IPIS,
      .evidence = {INTERRUPTS_ARRIVE(), HALTS()}},
     {"ipi.broadcast", "one IPI to all other vCPUs, until all acknowledge", ROUND_TRIP_SERIES,
      .parameters = {&parameter_all_targets, &parameter_state, &parameter_idle},
-     .in_default_set = true, .user_roles = ARCH_USER_IPIS | TARGETS, .loop_roles = TARGETS,
+     .in_default_set = true, .sends_in_own_mode = true, .user_roles = ARCH_USER_IPIS | TARGETS,
+     .loop_roles = TARGETS,
      .evidence = {INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true)}},
     {0},
 };

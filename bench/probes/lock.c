@@ -3,10 +3,7 @@
 
 #include <inttypes.h>
 
-#include "bench/measure/crowd.h"
-#include "bench/measure/probes.h"
-#include "bench/measure/session.h"
-#include "bench/util/json.h"
+#include "bench/probes/rows.h"
 #include "vmm/memory.h"
 
 #define LONGEST_NS (100 * NS_PER_MS)
@@ -31,15 +28,15 @@ static const struct parameter stall = {
 
 static int configure(struct job *job, struct error *error)
 {
-    enum abi_wait how = (enum abi_wait)job_value(job, "wait", WAIT_HINT);
+    enum abi_wait how = (enum abi_wait)job_value(job, &wait);
 
     return how < WAIT_YIELD ? 0 : arch_check_pv_lock(job, how, error);
 }
 
 /* Two vCPUs inside at once read the same value, and one of their increments is lost. */
-static int check_counter(struct session *session, struct error *error)
+static int check_counter(struct run *run, struct error *error)
 {
-    const struct vm *vm = session->vm;
+    const struct vm *vm = run->vm;
     const uint64_t *counter =
         memory_at(vm, image_symbol(&vm->image, "lock_counter", "", ""), sizeof(*counter));
     uint64_t acquisitions = 0;
@@ -54,31 +51,22 @@ static int check_counter(struct session *session, struct error *error)
                         counter ? *counter : 0, acquisitions);
 }
 
-/* Jain's index of the vCPUs' acquisitions in one VM, as a mean over the runs. */
-static bool note_fairness(const struct session *session)
-{
-    const struct findings *findings = &session->job->findings;
-    double earlier = (double)json_array_size(findings->runs);
-    double sum = earlier * json_number_at(findings->metrics, "vcpu_fairness");
-    json_t *turns = json_array();
-    bool complete = true;
+/* Of the vCPUs' acquisitions within one VM. */
+static const struct metric vcpu_fairness = {"vcpu_fairness", "share", MERGE_MEAN};
 
-    for (uint32_t i = 0; i < session->job->senders; i++)
-        complete &= json_push(turns, json_count(session->seats[i].taken));
-    sum += fairness_of(turns);
-    json_decref(turns);
-    return complete && json_put(findings->metrics, "vcpu_fairness", json_real(sum / (earlier + 1)));
-}
-
-static int after_run(struct session *session, struct error *error)
+static int after_run(struct run *run, struct error *error)
 {
-    TRY(check_counter(session, error));
-    return note_fairness(session) ? 0 : error_no_memory(error);
+    struct shares turns = {0};
+
+    for (uint32_t i = 0; i < run->job->senders; i++)
+        shares_add(&turns, (double)run->vcpus[i].taken);
+    metrics_record(&run->statistics->metrics, &vcpu_fairness, shares_fairness(turns));
+    return check_counter(run, error);
 }
 
 static bool is_paravirtual(const struct job *job)
 {
-    return job_value(job, "wait", WAIT_HINT) >= WAIT_YIELD;
+    return job_value(job, &wait) >= WAIT_YIELD;
 }
 
 const struct probe lock_probes[] = {

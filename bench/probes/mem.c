@@ -6,21 +6,16 @@
 #include <sys/sysinfo.h>
 #include <unistd.h>
 
-#include "bench/measure/probes.h"
-#include "bench/measure/session.h"
+#include "bench/probes/rows.h"
 #include "bench/stats/random.h"
-#include "bench/util/json.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
 
 #define FNV_PRIME 0x100000001b3ULL
 #define PAGES_AT_A_TIME 4096
 
-enum reclaim {
-    RECLAIM_OFF,
-    RECLAIM_AGE,
-    RECLAIM_PAGE_OUT
-};
+#define RECLAIMS(X) X(RECLAIM_OFF, "off") X(RECLAIM_AGE, "age") X(RECLAIM_PAGE_OUT, "pageout")
+ABI_ENUM(reclaim, RECLAIMS);
 
 static const struct parameter chain = {"chain",         "the memory that each vCPU chases through",
                                        PARAMETER_BYTES, "256K",
@@ -29,7 +24,7 @@ static const struct parameter loads = {"loads", "loads in one sample", PARAMETER
                                        1 << 20};
 static const struct parameter reclaim = {
     "reclaim", "what the host is told about the chains meanwhile: MADV_COLD, or MADV_PAGEOUT",
-    CHOICES("off", "age", "pageout"), .fallback = "off"};
+    CHOICES_OF(RECLAIMS), .fallback = "off"};
 static const struct parameter period = {
     "period",       "the least time between two rounds of reclaim", PARAMETER_TIME, "20ms", 0,
     3600 * NS_PER_S};
@@ -38,7 +33,7 @@ static const struct parameter period = {
 struct chase {
     uint64_t checksum;
     uint64_t next_round_ns;
-    uint64_t rounds, round_ns, pages_evicted; /* in the timed stretch */
+    uint64_t rounds, round_ns, pages_evicted; /* in the timed phase */
 };
 
 /* Links are written in address order: in the cycle's order, a host that swaps would thrash. */
@@ -66,19 +61,19 @@ int chain_build(struct abi_link *links, size_t count, uint64_t base, uint64_t se
     return 0;
 }
 
-static uint64_t checksum(const struct session *session)
+static uint64_t checksum(const struct run *run)
 {
-    const struct abi_link *links = (const void *)session->vm->arena.host;
+    const struct abi_link *links = (const void *)run->vm->arena.host;
     uint64_t sum = 0;
 
-    for (size_t i = 0; i < session->job->vm.arena_bytes / sizeof(*links); i++)
+    for (size_t i = 0; i < run->job->vm.arena_bytes / sizeof(*links); i++)
         sum = ((sum ^ links[i].next) * FNV_PRIME ^ links[i].position) * FNV_PRIME;
     return sum;
 }
 
 static int configure(struct job *job, struct error *error)
 {
-    uint64_t bytes = align_up(job_value(job, "chain", 0), ABI_PAGE_BYTES);
+    uint64_t bytes = align_up(job_value(job, &chain), ABI_PAGE_BYTES);
     struct sysinfo host;
 
     if (bytes * job->senders > MEMORY_MAX_ARENA)
@@ -89,33 +84,33 @@ static int configure(struct job *job, struct error *error)
     if (bytes * job->senders > ((uint64_t)host.totalram + host.totalswap) * host.mem_unit)
         return error_input(error,
                            "the chains exceed the host's memory and swap; lower --set chain");
-    job_set_value(job, "chain", bytes);
-    job->repeat = job_value(job, "loads", 1);
+    job_settle(job, &chain, bytes);
+    job->repeat = job_value(job, &loads);
     job->vm.arena_bytes = bytes * job->senders;
     job->vm.large_guest_pages = true; /* so that the host's pages decide the TLB's reach */
-    job->vm.huge_host_pages = job_value(job, "host-page", 0);
-    if (job_value(job, "reclaim", 0) == RECLAIM_PAGE_OUT && !host.totalswap)
+    job->vm.huge_host_pages = job_value(job, &parameter_host_page);
+    if (job_value(job, &reclaim) == RECLAIM_PAGE_OUT && !host.totalswap)
         return error_unsupported(error, "needs swap, to page guest memory out to");
     return 0;
 }
 
-static int build_chains(struct session *session, struct error *error)
+static int build_chains(struct run *run, struct error *error)
 {
-    uint64_t bytes = job_value(session->job, "chain", 0);
-    struct chase *chase = session->probe_state = calloc(1, sizeof(*chase));
+    uint64_t bytes = job_value(run->job, &chain);
+    struct chase *chase = run->probe_state = calloc(1, sizeof(*chase));
 
     if (!chase)
         return error_no_memory(error);
-    for (uint64_t offset = 0; offset < session->job->vm.arena_bytes; offset += bytes)
-        TRY(chain_build((void *)(session->vm->arena.host + offset), bytes / sizeof(struct abi_link),
+    for (uint64_t offset = 0; offset < run->job->vm.arena_bytes; offset += bytes)
+        TRY(chain_build((void *)(run->vm->arena.host + offset), bytes / sizeof(struct abi_link),
                         ABI_ARENA_BASE + offset, offset, error));
-    chase->checksum = checksum(session);
+    chase->checksum = checksum(run);
     return 0;
 }
 
-static void release(struct session *session)
+static void release(struct run *run)
 {
-    free(session->probe_state);
+    free(run->probe_state);
 }
 
 static uint64_t resident_pages(const struct region *arena)
@@ -134,13 +129,13 @@ static uint64_t resident_pages(const struct region *arena)
 }
 
 /* As in direct reclaim, one vCPU's thread does the work while the others run on. */
-static int reclaim_round(struct session *session, struct vcpu *vcpu, struct error *error)
+static int reclaim_round(struct run *run, struct vcpu *vcpu, struct error *error)
 {
-    uint64_t how = job_value(session->job, "reclaim", RECLAIM_OFF);
-    const struct region *arena = &session->vm->arena;
-    struct chase *chase = session->probe_state;
+    uint64_t how = job_value(run->job, &reclaim);
+    const struct region *arena = &run->vm->arena;
+    struct chase *chase = run->probe_state;
 
-    if (how == RECLAIM_OFF || !session->stretch.timed || session_member(session, vcpu) != 0 ||
+    if (how == RECLAIM_OFF || !run->phase.timed || run_role(run, vcpu) != 0 ||
         monotonic_ns() < chase->next_round_ns)
         return 0;
 
@@ -151,38 +146,38 @@ static int reclaim_round(struct session *session, struct vcpu *vcpu, struct erro
     chase->rounds++;
     chase->round_ns += monotonic_ns() - start_ns;
     chase->pages_evicted += resident - min_u64(resident, resident_pages(arena));
-    chase->next_round_ns = monotonic_ns() + job_value(session->job, "period", 0);
+    chase->next_round_ns = monotonic_ns() + job_value(run->job, &period);
     return 0;
 }
 
-static bool add_to(json_t *metrics, const char *name, uint64_t count)
-{
-    return json_put(metrics, name, json_count((uint64_t)json_number_at(metrics, name) + count));
-}
+static const struct metric reclaim_rounds = {"reclaim_rounds", "count", MERGE_SUM, METRIC_INTEGER};
+static const struct metric reclaim_ns = {"reclaim_ns", "ns", MERGE_SUM, METRIC_INTEGER};
+static const struct metric pages_evicted = {"pages_evicted", "count", MERGE_SUM, METRIC_INTEGER};
 
 /* The guest checks the links that it passes; this covers the rest. */
-static int verify_chains(struct session *session, struct error *error)
+static int verify_chains(struct run *run, struct error *error)
 {
-    const struct chase *chase = session->probe_state;
-    json_t *metrics = session->job->findings.metrics;
+    struct chase *chase = run->probe_state;
+    struct metrics *metrics = &run->statistics->metrics;
 
-    TRY(note_host_pages(session, error));
-    if (checksum(session) != chase->checksum)
+    TRY(note_host_pages(run, error));
+    if (checksum(run) != chase->checksum)
         return error_failed(error, EPROTO, "a chain changed: the host lost or corrupted memory");
-    if (!add_to(metrics, "reclaim_rounds", chase->rounds) ||
-        !add_to(metrics, "reclaim_ns", chase->round_ns) ||
-        !add_to(metrics, "pages_evicted", chase->pages_evicted))
-        return error_no_memory(error);
+    metrics_record(metrics, &reclaim_rounds, (double)chase->rounds);
+    metrics_record(metrics, &reclaim_ns, (double)chase->round_ns);
+    metrics_record(metrics, &pages_evicted, (double)chase->pages_evicted);
+    *chase = (struct chase){chase->checksum}; /* a warm VM may be sampled again */
     return 0;
 }
 
-static bool conclude(const struct job *job, json_t *result)
+static void conclude(struct result *result)
 {
-    return job_value(job, "reclaim", RECLAIM_OFF) != RECLAIM_PAGE_OUT ||
-           json_number_at(job->findings.metrics, "pages_evicted") > 0 ||
-           json_push(json_object_get(result, "warnings"),
-                     json_string("no page was seen to leave memory: the swap is full or barred, or "
-                                 "this kernel spares pages in use"));
+    warn_of_host_pages(result);
+    if (job_value(result->job, &reclaim) == RECLAIM_PAGE_OUT &&
+        !metrics_value(&result->metrics, &pages_evicted))
+        add_warning(&result->warnings, "nothing-evicted",
+                    "no page was seen to leave memory: the swap is full or barred, or "
+                    "this kernel spares pages in use");
 }
 
 const struct probe mem_probes[] = {

@@ -1,6 +1,5 @@
 /* Context switches under a model of the guest's scheduler. */
-#include "bench/measure/probes.h"
-#include "bench/measure/result.h"
+#include "bench/probes/rows.h"
 
 #define SWITCHES 2 /* in one round trip */
 
@@ -22,9 +21,9 @@ static const struct parameter work = {
 /* What the guest should conclude. It is never told: the evidence checks what it found out. */
 static bool apart(const struct job *job)
 {
-    struct position ping = topology_position(&job->vm.topology, job->members[0].vcpu);
-    struct position pong = topology_position(&job->vm.topology, job->members[1].vcpu);
-    uint64_t rule = job_value(job, "placement", PLACE_BY_MODEL);
+    struct position ping = topology_position(&job->vm.topology, job->roles[0].vcpu);
+    struct position pong = topology_position(&job->vm.topology, job->roles[1].vcpu);
+    uint64_t rule = job_value(job, &placement);
 
     if (rule != PLACE_BY_MODEL)
         return rule == PLACE_APART;
@@ -38,7 +37,7 @@ static bool together(const struct job *job)
 
 static bool halts(const struct job *job)
 {
-    return apart(job) && job_value(job, "idle", IDLE_HALT) == IDLE_HALT;
+    return apart(job) && job_value(job, &idle) == IDLE_HALT;
 }
 
 static bool never_halts(const struct job *job)
@@ -58,55 +57,81 @@ static bool halts_without_exits(const struct job *job)
 
 static bool has_timer(const struct job *job)
 {
-    return !job_value(job, "nohz", 0) || arch_need_timer.met(job);
+    return !job_value(job, &nohz) || arch_need_timer.met(job);
 }
 
 static const struct need need_timer = {"a deadline timer, or --set nohz=off", has_timer};
 
+static double switch_ns(const struct result *result)
+{
+    return histogram_mean(&result->statistics->series[0]) *
+           statistics_ns_per_tick(result->statistics) / SWITCHES;
+}
+
+static double switches_per_second(const struct result *result)
+{
+    return NS_PER_S / switch_ns(result);
+}
+
 /* The parts are means, so that they add up. They join two vCPUs' counters, which must agree. */
-static bool add_time_account(const struct job *job, json_t *metrics, double switch_ns)
+static double part_ns(const struct result *result, enum abi_counter ticks)
 {
-    static const char *const parts[][2] = {{"guest.ipi_ticks", "ipi_ns_per_switch"},
-                                           {"guest.halt_ticks", "halt_ns_per_switch"},
-                                           {"guest.timer_ticks", "timer_ns_per_switch"}};
-    double work_ns = (double)job_value(job, "work", 0);
-    double rest = switch_ns - work_ns;
+    const struct statistics *statistics = result->statistics;
 
-    if (job->findings.clocks_differ || job->findings.tallies[COUNTER_CLOCK_REVERSALS])
-        return true;
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        double ns = job_rate(job, parts[i][0]) * job_ns_per_tick(job) / SWITCHES;
-
-        rest -= ns;
-        if (!json_put(metrics, parts[i][1], json_figure(ns)))
-            return false;
-    }
-    return json_put(metrics, "work_ns_per_switch", json_figure(work_ns)) &&
-           json_put(metrics, "unexplained_ns_per_switch", json_figure(rest));
+    if (statistics->clocks_differ || statistics->guest[COUNTER_CLOCK_REVERSALS])
+        return NAN;
+    return (double)statistics->guest[ticks] / (double)statistics->operations *
+           statistics_ns_per_tick(statistics) / SWITCHES;
 }
 
-static bool add_switch_metrics(const struct job *job, json_t *result)
+static double ipi_ns(const struct result *result)
 {
-    static const char *const counts[][2] = {{"guest.handovers", "remote_wakes_per_switch"},
-                                            {"guest.ipis_sent", "ipis_per_switch"},
-                                            {"guest.halts", "halts_per_switch"},
-                                            {"guest.timer_writes", "timer_writes_per_switch"},
-                                            {"kvm." ARCH_HALT_EXITS, "halt_exits_per_switch"},
-                                            {"kvm.halt_successful_poll", "polled_per_switch"},
-                                            {"exits", "exits_per_switch"}};
-    json_t *metrics = json_object_get(result, "metrics");
-    double switch_ns = json_number_at(result, "mean") / SWITCHES;
-
-    for (size_t i = 0; i < COUNT_OF(counts); i++) {
-        double rate = job_rate(job, counts[i][0]) / SWITCHES;
-
-        if (!isnan(rate) && !json_put(metrics, counts[i][1], json_figure(rate)))
-            return false;
-    }
-    return json_put(metrics, "switches_per_second", json_figure(NS_PER_S / switch_ns)) &&
-           json_put(metrics, "ns_per_switch", json_figure(switch_ns)) &&
-           add_time_account(job, metrics, switch_ns);
+    return part_ns(result, COUNTER_IPI_TICKS);
 }
+
+static double halt_ns(const struct result *result)
+{
+    return part_ns(result, COUNTER_HALT_TICKS);
+}
+
+static double timer_ns(const struct result *result)
+{
+    return part_ns(result, COUNTER_TIMER_TICKS);
+}
+
+static double work_ns(const struct result *result)
+{
+    return isnan(ipi_ns(result)) ? NAN : (double)job_value(result->job, &work);
+}
+
+static double unexplained_ns(const struct result *result)
+{
+    return switch_ns(result) - work_ns(result) - ipi_ns(result) - halt_ns(result) -
+           timer_ns(result);
+}
+
+#define PER_SWITCH(name, counter)                                                 \
+    {                                                                             \
+        name "_per_switch", "count", .source = (counter), .scale = 1.0 / SWITCHES \
+    }
+
+static const struct metric metrics[] = {
+    PER_SWITCH("remote_wakes", "guest.handovers"),
+    PER_SWITCH("ipis", "guest.ipis_sent"),
+    PER_SWITCH("halts", "guest.halts"),
+    PER_SWITCH("timer_writes", "guest.timer_writes"),
+    PER_SWITCH("halt_exits", "kvm." ARCH_HALT_EXITS),
+    PER_SWITCH("polled", "kvm.halt_successful_poll"),
+    PER_SWITCH("exits", "exits"),
+    {"switches_per_second", "1/s", .derive = switches_per_second},
+    {"ns_per_switch", "ns", .derive = switch_ns},
+    {"ipi_ns_per_switch", "ns", .derive = ipi_ns},
+    {"halt_ns_per_switch", "ns", .derive = halt_ns},
+    {"timer_ns_per_switch", "ns", .derive = timer_ns},
+    {"work_ns_per_switch", "ns", .derive = work_ns},
+    {"unexplained_ns_per_switch", "ns", .derive = unexplained_ns},
+    {0},
+};
 
 #define MISPLACED "the guest did not place the tasks as its topology calls for"
 
@@ -114,7 +139,7 @@ const struct probe sched_probes[] = {
     {"sched.pingpong", "a token's round trip between two tasks, under a model of Linux's scheduler",
      .series = {"round_trip", "wake_up"}, .two_clocks = 1U << 1,
      .parameters = {&parameter_target, &placement, &idle, &nohz, &work}, .needs = {&need_timer},
-     .conclude = add_switch_metrics,
+     .metrics = metrics,
      .evidence = {EXACTLY("guest.handovers", SWITCHES, MISPLACED, .applies = apart),
                   EXACTLY("guest.handovers", 0, MISPLACED, .applies = together),
                   EXACTLY("guest.ipis_sent", 0, "IPIs were sent", .applies = never_halts),

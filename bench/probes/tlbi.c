@@ -1,6 +1,5 @@
 /* Invalidating a translation everywhere: by broadcast or by IPI, and the price of avoiding it. */
-#include "bench/measure/probes.h"
-#include "bench/measure/result.h"
+#include "bench/probes/rows.h"
 
 #define MAX_LAPS 10000000
 
@@ -18,12 +17,13 @@ static const struct parameter ration = {"ration",
                                         "4096",
                                         1,
                                         MAX_SAMPLES};
-static const struct parameter one_bystander = {"targets", "the bystander", PARAMETER_TEXT, "1",
-                                               .fixed = true};
+static const struct parameter one_bystander = {"targets",      "the bystander",
+                                               PARAMETER_TEXT, "1",
+                                               .fixed = true,  .variant_of = &parameter_targets};
 
 static enum abi_form form_of(const struct job *job)
 {
-    return (enum abi_form)job_value(job, "form", FORM_NONE);
+    return (enum abi_form)job_value(job, &form);
 }
 
 static bool flushes(const struct job *job)
@@ -53,7 +53,7 @@ static int configure_senders(struct job *job, struct error *error)
         return error_unsupported(error, "form=none leaves nothing to time");
     /* On hardware only IPIs can starve the bystander; an emulator queues broadcasts for it too. */
     if (!sends_ipis(job) && !job->host->kind.emulated)
-        job_set_value(job, "ration", MAX_SAMPLES);
+        job_override(job, &ration, MAX_SAMPLES, "only IPIs are rationed");
     job->vm.arena_bytes = (ABI_BYSTANDER_PAGES + 2ULL * job->senders) * ABI_PAGE_BYTES;
     return 0;
 }
@@ -65,15 +65,14 @@ static int configure_spaces(struct job *job, struct error *error)
     return 0;
 }
 
-static bool note_starvation(const struct job *job, json_t *result)
+static void note_starvation(struct result *result)
 {
-    double most = (double)job_value(job, "ration", 0) * job->senders;
+    double most = (double)job_value(result->job, &ration) * result->job->senders;
 
-    return job_rate(job, "guest.flushes_met") < NEARLY * most ||
-           json_push(
-               json_object_get(result, "warnings"),
-               json_string("the walk ended only after the senders had used up their ration of "
-                           "flushes, so the slowdown is a lower bound"));
+    if (statistics_rate(result->statistics, "guest.flushes_met") >= NEARLY * most)
+        add_warning(&result->warnings, "ration-used-up",
+                    "the walk ended only after the senders had used up their ration of "
+                    "flushes, so the slowdown is a lower bound");
 }
 
 #define SENDERS_AND_BYSTANDER(...)                                          \

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 #define OCTAVE_BUCKETS ((size_t)1 << HISTOGRAM_OCTAVE_BITS)
 #define BUCKETS (HISTOGRAM_OCTAVES * OCTAVE_BUCKETS)
@@ -137,4 +138,14 @@ void histogram_free(struct histogram *histogram)
     for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
         free(histogram->octaves[octave]);
     *histogram = (struct histogram){0};
+}
+
+void histogram_clear(struct histogram *histogram)
+{
+    if (!histogram->count)
+        return;
+    memset(histogram, 0, offsetof(struct histogram, octaves));
+    for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
+        if (histogram->octaves[octave])
+            memset(histogram->octaves[octave], 0, OCTAVE_BUCKETS * sizeof(uint64_t));
 }

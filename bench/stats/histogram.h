@@ -40,3 +40,5 @@ bool histogram_next(const struct histogram *histogram, size_t *cursor, double *v
 
 /* Leaves the histogram empty and ready for use. */
 void histogram_free(struct histogram *histogram);
+/* The same, but keeps its memory, so that samples like the earlier ones need no allocation. */
+void histogram_clear(struct histogram *histogram);

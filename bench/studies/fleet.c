@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "bench/host/limits.h"
-#include "bench/measure/probes.h"
 #include "bench/probes/mem.h"
+#include "bench/probes/rows.h"
 #include "bench/studies/common/throughput.h"
 #include "bench/studies/fleet/processes.h"
 #include "vmm/memory.h"
@@ -66,7 +66,8 @@ static uint64_t scaled_chain(const struct settings *settings)
 
 static int check_room(const struct job *job, struct error *error)
 {
-    uint64_t scratch = job_value(job, "chain", 0) / sizeof(struct abi_link) * CHAIN_SCRATCH_BYTES;
+    uint64_t scratch =
+        job->vm.arena_bytes / job->senders / sizeof(struct abi_link) * CHAIN_SCRATCH_BYTES;
     uint64_t arena = job->vm.huge_host_pages ? memory_arena_bytes(&job->vm) : job->vm.arena_bytes;
     double need = (double)job->vms * (double)(arena + scratch + VM_OVERHEAD);
     double room = free_memory();
@@ -102,10 +103,10 @@ static int plan(struct inquiry *inquiry, struct error *error)
         TRY(inquiry_add(inquiry, row->label, "mem.chase", error, "host-page=%s reclaim=%s %s %s",
                         row->host_page, row->reclaim, row->limited ? "" : "limit=0", chain));
 
-        struct job *job = inquiry->plan.jobs[inquiry->plan.count - 1];
-        job->launcher = &process_launcher;
-        if (job->status == JOB_OK && !inquiry_value(inquiry, &insist))
-            TRY(check_room(job, error));
+        struct measurement *added = inquiry->plan.measurements[inquiry->plan.count - 1];
+        added->start_vms = start_processes;
+        if (added->status == RESULT_OK && !inquiry_value(inquiry, &insist))
+            TRY(check_room(&added->job, error));
     }
     return 0;
 }
@@ -114,7 +115,7 @@ static int plan(struct inquiry *inquiry, struct error *error)
 static int record_cgroups(struct inquiry *inquiry, json_t *results, struct error *error)
 {
     for (size_t i = 0; i < inquiry->plan.count; i++) {
-        const struct settings *settings = &inquiry->plan.jobs[i]->settings;
+        const struct settings *settings = &inquiry->plan.measurements[i]->job.settings;
         json_t *config = json_object_get(json_array_get(results, i), "config");
         uint64_t limit;
 

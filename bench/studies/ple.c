@@ -64,7 +64,7 @@ static struct group describe_group(const struct inquiry *inquiry, size_t index)
 static int add_traced(struct inquiry *inquiry, struct error *error)
 {
     const struct settings asked = inquiry->settings;
-    const struct job *first = inquiry->plan.jobs[0];
+    const struct job *first = &inquiry->plan.measurements[0]->job;
     int cpu = first->host_cpus && first->host_cpus[0] >= 0 ? first->host_cpus[0]
                                                            : inquiry->plan.host->allowed.cpus[0];
 

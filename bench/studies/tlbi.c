@@ -1,7 +1,7 @@
 /* Whether it pays to track where an address space is live, so that a flush can stay local. */
 #include <string.h>
 
-#include "bench/measure/probes.h"
+#include "bench/probes/rows.h"
 #include "bench/result/fields.h"
 #include "bench/studies/common/study.h"
 

@@ -3,10 +3,10 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
 #include "bench/teach/prose.h"
 #include "bench/teach/sites.h"
-#include "bench/trace/events.h"
+#include "bench/trace/recorder.h"
 #include "vmm/arch.h"
 #include "vmm/text.h"
 
@@ -18,13 +18,12 @@ struct narrator {
     FILE *out;
     struct code *code;
     struct observer observer;
-    const struct observer *timeline; /* the recorder's, which ours passes everything on to */
-    struct recorder *recorder;
-    const struct session *session;
+    const struct coverage *coverage;
+    const struct run *run;
     uint64_t origin;
     bool timing;
     uint64_t untimed_exits, samples;
-    /* The latest returns from KVM_RUN, kept until their window comes. */
+    /* The latest returns from KVM_RUN, kept until their batch comes. */
     struct {
         uint64_t at;
         struct site site;
@@ -35,7 +34,7 @@ struct narrator {
 static double microseconds(const struct narrator *narrator, uint64_t from, uint64_t to)
 {
     return (double)(int64_t)(to - from) * NS_PER_S / NS_PER_US /
-           (double)narrator->session->vm->counter_hz;
+           (double)narrator->run->vm->counter_hz;
 }
 
 static void begin_phase(struct narrator *narrator, const char *title)
@@ -113,16 +112,26 @@ static void print_sample(const struct narrator *narrator, const struct event *sa
         text_append(text, sizeof(text), ", after %.3f us",
                     microseconds(narrator, sample->at, sample->sample.end));
     print_line(narrator, ends ? sample->sample.end : sample->at, sample->vcpu,
-               narrator->session->job->settings.clock == CLOCK_MONITOR ? "monitor" : "guest", text);
+               narrator->run->job->settings.clock == CLOCK_MONITOR ? "monitor" : "guest", text);
 }
 
-static int print_window(void *context, const struct window *window, struct error *error)
+static void remember_return(struct narrator *narrator, const struct vcpu *vcpu)
+{
+    size_t slot = narrator->return_count++ % REMEMBERED_SITES;
+
+    narrator->returns[slot].at = vcpu->last_exit.returned;
+    narrator->returns[slot].site = site_of_return(vcpu, narrator->code);
+}
+
+static int print_batch(void *context, const struct event_batch *batch, struct error *error)
 {
     struct narrator *narrator = context;
     const struct event *open = NULL;
 
-    for (const struct event *event = window->events; event < window->events + window->count;
-         event++) {
+    /* The doorbell that ends a batch is among its events before it is in the exit log. */
+    if (batch->vcpu)
+        remember_return(narrator, batch->vcpu);
+    for (const struct event *event = batch->events; event < batch->events + batch->count; event++) {
         if (open && (open->sample.end <= event->at || event->kind == EVENT_SAMPLE)) {
             print_sample(narrator, open, true);
             open = NULL;
@@ -142,23 +151,16 @@ static int print_window(void *context, const struct window *window, struct error
         print_sample(narrator, open, true);
     if (!ferror(narrator->out))
         return 0;
-    host_cancel(window->session->job->host); /* nobody is left to read the rest */
+    host_cancel(batch->run->job->host); /* nobody is left to read the rest */
     return error_errno(error, "cannot write the trace");
 }
 
-static void remember_return(struct narrator *narrator, const struct vcpu *vcpu)
-{
-    size_t slot = narrator->return_count++ % REMEMBERED_SITES;
-
-    narrator->returns[slot].at = vcpu->last_exit.returned;
-    narrator->returns[slot].site = site_of_return(vcpu, narrator->code);
-}
-
-static void on_exits(void *context, struct session *session, const struct vcpu *vcpu)
+static void on_exits(void *context, struct run *run, const struct vcpu *vcpu)
 {
     struct narrator *narrator = context;
     const struct exit_record *last = &vcpu->last_exit;
 
+    (void)run;
     if (narrator->timing) {
         remember_return(narrator, vcpu);
     } else if (narrator->untimed_exits++ < UNTIMED_EXITS_SHOWN) {
@@ -166,44 +168,34 @@ static void on_exits(void *context, struct session *session, const struct vcpu *
         print_return(narrator, &(struct event){last->returned, EVENT_RETURN, vcpu->index,
                                                .returned = last->type});
     }
-    narrator->timeline->exits(narrator->timeline->context, session, vcpu);
 }
 
-/* The doorbell that ends a batch is in its window before it is in the exit log. */
-static void on_batch(void *context, struct session *session, const struct vcpu *vcpu, size_t count)
-{
-    struct narrator *narrator = context;
-
-    remember_return(narrator, vcpu);
-    narrator->timeline->batch(narrator->timeline->context, session, vcpu, count);
-}
-
-static int on_opened(void *context, struct session *session, struct error *error)
+static int on_opened(void *context, struct run *run, struct error *error)
 {
     struct narrator *narrator = context;
 
     (void)error;
-    narrator->session = session;
+    narrator->run = run;
     narrator->untimed_exits = 0;
     narrator->timing = false;
-    code_follow(narrator->code, session->vm);
+    code_follow(narrator->code, run->vm);
     begin_phase(narrator, "Boot and warm-up: the guest rings a doorbell when it is ready, and "
                           "after each batch of samples");
     return 0;
 }
 
-static int on_timing_begins(void *context, struct session *session, struct error *error)
+static int on_timing_begins(void *context, struct run *run, struct error *error)
 {
     struct narrator *narrator = context;
-    const char *missing = recorder_coverage(narrator->recorder)->no_kernel;
+    const char *missing = narrator->coverage->no_kernel;
 
-    pthread_mutex_lock(&session->lock);
+    (void)error;
+    pthread_mutex_lock(&run->lock);
     narrator->timing = true;
-    pthread_mutex_unlock(&session->lock);
+    pthread_mutex_unlock(&run->lock);
     if (narrator->untimed_exits > UNTIMED_EXITS_SHOWN)
         fprintf(narrator->out, "%12s and %" PRIu64 " more\n", "...",
                 narrator->untimed_exits - UNTIMED_EXITS_SHOWN);
-    TRY(narrator->timeline->timing_begins(narrator->timeline->context, session, error));
     if (*missing) {
         fputs("\nExits that stay in the kernel are not shown:\n", narrator->out);
         prose_print(narrator->out, "  ", "  ", missing);
@@ -212,49 +204,38 @@ static int on_timing_begins(void *context, struct session *session, struct error
     return 0;
 }
 
-static int on_timing_ended(void *context, struct session *session, struct error *error)
-{
-    const struct observer *timeline = ((struct narrator *)context)->timeline;
-
-    return timeline->timing_ended(timeline->context, session, error);
-}
-
-static void on_closing(void *context, struct session *session)
+static void on_closing(void *context, struct run *run)
 {
     struct narrator *narrator = context;
 
-    narrator->timeline->closing(narrator->timeline->context, session);
+    (void)run;
     code_follow(narrator->code, NULL);
     fputc('\n', narrator->out);
 }
 
 int narrate_exits(struct plan *plan, struct code *code, FILE *out, struct error *error)
 {
-    struct job *job = plan->jobs[0];
+    struct measurement *measurement = plan->measurements[0];
     struct narrator *narrator = calloc(1, sizeof(*narrator));
 
-    if (!narrator || !(narrator->recorder = recorder_attach(job, print_window, narrator))) {
+    if (!narrator ||
+        !(narrator->coverage = recorder_attach(measurement, print_batch, narrator, NULL))) {
         free(narrator);
         return error_no_memory(error);
     }
     narrator->out = out;
     narrator->code = code;
-    narrator->timeline = job->observer;
     narrator->observer = (struct observer){
         .context = narrator,
+        .exits_at_a_time = 1, /* while the registers are still that exit's */
         .opened = on_opened,
         .timing_begins = on_timing_begins,
-        .timing_ended = on_timing_ended,
         .closing = on_closing,
-        .batch = on_batch,
         .exits = on_exits,
-        .exits_at_a_time = 1, /* while the registers are still that exit's */
+        .release = free,
     };
-    job->observer = &narrator->observer;
+    measurement_observe(measurement, &narrator->observer);
 
     int status = plan_run(plan, error);
-    job->observer = NULL;
-    recorder_free(narrator->recorder);
-    free(narrator);
     return status < 0 && error->kind == ERROR_CANCELLED ? 0 : status;
 }

@@ -3,7 +3,8 @@
 #include <fnmatch.h>
 #include <string.h>
 
-#include "bench/measure/probes.h"
+#include "bench/measure/configure.h"
+#include "bench/probes/rows.h"
 #include "bench/teach/arch.h"
 #include "bench/teach/prose.h"
 #include "vmm/text.h"

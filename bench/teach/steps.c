@@ -1,10 +1,10 @@
-/* Single-stepping one timed region, with the registers that each instruction changes. */
+#include "bench/teach/steps.h"
+
 #include <inttypes.h>
 #include <string.h>
 
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
 #include "bench/teach/ioctls.h"
-#include "bench/teach/narrator.h"
 #include "bench/teach/regions.h"
 #include "bench/teach/sites.h"
 #include "vmm/debug.h"
@@ -15,8 +15,7 @@
 #define LAPS_SHOWN 2
 #define MAX_PER_EXIT 4
 #define MAX_STEPS 5000 /* within the region */
-#define TIMEOUT_NS (60 * NS_PER_S)
-#define SAMPLES 4 /* a sender that waits for another vCPU may have begun the first already */
+#define SAMPLES 4      /* a sender that waits for another vCPU may have begun the first already */
 
 struct stepper {
     FILE *out;
@@ -33,14 +32,14 @@ struct stepper {
     size_t lines;
 };
 
-static void finish(struct stepper *stepper, const struct session *session, const char *last_words)
+static void finish(struct stepper *stepper, const struct run *run, const char *last_words)
 {
     if (stepper->hidden)
         fprintf(stepper->out, "     ... %" PRIu64 " more steps in a loop\n", stepper->hidden);
     fprintf(stepper->out, "          -- %s, after %" PRIu64 " step%s --\n\n", last_words,
             stepper->steps, stepper->steps == 1 ? "" : "s");
     stepper->done = true;
-    host_cancel(session->job->host);
+    host_cancel(run->job->host);
 }
 
 static bool worth_showing(struct stepper *stepper, uint64_t pc)
@@ -172,8 +171,7 @@ static void look_for_region(struct stepper *stepper, uint64_t pc)
     fputs("          -- first timestamp --\n", stepper->out);
 }
 
-static void observe(struct stepper *stepper, const struct session *session,
-                    const struct registers *now)
+static void observe(struct stepper *stepper, const struct run *run, const struct registers *now)
 {
     enum exit_type type = stepper->vcpu->last_exit.type;
 
@@ -185,21 +183,21 @@ static void observe(struct stepper *stepper, const struct session *session,
         take_steps(stepper, now);
     stepper->before = *now;
 
-    const char *why = stepper->inside ? ending(stepper, session->job, now->pc) : NULL;
+    const char *why = stepper->inside ? ending(stepper, run->job, now->pc) : NULL;
     if (why)
-        finish(stepper, session, why);
+        finish(stepper, run, why);
 }
 
 /* Asked for anew after every exit, since KVM forgets it when the guest moves on unseen. */
-static int step(const struct stepper *stepper, const struct session *session, struct error *error)
+static int step(const struct stepper *stepper, const struct run *run, struct error *error)
 {
-    bool needs_stops = !stepper->inside && !session->job->host->kind.interprets_kernel_mode;
+    bool needs_stops = !stepper->inside && !run->job->host->kind.interprets_kernel_mode;
 
     return arch_single_step(stepper->vcpu, stepper->regions.begins,
                             needs_stops ? stepper->regions.count : 0, error);
 }
 
-static void on_exit_of(void *context, struct session *session, const struct vcpu *vcpu)
+static void on_exit_of(void *context, struct run *run, const struct vcpu *vcpu)
 {
     struct stepper *stepper = context;
     struct registers now;
@@ -208,56 +206,57 @@ static void on_exit_of(void *context, struct session *session, const struct vcpu
         return;
     ioctl_list_mute(true);
     if (arch_read_registers(vcpu, &now, &stepper->failure) == 0)
-        observe(stepper, session, &now);
-    if (stepper->failure.code || step(stepper, session, &stepper->failure) < 0) {
+        observe(stepper, run, &now);
+    if (stepper->failure.code || step(stepper, run, &stepper->failure) < 0) {
         stepper->done = true;
-        host_cancel(session->job->host);
+        host_cancel(run->job->host);
     }
     ioctl_list_mute(false);
 }
 
-static int step_session(struct stepper *stepper, struct session *session, struct error *error)
+static int begin_stepping(void *context, struct run *run, struct error *error)
 {
-    const struct job *job = session->job;
+    struct stepper *stepper = context;
 
-    code_follow(stepper->code, session->vm);
-    TRY(regions_find(stepper->code, session->vm->boot->payload, &stepper->regions, error));
-    TRY(session_warm_up(session, error));
-    vm_stop(session->vm);
-    stepper->vcpu = &session->vm->vcpus[job->members[0].vcpu];
+    code_follow(stepper->code, run->vm);
+    TRY(regions_find(stepper->code, run->vm->boot->payload, &stepper->regions, error));
+    vm_stop(run->vm);
+    stepper->vcpu = run_vcpu(run, 0);
     fputc('\n', stepper->out);
-    TRY(step(stepper, session, error));
+    TRY(step(stepper, run, error));
     fprintf(stepper->out, "\nSteps of vCPU %u, with the registers that change, in hexadecimal\n",
             stepper->vcpu->index);
-    TRY(stretch_start(session, &(struct stretch){.samples = SAMPLES * job->senders}, error));
-    return stretch_finish(session, error);
+    return 0;
 }
 
-int narrate_steps(struct job *job, struct code *code, FILE *out, struct error *error)
+static void end_stepping(void *context, struct run *run)
 {
+    (void)run;
+    code_follow(((struct stepper *)context)->code, NULL);
+}
+
+int narrate_steps(struct plan *plan, struct code *code, FILE *out, struct error *error)
+{
+    struct measurement *measurement = plan->measurements[0];
     struct stepper stepper = {out, code};
-    const struct observer observer = {&stepper, .exits = on_exit_of, .exits_at_a_time = 1};
-    struct session *session = NULL;
+    struct observer observer = {.context = &stepper,
+                                .exits_at_a_time = 1,
+                                .warmed_up = begin_stepping,
+                                .closing = end_stepping,
+                                .exits = on_exit_of};
 
-    job->observer = &observer;
-    if (!job->settings.timeout_ns) /* each step counts as progress, so nothing would ever stall */
-        job->settings.timeout_ns = TIMEOUT_NS;
+    measurement->observers = &observer;
+    measurement->runs_wanted = 1;
+    measurement->samples = SAMPLES * measurement->job.senders;
 
-    int status = session_open(job, &session, error);
-    if (status == 0)
-        status = step_session(&stepper, session, error);
-    if (session)
-        vm_stop(session->vm);
-    code_follow(code, NULL);
-    session_close(session);
-    job->observer = NULL;
-
+    int status = plan_run(plan, error);
+    measurement->observers = NULL;
     if (stepper.failure.code)
-        job_abandon(job, &stepper.failure);
+        measurement_abandon(measurement, &stepper.failure);
     else if (status < 0 && error->kind != ERROR_CANCELLED)
-        job_abandon(job, error);
-    else if (status == 0 && !stepper.inside)
+        return status;
+    else if (measurement->run_count && !stepper.inside)
         return error_failed(error, EIO, "the steps never reached a timed region of vCPU %u",
-                            job->members[0].vcpu);
+                            measurement->job.roles[0].vcpu);
     return stepper.done ? 1 : 0;
 }

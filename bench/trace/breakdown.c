@@ -118,10 +118,10 @@ static json_t *unseen(const struct breakdown *breakdown, const struct job *job, 
     return json_finish(names, complete);
 }
 
-json_t *breakdown_json(const struct breakdown *breakdown, const struct job *job,
+json_t *breakdown_json(const struct breakdown *breakdown, const struct job *job, double scale,
                        const struct coverage *coverage)
 {
-    double scale = job_ns_per_tick(job), whole = 0, whole_mean = 0;
+    double whole = 0, whole_mean = 0;
     uint64_t error = coverage->guest_error + (*coverage->no_scheduler ? 0 : coverage->kernel_error);
     json_t *rows = json_array();
     bool complete = true;

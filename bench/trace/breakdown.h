@@ -63,6 +63,6 @@ void breakdown_free(struct breakdown *breakdown);
 
 bool job_is_wake_up(const struct job *job);
 
-/* A result's `breakdown`, or NULL if memory ran out. */
-json_t *breakdown_json(const struct breakdown *breakdown, const struct job *job,
+/* A result's `breakdown`, or NULL if memory ran out. `scale` is the ns of a tick. */
+json_t *breakdown_json(const struct breakdown *breakdown, const struct job *job, double scale,
                        const struct coverage *coverage);

@@ -4,7 +4,9 @@
  */
 #pragma once
 
-#include "bench/measure/job.h"
+#include <string.h>
+
+#include "bench/measure/measurement.h"
 
 #define REASON_BYTES 32
 
@@ -19,7 +21,7 @@ enum event_kind {
     EVENT_SWITCH_IN,  /* scheduler: it is back */
     EVENT_WAKE_UP,    /* kernel: a halt is over */
     EVENT_ENTRY,      /* kernel: it is about to enter the guest */
-    EVENT_LOST,       /* from here to the window's end, some of this vCPU's events are missing */
+    EVENT_LOST,       /* from here to the batch's end, some of this vCPU's events are missing */
 };
 
 struct event {
@@ -49,16 +51,17 @@ struct event {
 
 /*
  * One batch of a recording vCPU, with the kernel's events of the vCPUs that record nothing, in time
- * order. Each vCPU's events are in order from one window to the next too.
+ * order. Each vCPU's events are in order from one batch to the next too.
  */
-struct window {
-    const struct session *session;
+struct event_batch {
+    const struct run *run;
+    const struct vcpu *vcpu; /* whose batch it is; NULL for what is left after the last */
     const struct event *events;
     size_t count;
 };
 
 /* Called between batches, one call at a time. A failure ends the stream, and fails the run. */
-typedef int window_reader(void *context, const struct window *window, struct error *error);
+typedef int event_reader(void *context, const struct event_batch *batch, struct error *error);
 
 /* What could be seen, and how well, over all the runs so far. */
 struct coverage {
@@ -68,16 +71,11 @@ struct coverage {
     uint64_t events, lost;
 };
 
-struct recorder;
-
-/* Becomes the job's observer, and shortens its batches. NULL if memory ran out. */
-struct recorder *recorder_attach(struct job *job, window_reader *read, void *context);
-void recorder_free(struct recorder *recorder); /* with the job's VMs closed; accepts NULL */
-
-struct coverage *recorder_coverage(struct recorder *recorder);
-
-/* Makes each run take an untraced stretch before the traced one, and add its samples there. */
-void recorder_compare(struct recorder *recorder, struct histogram *untraced);
-
 /* The series of a probe that ends where an interrupt's handler begins, or -1. */
-int arrival_series(const struct probe *probe);
+static inline int arrival_series(const struct probe *probe)
+{
+    for (int i = 0; i < ABI_SERIES; i++)
+        if (probe->series[i] && !strcmp(probe->series[i], "one_way"))
+            return i;
+    return probe->splits_wake_ups ? 0 : -1;
+}

@@ -4,8 +4,8 @@
 #include <stdarg.h>
 #include <stdlib.h>
 
-#include "bench/measure/result.h"
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
+#include "bench/util/json.h"
 #include "vmm/arch.h"
 #include "vmm/text.h"
 
@@ -21,6 +21,7 @@ struct lane {
 struct perfetto {
     FILE *out;
     const struct job *job;
+    uint64_t counter_hz;
     const struct vm *vm;
     uint64_t origin, run, arrows;
     struct lane lanes[];
@@ -116,8 +117,8 @@ static void put_sample(struct perfetto *perfetto, const struct event *event)
         end_arrow(perfetto, begin_arrow(perfetto, event->vcpu, event->at), event->vcpu, arrival,
                   "handler");
     for (uint32_t i = 0; i < job->targets; i++)
-        end_arrow(perfetto, begin_arrow(perfetto, job->members[0].vcpu, event->at),
-                  job->members[job->senders + i].vcpu, arrival,
+        end_arrow(perfetto, begin_arrow(perfetto, job->roles[0].vcpu, event->at),
+                  job->roles[job->senders + i].vcpu, arrival,
                   job->targets > 1 ? "handler of the last target" : "handler");
 }
 
@@ -193,29 +194,31 @@ struct perfetto *perfetto_begin(FILE *out, const struct job *job)
     return perfetto;
 }
 
-int perfetto_write(void *context, const struct window *window, struct error *error)
+int perfetto_write(void *context, const struct event_batch *batch, struct error *error)
 {
     struct perfetto *perfetto = context;
-    uint64_t run = json_array_size(perfetto->job->findings.runs);
+    uint64_t run = batch->run->number;
 
-    perfetto->vm = window->session->vm;
+    perfetto->vm = batch->run->vm;
+    perfetto->counter_hz = perfetto->vm->counter_hz;
     for (uint32_t i = 0; run != perfetto->run && i < perfetto->vm->vcpu_count; i++)
         perfetto->lanes[i] = (struct lane){0};
     perfetto->run = run;
-    for (size_t i = 0; i < window->count; i++)
-        put_event(perfetto, &window->events[i]);
+    for (size_t i = 0; i < batch->count; i++)
+        put_event(perfetto, &batch->events[i]);
     return ferror(perfetto->out) ? error_errno(error, "cannot write the trace") : 0;
 }
 
-int perfetto_end(struct perfetto *perfetto, const struct coverage *coverage, struct error *error)
+int perfetto_end(struct perfetto *perfetto, json_t *config, const struct coverage *coverage,
+                 struct error *error)
 {
     const struct job *job = perfetto->job;
-    double ns_per_tick = (double)NS_PER_S / (double)job->host->counter_hz;
+    double ns_per_tick = (double)NS_PER_S / (double)perfetto->counter_hz;
     json_t *about = json_pack(
-        "{ss so so so so so so}", "probe", job->probe->name, "config", job_config(job),
-        "kernel_missing", json_text(coverage->no_kernel), "scheduler_missing",
-        json_text(coverage->no_scheduler), "guest_error_ns",
-        json_figure((double)coverage->guest_error * ns_per_tick), "kernel_error_ns",
+        "{ss so so so so so so}", "probe", job->probe->name, "config", config, "kernel_missing",
+        json_text(coverage->no_kernel), "scheduler_missing", json_text(coverage->no_scheduler),
+        "guest_error_ns", json_figure((double)coverage->guest_error * ns_per_tick),
+        "kernel_error_ns",
         json_figure(*coverage->no_scheduler ? NAN : (double)coverage->kernel_error * ns_per_tick),
         "lost_events", json_count(coverage->lost));
     bool complete = about != NULL;

@@ -10,8 +10,9 @@ struct perfetto;
 /* Writes the file's head, with a track for each vCPU of the job. NULL if memory ran out. */
 struct perfetto *perfetto_begin(FILE *out, const struct job *job);
 
-/* A window_reader, with the struct perfetto as its context. */
-int perfetto_write(void *context, const struct window *window, struct error *error);
+/* A event_reader, with the struct perfetto as its context. */
+int perfetto_write(void *context, const struct event_batch *batch, struct error *error);
 
-/* Completes the file, however the run ended, and releases the writer. */
-int perfetto_end(struct perfetto *perfetto, const struct coverage *coverage, struct error *error);
+/* Completes the file, however the run ended, and releases the writer and `config`. */
+int perfetto_end(struct perfetto *perfetto, json_t *config, const struct coverage *coverage,
+                 struct error *error);

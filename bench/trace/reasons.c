@@ -3,8 +3,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/measure/result.h"
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
+#include "bench/stats/distribution.h"
 
 static struct reason *find_reason(struct reasons *reasons, const char *name)
 {
@@ -42,24 +42,24 @@ static int follow(struct reasons *reasons, const struct event *event, bool ends_
     return histogram_add(&reason->latency, event->at - min_u64(open->at, event->at));
 }
 
-int reasons_add(struct reasons *reasons, const struct window *window, uint64_t run)
+int reasons_add(struct reasons *reasons, const struct event_batch *batch, uint64_t run)
 {
     const struct event *last_return = NULL;
 
     if (!reasons->open || reasons->run != run) {
         free(reasons->open);
-        reasons->open = calloc(window->session->vm->vcpu_count, sizeof(*reasons->open));
+        reasons->open = calloc(batch->run->vm->vcpu_count, sizeof(*reasons->open));
         reasons->run = run;
     }
     if (!reasons->open)
         return -ENOMEM;
-    for (size_t i = 0; i < window->count; i++) {
-        reasons->samples += window->events[i].kind == EVENT_SAMPLE;
-        if (window->events[i].kind == EVENT_RETURN)
-            last_return = &window->events[i];
+    for (size_t i = 0; i < batch->count; i++) {
+        reasons->samples += batch->events[i].kind == EVENT_SAMPLE;
+        if (batch->events[i].kind == EVENT_RETURN)
+            last_return = &batch->events[i];
     }
-    for (size_t i = 0; i < window->count; i++)
-        TRY(follow(reasons, &window->events[i], &window->events[i] == last_return));
+    for (size_t i = 0; i < batch->count; i++)
+        TRY(follow(reasons, &batch->events[i], &batch->events[i] == last_return));
     return 0;
 }
 
@@ -74,23 +74,23 @@ void reasons_free(struct reasons *reasons)
     *reasons = (struct reasons){0};
 }
 
-static json_t *reason_json(const struct reason *reason, uint64_t operations, const struct job *job)
+static json_t *reason_json(const struct reason *reason, uint64_t operations,
+                           const struct statistics *statistics)
 {
     json_t *row =
         json_pack("{ss so so}", "reason", reason->name, "count", json_count(reason->count),
                   "per_op", json_figure((double)reason->count / (double)operations));
-    double ns_per_tick = job_ns_per_tick(job) * (double)job->repeat;
+    double ns_per_tick = (double)NS_PER_S / (double)statistics->counter_hz;
 
-    return json_finish(row, !reason->latency.count ||
-                                (json_put(row, "latency", json_object()) &&
-                                 result_add_distribution(json_object_get(row, "latency"),
-                                                         &reason->latency, ns_per_tick)));
+    return json_finish(
+        row, !reason->latency.count ||
+                 json_put(row, "latency", distribution_json(&reason->latency, ns_per_tick)));
 }
 
-json_t *reasons_json(const struct reasons *reasons, const struct job *job)
+json_t *reasons_json(const struct reasons *reasons, const struct statistics *statistics)
 {
-    /* The findings leave out a run that was interrupted, but its exits have been counted. */
-    uint64_t operations = max_u64(job->findings.operations, reasons->samples * job->repeat);
+    /* The statistics leave out a run that was interrupted, but its exits have been counted. */
+    uint64_t operations = max_u64(statistics->operations, reasons->samples * statistics->repeat);
     json_t *rows = json_array();
     bool complete = true;
 
@@ -100,7 +100,8 @@ json_t *reasons_json(const struct reasons *reasons, const struct job *job)
         while (json_number_at(json_array_get(rows, place), "count") > (double)reason->count)
             place++;
         if (reason->count)
-            complete &= !json_array_insert_new(rows, place, reason_json(reason, operations, job));
+            complete &=
+                !json_array_insert_new(rows, place, reason_json(reason, operations, statistics));
     }
     return json_finish(rows, complete);
 }

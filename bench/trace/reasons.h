@@ -25,8 +25,8 @@ struct reasons {
 };
 
 /* Returns 0 or -ENOMEM. */
-int reasons_add(struct reasons *reasons, const struct window *window, uint64_t run);
+int reasons_add(struct reasons *reasons, const struct event_batch *batch, uint64_t run);
 void reasons_free(struct reasons *reasons);
 
 /* A result's `exit_reasons`, the most frequent first; NULL if memory ran out. */
-json_t *reasons_json(const struct reasons *reasons, const struct job *job);
+json_t *reasons_json(const struct reasons *reasons, const struct statistics *statistics);

@@ -81,10 +81,9 @@ static enum part longest_part(const struct split *split)
     return longest;
 }
 
-static json_t *incident_json(const struct incident *incident, uint64_t usual_exits,
-                             const struct job *job, const struct coverage *coverage)
+static json_t *incident_json(const struct incident *incident, uint64_t usual_exits, double scale,
+                             const struct coverage *coverage)
 {
-    double scale = job_ns_per_tick(job);
     enum part longest = longest_part(&incident->split);
     json_t *exits = json_object();
     bool complete = true;
@@ -105,15 +104,14 @@ static json_t *incident_json(const struct incident *incident, uint64_t usual_exi
         json_finish(exits, complete));
 }
 
-json_t *tails_json(const struct tails *tails, const struct job *job,
-                   const struct coverage *coverage)
+json_t *tails_json(const struct tails *tails, double scale, const struct coverage *coverage)
 {
     uint64_t usual = (uint64_t)histogram_percentile(&tails->exits, 50);
     json_t *slowest = json_array();
     bool complete = true;
 
     for (size_t i = 0; i < tails->count; i++)
-        complete &= json_push(slowest, incident_json(&tails->slowest[i], usual, job, coverage));
+        complete &= json_push(slowest, incident_json(&tails->slowest[i], usual, scale, coverage));
     return json_pack("{so so so ss so so}", "samples", json_count(tails->exits.count),
                      "preempted_samples", scheduler_count(coverage, tails->preempted),
                      "migrated_samples", scheduler_count(coverage, tails->migrated), "exits_seen",

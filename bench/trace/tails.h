@@ -32,5 +32,4 @@ int tails_add(struct tails *tails, const struct event *sample, size_t count,
 void tails_free(struct tails *tails);
 
 /* A result's `tails`, or NULL if memory ran out. */
-json_t *tails_json(const struct tails *tails, const struct job *job,
-                   const struct coverage *coverage);
+json_t *tails_json(const struct tails *tails, double scale, const struct coverage *coverage);

@@ -3,15 +3,16 @@
 #include <fnmatch.h>
 #include <stdlib.h>
 
-#include "bench/measure/session.h"
+#include "bench/measure/result.h"
 #include "bench/trace/breakdown.h"
 #include "bench/trace/reasons.h"
+#include "bench/trace/recorder.h"
 #include "bench/trace/tails.h"
 #include "bench/util/json.h"
 
 struct timeline {
-    struct annex annex; /* first, so that a pointer to either is one to both */
-    struct recorder *recorder;
+    struct observer observer;
+    const struct coverage *coverage;
     struct histogram untraced;
     struct reasons reasons;
     struct breakdown breakdown;
@@ -21,29 +22,28 @@ struct timeline {
 static int add_sample(struct timeline *timeline, const struct job *job, const struct event *sample,
                       size_t count, uint64_t run)
 {
-    uint32_t sender = job->targets ? job->members[0].vcpu : NO_VCPU;
+    uint32_t sender = job->targets ? job->roles[0].vcpu : NO_VCPU;
     struct split split =
         job_is_wake_up(job) ? split_wake_up(sample, count, sender) : split_exit(sample, count);
 
     if (job->settings.breakdown)
         TRY(breakdown_add(&timeline->breakdown, &split));
-    return tails_add(&timeline->tails, sample, count, &split, run,
-                     recorder_coverage(timeline->recorder));
+    return tails_add(&timeline->tails, sample, count, &split, run, timeline->coverage);
 }
 
 /* A sample that ends after a loss is left out: its missing events would look like a finding. */
-static int read_window(void *context, const struct window *window, struct error *error)
+static int read_batch(void *context, const struct event_batch *batch, struct error *error)
 {
     struct timeline *timeline = context;
-    const struct job *job = window->session->job;
-    const struct event *end = window->events;
-    uint64_t run = json_array_size(job->findings.runs);
+    const struct job *job = batch->run->job;
+    const struct event *end = batch->events;
+    uint64_t run = batch->run->number;
 
-    while (end < window->events + window->count && end->kind != EVENT_LOST)
+    while (end < batch->events + batch->count && end->kind != EVENT_LOST)
         end++;
 
-    uint64_t lost_from = end < window->events + window->count ? end->at : UINT64_MAX;
-    for (const struct event *event = window->events; event < end; event++) {
+    uint64_t lost_from = end < batch->events + batch->count ? end->at : UINT64_MAX;
+    for (const struct event *event = batch->events; event < end; event++) {
         size_t count = 0;
 
         if (event->kind != EVENT_SAMPLE || event->sample.end >= lost_from)
@@ -53,96 +53,98 @@ static int read_window(void *context, const struct window *window, struct error 
         if (add_sample(timeline, job, event, count, run) < 0)
             return error_no_memory(error);
     }
-    return reasons_add(&timeline->reasons, window, run) < 0 ? error_no_memory(error) : 0;
+    return reasons_add(&timeline->reasons, batch, run) < 0 ? error_no_memory(error) : 0;
 }
 
-static json_t *clock_json(const char *missing, uint64_t error, const struct job *job)
+static json_t *clock_json(const char *missing, uint64_t error, const struct statistics *statistics)
 {
-    double error_ns = (double)error * job_ns_per_tick(job) * (double)job->repeat;
+    double error_ns = (double)error * NS_PER_S / (double)statistics->counter_hz;
 
     return json_pack("{sb so so}", "available", !*missing, "reason", json_text(missing), "error_ns",
                      json_figure(*missing ? NAN : error_ns));
 }
 
-static json_t *overhead_json(const struct timeline *timeline, const struct job *job)
+static json_t *overhead_json(const struct timeline *timeline, const struct statistics *statistics)
 {
-    double untraced = histogram_percentile(&timeline->untraced, 50) * job_ns_per_tick(job);
-    double traced = histogram_percentile(&job->findings.series[0], 50) * job_ns_per_tick(job);
+    double untraced =
+        histogram_percentile(&timeline->untraced, 50) * statistics_ns_per_tick(statistics);
+    double traced = statistics_percentile(statistics, 0, 50);
 
     return json_pack("{so so so so}", "untraced_samples", json_count(timeline->untraced.count),
                      "untraced_p50", json_figure(untraced), "traced_p50", json_figure(traced),
                      "added_ns", json_figure(traced - untraced));
 }
 
-static bool add_warnings(const struct coverage *coverage, json_t *warnings)
+static void conclude(void *context, struct result *result)
 {
-    return (!*coverage->no_kernel ||
-            json_push(warnings, json_sprintf("the kernel's clock is missing, so only the guest's "
-                                             "and the monitor's were used: %s",
-                                             coverage->no_kernel))) &&
-           (!coverage->lost ||
-            json_push(
-                warnings,
-                json_sprintf("%zu events were lost, so the exit counts are too low "
-                             "and some samples are not split; take a few --samples in many --runs",
-                             (size_t)coverage->lost)));
+    const struct coverage *coverage = ((const struct timeline *)context)->coverage;
+
+    if (*coverage->no_kernel)
+        add_warning(&result->warnings, "no-kernel-clock",
+                    "the kernel's clock is missing, so only the guest's "
+                    "and the monitor's were used: %s",
+                    coverage->no_kernel);
+    if (coverage->lost)
+        add_warning(&result->warnings, "events-lost",
+                    "%zu events were lost, so the exit counts are too low "
+                    "and some samples are not split; take a few --samples in many --runs",
+                    (size_t)coverage->lost);
 }
 
-static bool conclude(const struct job *job, json_t *result)
+static bool describe(void *context, const struct result *result, json_t *into)
 {
-    const struct timeline *timeline = (const struct timeline *)job->annex;
-    const struct coverage *seen = recorder_coverage(timeline->recorder);
-    json_t *summary =
-        json_pack("{s{so so so so} so so so so}", "clocks", "guest",
-                  clock_json("", seen->guest_error, job), "monitor", clock_json("", 0, job),
-                  "kernel", clock_json(seen->no_kernel, seen->kernel_error, job), "scheduler",
-                  clock_json(seen->no_scheduler, seen->kernel_error, job), "events",
-                  json_count(seen->events), "lost_events", json_count(seen->lost), "doorbell_exits",
-                  *seen->no_kernel ? json_null() : json_count(timeline->reasons.doorbells),
-                  "overhead", overhead_json(timeline, job));
+    const struct timeline *timeline = context;
+    const struct statistics *statistics = result->statistics;
+    const struct coverage *seen = timeline->coverage;
+    json_t *summary = json_pack(
+        "{s{so so so so} so so so so}", "clocks", "guest",
+        clock_json("", seen->guest_error, statistics), "monitor", clock_json("", 0, statistics),
+        "kernel", clock_json(seen->no_kernel, seen->kernel_error, statistics), "scheduler",
+        clock_json(seen->no_scheduler, seen->kernel_error, statistics), "events",
+        json_count(seen->events), "lost_events", json_count(seen->lost), "doorbell_exits",
+        *seen->no_kernel ? json_null() : json_count(timeline->reasons.doorbells), "overhead",
+        overhead_json(timeline, statistics));
 
-    return json_put(result, "timeline", summary) &&
+    return json_put(into, "timeline", summary) &&
            (*seen->no_kernel ||
-            json_put(result, "exit_reasons", reasons_json(&timeline->reasons, job))) &&
-           (!job->settings.breakdown ||
-            json_put(result, "breakdown", breakdown_json(&timeline->breakdown, job, seen))) &&
-           json_put(result, "tails", tails_json(&timeline->tails, job, seen)) &&
-           add_warnings(seen, json_object_get(result, "warnings"));
+            json_put(into, "exit_reasons", reasons_json(&timeline->reasons, statistics))) &&
+           (!result->job->settings.breakdown ||
+            json_put(into, "breakdown",
+                     breakdown_json(&timeline->breakdown, result->job,
+                                    statistics_ns_per_tick(statistics), seen))) &&
+           json_put(into, "tails",
+                    tails_json(&timeline->tails, statistics_ns_per_tick(statistics), seen));
 }
 
-static void reset(struct annex *annex)
+static void reset(void *context)
 {
-    struct timeline *timeline = (struct timeline *)annex;
+    struct timeline *timeline = context;
 
     histogram_free(&timeline->untraced);
     reasons_free(&timeline->reasons);
     breakdown_free(&timeline->breakdown);
     tails_free(&timeline->tails);
-    *recorder_coverage(timeline->recorder) = (struct coverage){0};
 }
 
-static void release(struct annex *annex)
+int timeline_attach(struct measurement *measurement, struct error *error)
 {
-    struct timeline *timeline = (struct timeline *)annex;
+    const struct settings *settings = &measurement->job.settings;
 
-    reset(annex);
-    recorder_free(timeline->recorder);
-    free(timeline);
-}
-
-int timeline_attach(struct job *job, struct error *error)
-{
-    if (!job->settings.breakdown && job->settings.clock != CLOCK_KERNEL)
+    if (!settings->breakdown && settings->clock != CLOCK_KERNEL)
         return 0;
 
     struct timeline *timeline = calloc(1, sizeof(*timeline));
-    if (!timeline || !(timeline->recorder = recorder_attach(job, read_window, timeline))) {
+    if (!timeline || !(timeline->coverage = recorder_attach(measurement, read_batch, timeline,
+                                                            &timeline->untraced))) {
         free(timeline);
         return error_no_memory(error);
     }
-    recorder_compare(timeline->recorder, &timeline->untraced);
-    timeline->annex = (struct annex){reset, conclude, release};
-    job->annex = &timeline->annex;
+    timeline->observer = (struct observer){.context = timeline,
+                                           .reset = reset,
+                                           .conclude = conclude,
+                                           .describe = describe,
+                                           .release = free};
+    measurement_observe(measurement, &timeline->observer);
     return 0;
 }
 

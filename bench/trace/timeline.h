@@ -1,10 +1,11 @@
 /* What --clock kernel and --breakdown add to a job and its result. See docs/timeline.md. */
 #pragma once
 
-#include "bench/measure/job.h"
+#include "bench/measure/measurement.h"
+#include "bench/util/json.h"
 
-/* Sets job->annex and job->observer, if the settings ask for a timeline. */
-int timeline_attach(struct job *job, struct error *error);
+/* Adds the timeline's observers, if the settings ask for one. This is a plan's `attach`. */
+int timeline_attach(struct measurement *measurement, struct error *error);
 
 /*
  * How many hardware exits in a result have a reason that matches a glob, ignoring case: "pause*"

@@ -37,19 +37,20 @@ static bool measure_from_scratch(const char *probe, const struct settings *setti
                                  struct error *error)
 {
     struct host host;
-    struct plan plan = {.host = &host};
+    struct plan plan = {&host, timeline_attach};
 
     if (host_open(&host, &(struct host_options){0}, error) < 0)
         return false;
 
     bool measured =
-        plan_add_named(&plan, probe, settings, error) == 0 && plan_run(&plan, error) == 0;
-    if (measured && plan.jobs[0]->status != JOB_OK) {
-        *error = plan.jobs[0]->reason;
+        plan_add_one(&plan, &(struct choice){catalogue_find(probe)}, settings, error) == 0 &&
+        plan_run(&plan, error) == 0;
+    if (measured && plan.measurements[0]->status != RESULT_OK) {
+        *error = plan.measurements[0]->reason;
         measured = false;
     }
     if (measured)
-        assert_int_equal(plan.jobs[0]->findings.series[0].count,
+        assert_int_equal(plan.measurements[0]->statistics->series[0].count,
                          settings->samples * settings->runs);
     plan_free(&plan);
     host_close(&host);
@@ -115,18 +116,18 @@ TEST(faults_with_a_worker)
 TEST(faults_while_a_result_is_built)
 {
     struct settings settings = test_settings("samples=3 pin=none");
-    struct plan plan = {.host = test_host()};
+    struct plan plan = {test_host(), timeline_attach};
     struct error error;
     json_t *whole;
 
-    assert_ok(plan_add_named(&plan, "hlt.wake", &settings, &error));
+    assert_ok(plan_add_one(&plan, &(struct choice){catalogue_find("hlt.wake")}, &settings, &error));
     assert_ok(plan_run(&plan, &error));
-    assert_ok(plan_results(&plan, NULL, &whole, &error));
+    assert_ok(plan_document(&plan, NULL, &whole, &error));
     for (long call = 1;; call++) {
         json_t *document = NULL;
 
         inject_at(call);
-        int status = plan_results(&plan, NULL, &document, &error);
+        int status = plan_document(&plan, NULL, &document, &error);
         const char *failed = inject_end();
 
         require(status < 0 ? failed && strstr(error.message, "memory")

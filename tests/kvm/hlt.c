@@ -1,4 +1,4 @@
-#include "bench/measure/probes.h"
+#include "bench/probes/rows.h"
 #include "tests/support/measure.h"
 
 #define HALT_EXITS "counters/" ARCH_HALT_EXITS

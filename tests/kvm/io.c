@@ -1,6 +1,6 @@
 #include <dirent.h>
 
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
 #include "tests/support/measure.h"
 #include "vmm/text.h"
 
@@ -49,20 +49,14 @@ static void assert_poller_is_bound(const char *assignments)
 {
     const json_t *result = measure_ok("io.roundtrip", assignments);
     int cpu = (int)number_at(result, "config/poller_cpu"), all = 0, bound = 0;
-    struct settings settings = test_settings(assignments);
-    struct session *session = NULL;
     struct error error;
-    struct job job;
 
-    assert_ok(job_init(&job, test_host(), &(struct choice){catalogue_find("io.roundtrip")},
-                       &settings, &error));
-    assert_true(cpu_list_has(&job.host->allowed, (uint32_t)cpu));
-    assert_true(job.host->allowed.count == 1 || cpu != job.host_cpus[0]);
-    assert_ok(session_open(&job, &session, &error));
-    assert_ok(session_run(session, &error));
+    struct run *run = test_run("io.roundtrip", assignments);
+    assert_true(cpu_list_has(&run->job->host->allowed, (uint32_t)cpu));
+    assert_true(run->job->host->allowed.count == 1 || cpu != run->job->host_cpus[0]);
+    assert_ok(run_sample(run, &error));
     count_pollers(cpu, &all, &bound);
-    session_close(session);
-    job_free(&job);
+    test_run_close(run);
     if (!all)
         skip(); /* in older kernels it is no thread of ours */
     assert_true(bound > 0);

@@ -1,6 +1,6 @@
 #include "bench/probes/mem.h"
 
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
 #include "tests/support/measure.h"
 #include "vmm/memory.h"
 
@@ -41,19 +41,13 @@ TEST(mem_every_load_is_counted_and_checked)
 /* Damages the chain of a booted VM, and returns why its run then failed. */
 static struct error run_damaged(const char *assignments, void (*damage)(struct vm *vm))
 {
-    struct settings settings = test_settings(assignments);
-    struct session *session = NULL;
     struct error error;
-    struct job job;
 
-    assert_ok(job_init(&job, test_host(), &(struct choice){catalogue_find("mem.chase")}, &settings,
-                       &error));
-    assert_ok(session_open(&job, &session, &error));
-    damage(session->vm);
+    struct run *run = test_run("mem.chase", assignments);
+    damage(run->vm);
 
-    int status = session_run(session, &error);
-    session_close(session);
-    job_free(&job);
+    int status = run_sample(run, &error);
+    test_run_close(run);
     assert_true(status < 0);
     return error;
 }

@@ -3,7 +3,7 @@
 #include <sys/time.h>
 #include <unistd.h>
 
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
 #include "tests/support/measure.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
@@ -11,30 +11,17 @@
 
 #define HANG_SECONDS 120
 
-static struct session *open_session(struct job *job, const char *probe, const char *assignments)
-{
-    struct settings settings = test_settings(assignments);
-    struct session *session = NULL;
-    struct error error;
-
-    assert_ok(
-        job_init(job, test_host(), &(struct choice){catalogue_find(probe)}, &settings, &error));
-    assert_ok(session_open(job, &session, &error));
-    return session;
-}
-
 /* The target never exits by itself, so one lost kick is a hang, which the alarm turns into death.
  */
 TEST(monitor_a_stop_just_before_kvm_run_always_stops)
 {
-    struct job job;
-    struct session *session = open_session(&job, "ipi.halted", "");
-    struct vcpu *target = &session->vm->vcpus[1];
+    struct run *run = test_run("ipi.halted", "");
+    struct vcpu *target = &run->vm->vcpus[1];
     int rounds = test_host()->kind.emulated ? 300 : 10000;
     uint64_t seed = 1;
 
     alarm(HANG_SECONDS);
-    vm_stop(session->vm);
+    vm_stop(run->vm);
     target->totals[EXIT_SIGNAL].count = 0;
     for (int i = 0; i < rounds; i++) {
         uint64_t until = monotonic_ns() + test_random(&seed, 60 * NS_PER_US);
@@ -42,12 +29,11 @@ TEST(monitor_a_stop_just_before_kvm_run_always_stops)
         vcpu_resume(target, false);
         while (monotonic_ns() < until)
             continue;
-        vm_stop(session->vm);
+        vm_stop(run->vm);
     }
     alarm(0);
     assert_true(target->totals[EXIT_SIGNAL].count >= (uint64_t)rounds);
-    session_close(session);
-    job_free(&job);
+    test_run_close(run);
 }
 
 static volatile sig_atomic_t signals_seen;
@@ -76,9 +62,8 @@ TEST(monitor_signals_do_not_disturb_creation)
 
 TEST(monitor_guest_addresses_are_checked)
 {
-    struct job job;
-    struct session *session = open_session(&job, "tlb.page", "");
-    const struct vm *vm = session->vm;
+    struct run *run = test_run("tlb.page", "");
+    const struct vm *vm = run->vm;
     uint64_t end = vm->ram.base + vm->ram.bytes;
 
     assert_non_null(memory_at(vm, end - 8, 8));
@@ -88,8 +73,7 @@ TEST(monitor_guest_addresses_are_checked)
     assert_null(memory_at(vm, vm->ram.base + 1, UINT64_MAX));
     assert_null(memory_at(vm, ABI_ARENA_BASE + vm->arena.bytes, 1));
     assert_null(memory_at(vm, UINT64_MAX, 2));
-    session_close(session);
-    job_free(&job);
+    test_run_close(run);
 }
 
 static const json_t *timed_exits(const json_t *vcpu, const char *type)

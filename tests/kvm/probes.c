@@ -1,5 +1,5 @@
 /* What must hold for every probe, on every back end. */
-#include "bench/measure/probes.h"
+#include "bench/probes/rows.h"
 #include "tests/support/measure.h"
 
 static void assert_well_formed(const json_t *result)

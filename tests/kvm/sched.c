@@ -1,4 +1,4 @@
-#include "bench/measure/probes.h"
+#include "bench/probes/rows.h"
 #include "tests/support/measure.h"
 #include "vmm/text.h"
 

@@ -2,8 +2,8 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-#include "bench/measure/probes.h"
-#include "bench/measure/session.h"
+#include "bench/measure/sampling.h"
+#include "bench/probes/rows.h"
 #include "bench/trace/ring.h"
 #include "bench/trace/timeline.h"
 #include "tests/support/measure.h"
@@ -47,8 +47,8 @@ static void plan_one(struct plan *plan, const char *probe, const char *assignmen
     struct settings settings = test_settings(assignments);
     struct error error;
 
-    *plan = (struct plan){.host = test_host()};
-    assert_ok(plan_add_named(plan, probe, &settings, &error));
+    *plan = (struct plan){test_host(), timeline_attach};
+    assert_ok(plan_add_one(plan, &(struct choice){catalogue_find(probe)}, &settings, &error));
 }
 
 TEST(timeline_is_absent_unless_asked_for)
@@ -56,8 +56,7 @@ TEST(timeline_is_absent_unless_asked_for)
     struct plan plan;
 
     plan_one(&plan, "exit.mmio", "breakdown=off");
-    assert_null(plan.jobs[0]->observer);
-    assert_int_equal(plan.jobs[0]->batch_limit, ABI_BATCH_SAMPLES);
+    assert_null(plan.measurements[0]->observers);
     plan_free(&plan);
     assert_true(isnan(timeline_exit_count(measure_ok("exit.mmio", ""), "*")));
 }
@@ -170,26 +169,23 @@ TEST(timeline_counts_what_a_full_ring_loses)
 {
     static struct tracepoints tracepoints;
     uint64_t samples = (uint64_t)getpagesize() / 40; /* more than a page has room for records */
-    struct session *session;
     struct ring ring = {0};
     struct error error;
-    struct plan plan;
 
     only_in_lab();
-    plan_one(&plan, "exit.mmio", "");
-    plan.jobs[0]->settings.samples = samples;
+
+    struct run *run = test_run("exit.mmio", "");
+    run->timed.samples = samples;
     assert_ok(tracepoints_load(&tracepoints, &error));
-    assert_ok(session_open(plan.jobs[0], &session, &error));
-    assert_ok(ring_open(&ring, session->vm->vcpus[0].thread_id, &tracepoints, 1, &error));
-    assert_ok(session_run(session, &error));
+    assert_ok(ring_open(&ring, run->vm->vcpus[0].thread_id, &tracepoints, 1, &error));
+    assert_ok(run_sample(run, &error));
     assert_false(ring_refresh(&ring));
 
     uint64_t lost = ring_finish(&ring);
     assert_between(ring.hits_read, 1, samples);
     assert_between(ring.hits_read + lost, 2 * samples, INFINITY);
     ring_close(&ring);
-    session_close(session);
-    plan_free(&plan);
+    test_run_close(run);
 }
 
 /* One sample holds more exits than the recorder keeps. */
@@ -201,10 +197,10 @@ TEST(timeline_reports_a_loss_and_splits_nothing_after_it)
     if (test_host()->kind.emulated)
         skip(); /* it would take seconds */
     plan_one(&plan, "exit.mmio", "breakdown=on samples=1");
-    plan.jobs[0]->repeat = 3 * EXIT_LOG_RECORDS;
+    plan.measurements[0]->repeat = 3 * EXIT_LOG_RECORDS;
     assert_ok(plan_run(&plan, &error));
 
-    json_t *result = job_result(plan.jobs[0]);
+    json_t *result = measurement_json(plan.measurements[0]);
     assert_between(number_at(result, "timeline/lost_events"), EXIT_LOG_RECORDS, INFINITY);
     assert_true(has_warning(result, "events were lost"));
     assert_int_equal(number_at(result, "breakdown/samples"), 0);

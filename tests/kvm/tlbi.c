@@ -1,4 +1,4 @@
-#include "bench/measure/probes.h"
+#include "bench/probes/rows.h"
 #include "tests/support/measure.h"
 
 TEST(tlbi_every_sender_is_answered_and_checked)

@@ -1,5 +1,5 @@
 /* The guest decodes its own topology; this holds what it finds against the request. */
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
 #include "tests/support/measure.h"
 
 static void assert_guest_sees(const char *assignments)
@@ -7,21 +7,22 @@ static void assert_guest_sees(const char *assignments)
     struct settings settings = test_settings(assignments);
     const struct topology *shape = &settings.topology;
     uint32_t sharing_a_cache = shape->clusters * shape->cores * shape->threads;
-    struct session *session = NULL;
     struct error error;
     struct job job;
+    int status = job_configure(&job, test_host(), &(struct choice){catalogue_find("control.empty")},
+                               &settings, &error);
 
-    if (job_init(&job, test_host(), &(struct choice){catalogue_find("control.empty")}, &settings,
-                 &error) < 0 ||
-        job.status != JOB_OK) {
-        assert_true(shape->dies > 1 || strstr(error.message, "limit") || job.status == JOB_SKIPPED);
+    job_free(&job);
+    if (status < 0) {
+        assert_true(shape->dies > 1 || strstr(error.message, "limit") ||
+                    error.kind == ERROR_UNSUPPORTED);
         print_message("%s: %s\n", assignments, error.message);
-        job_free(&job);
         return;
     }
-    assert_ok(session_open(&job, &session, &error));
+
+    struct run *run = test_run("control.empty", assignments);
     for (uint32_t i = 0; i < topology_vcpus(shape); i++) {
-        const struct abi_position *seen = &session->vm->vcpus[i].shared->position;
+        const struct abi_position *seen = &run->vm->vcpus[i].shared->position;
         uint32_t counted =
             (((seen->socket * shape->dies + seen->die) * shape->clusters + seen->cluster) *
                  shape->cores +
@@ -32,11 +33,10 @@ static void assert_guest_sees(const char *assignments)
         assert_int_equal(counted, i);
         for (uint32_t j = 0; j < i; j++)
             assert_int_equal(seen->last_level_cache ==
-                                 session->vm->vcpus[j].shared->position.last_level_cache,
+                                 run->vm->vcpus[j].shared->position.last_level_cache,
                              i / sharing_a_cache == j / sharing_a_cache);
     }
-    session_close(session);
-    job_free(&job);
+    test_run_close(run);
 }
 
 TEST(topology_the_guest_sees_what_was_asked_for)

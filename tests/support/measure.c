@@ -12,12 +12,14 @@ struct host *test_host(void)
 {
     struct error error;
 
-    if (!host_is_open && host_open(&host, &(struct host_options){0}, &error) < 0) {
+    if (!host_is_open)
+        assert_ok(host_open(&host, &(struct host_options){0}, &error));
+    host_is_open = true;
+    if (host_check_kvm(&host, &error) < 0) {
         require(error.kind == ERROR_NO_KVM && !getenv("EXITLAB_LAB"), "%s", error.message);
         print_message("%s\n", error.message);
         skip();
     }
-    host_is_open = true;
     return &host;
 }
 
@@ -25,12 +27,9 @@ struct settings test_settings(const char *assignments)
 {
     struct settings settings = settings_default();
     struct error error;
-    char words[1024];
-    char *rest;
 
-    snprintf(words, sizeof(words), "runs=1 samples=20 %s", assignments);
-    for (char *word = strtok_r(words, " ", &rest); word; word = strtok_r(NULL, " ", &rest))
-        assert_ok(settings_assign(&settings, word, &error));
+    assert_ok(settings_add_defaults(&settings, "runs=1 samples=20", &error));
+    assert_ok(settings_require(&settings, assignments, NULL, &error));
     return settings;
 }
 
@@ -44,6 +43,35 @@ bool host_has_shape(const char *assignments)
            arch_check(kvm, &config, &ignored) == 0;
 }
 
+struct measurement *test_measurement(const struct probe *probe, const char *assignments)
+{
+    struct settings settings = test_settings(assignments);
+    struct measurement *measurement;
+    struct error error;
+
+    assert_ok(
+        measurement_create(test_host(), &(struct choice){probe}, &settings, &measurement, &error));
+    require(measurement->status == RESULT_OK, "%s", measurement->reason.message);
+    return measurement;
+}
+
+struct run *test_run(const char *probe, const char *assignments)
+{
+    struct measurement *measurement = test_measurement(catalogue_find(probe), assignments);
+    const struct run wanted = {&measurement->job, .repeat = measurement->repeat,
+                               .timed = {.samples = measurement->samples, .timed = true}};
+    struct error error;
+
+    assert_ok(run_open(&wanted, &measurement->warm, NULL, &error));
+    return measurement->warm;
+}
+
+/* A measurement begins with its job. */
+void test_run_close(struct run *run)
+{
+    measurement_destroy((struct measurement *)run->job);
+}
+
 /* Runs a plan, frees it, and keeps its results. */
 static const json_t *finish(struct plan *plan)
 {
@@ -52,7 +80,7 @@ static const json_t *finish(struct plan *plan)
 
     assert_ok(plan_run(plan, &error));
     for (size_t i = 0; i < plan->count; i++)
-        assert_true(json_push(results, job_result(plan->jobs[i])));
+        assert_true(json_push(results, measurement_json(plan->measurements[i])));
     plan_free(plan);
     if (!documents)
         documents = json_array();
@@ -63,10 +91,12 @@ static const json_t *finish(struct plan *plan)
 const json_t *measure(const char *probe, const char *assignments)
 {
     struct settings settings = test_settings(assignments);
-    struct plan plan = {.host = test_host()};
+    struct selection selection = {0};
+    struct plan plan = {test_host(), timeline_attach};
     struct error error;
 
-    assert_ok(plan_add_named(&plan, probe, &settings, &error));
+    assert_ok(catalogue_select(&selection, probe, &error));
+    assert_ok(plan_add(&plan, &selection, &settings, &error));
     assert_int_equal(plan.count, 1);
     return json_array_get(finish(&plan), 0);
 }
@@ -77,11 +107,12 @@ const char *misbehave(const char *payload, const char *assignments)
     const struct selection selection = {1, {{&probe}}};
     struct settings settings = test_settings(assignments);
     struct settings plain = test_settings("");
-    struct plan plan = {.host = test_host()};
+    struct plan plan = {test_host(), timeline_attach};
     struct error error;
 
     assert_ok(plan_add(&plan, &selection, &settings, &error));
-    assert_ok(plan_add_named(&plan, "control.empty", &plain, &error));
+    assert_ok(
+        plan_add_one(&plan, &(struct choice){catalogue_find("control.empty")}, &plain, &error));
 
     const json_t *results = finish(&plan);
     assert_string_equal(text_at(results, "0/status"), "failed");

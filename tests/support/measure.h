@@ -1,8 +1,9 @@
 /* Measuring on real KVM from a test. Where there is none, the test is skipped. */
 #pragma once
 
-#include "bench/measure/plan.h"
-#include "bench/measure/result.h"
+#include "bench/probes/catalogue.h"
+#include "bench/result/write.h"
+#include "bench/trace/timeline.h"
 #include "tests/support/test.h"
 
 /* The one host that the tests share. */
@@ -13,6 +14,13 @@ struct settings test_settings(const char *assignments);
 
 /* False if `assignments` ask for a shape that this host has no VM of: dies, or too many vCPUs. */
 bool host_has_shape(const char *assignments);
+
+/* A measurement that this host can take. Release it with measurement_destroy(). */
+struct measurement *test_measurement(const struct probe *probe, const char *assignments);
+
+/* A booted VM of that probe, ready for run_sample(). Release it with test_run_close(). */
+struct run *test_run(const char *probe, const char *assignments);
+void test_run_close(struct run *run);
 
 /* One probe's result. It lives until the program ends. */
 const json_t *measure(const char *probe, const char *assignments);

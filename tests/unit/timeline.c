@@ -131,7 +131,7 @@ TEST(timeline_outliers_move_the_mean_but_not_the_figure)
                 &(struct split){{[PART_KERNEL] = 700, [PART_MONITOR] = i % 10 ? 300 : 1000300}}),
             0);
 
-    json_t *shown = breakdown_json(&breakdown, &job, &(struct coverage){0});
+    json_t *shown = breakdown_json(&breakdown, &job, 1, &(struct coverage){0});
     const json_t *monitor = json_array_get(json_object_get(shown, "parts"), 1);
 
     assert_string_equal(json_text_at(monitor, "name"), "monitor");
@@ -160,7 +160,7 @@ TEST(timeline_the_slowest_sample_keeps_what_coincided)
         assert_int_equal(tails_add(&tails, events, count, &split, 0, &seen), 0);
     }
 
-    json_t *shown = tails_json(&tails, &job, &seen), *unknown = tails_json(&tails, &job, &blind);
+    json_t *shown = tails_json(&tails, 1, &seen), *unknown = tails_json(&tails, 1, &blind);
     const json_t *slowest = json_object_get(shown, "slowest"), *worst = json_array_get(slowest, 0);
 
     assert_int_equal(json_array_size(slowest), SLOWEST_KEPT);

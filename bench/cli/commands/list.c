@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "bench/cli/measuring.h"
-#include "bench/measure/probes.h"
 #include "bench/probes/catalogue.h"
+#include "bench/report/formats.h"
 #include "bench/report/output.h"
 #include "bench/util/parse.h"
 #include "vmm/text.h"
@@ -54,9 +54,7 @@ static json_t *describe(const struct choice *choice, struct host *host,
     struct job job;
 
     if (host) {
-        bool valid = job_init(&job, host, choice, settings, &obstacle) == 0;
-
-        available = valid && job.status == JOB_OK;
+        available = job_configure(&job, host, choice, settings, &obstacle) == 0;
         job_free(&job);
     }
     return json_pack("{ss ss sb sb so so so}", "name", probe->name, "meaning", probe->meaning,
@@ -155,17 +153,18 @@ static int list(const struct arguments *arguments, struct error *error)
         catalogue_all(&selection);
     TRY(output_open(&output, option_value(arguments, "output", NULL), error));
 
-    bool has_kvm = layout <= LAYOUT_JSON && open_host(arguments, NULL, &host, &obstacle) == 0;
+    bool opened = layout <= LAYOUT_JSON && open_host(arguments, NULL, &host, &obstacle) == 0;
+    bool has_kvm = opened && host_check_kvm(&host, &obstacle) == 0;
     json_t *document = json_pack("{s[]}", "probes");
     bool complete = true;
 
     for (size_t i = 0; i < selection.count; i++)
         complete &=
             json_push(json_object_get(document, "probes"),
-                      describe(&selection.choices[i], has_kvm ? &host : NULL, &settings, obstacle));
-    if (has_kvm)
+                      describe(&selection.choices[i], opened ? &host : NULL, &settings, obstacle));
+    if (opened)
         close_host(&host);
-    else if (obstacle.code)
+    if (obstacle.code)
         fprintf(stderr, "exitlab: no probe can run here: %s\n", obstacle.message);
     complete = complete && print_list(output.stream, document, (enum layout)layout, has_kvm,
                                       arguments->word_count);

@@ -1,7 +1,6 @@
 /* exitlab matrix: a probe for every pair of sender and target. */
 #include "bench/cli/experiment.h"
 #include "bench/host/cpus.h"
-#include "bench/measure/probes.h"
 #include "bench/report/heat_map.h"
 #include "bench/result/fields.h"
 #include "vmm/text.h"

@@ -49,16 +49,14 @@ static int carry_out(const struct arguments *arguments, struct inquiry *inquiry,
     TRY(inquiry->study->plan(inquiry, error));
     TRY(run_plan(&inquiry->plan, error));
     TRY(inquiry_results(inquiry, arguments->line, &document, error));
-
-    int status = finish_results(arguments, &inquiry->plan, document, error);
-    json_decref(document);
-    return status;
+    return deliver_results(arguments, &inquiry->plan, document, error);
 }
 
 static int run(const struct arguments *arguments, struct error *error)
 {
     struct host host;
-    struct inquiry inquiry = {.quick = option_given(arguments, "quick"), .plan = {.host = &host}};
+    struct inquiry inquiry = {.quick = option_given(arguments, "quick"),
+                              .plan = {&host, timeline_attach}};
 
     if (!arguments->word_count && !arguments->option_count) {
         for (size_t i = 0; studies[i]; i++)

@@ -8,7 +8,8 @@
 #define MAX_AXES 24
 
 static const struct option_spec sweep_options[] = {
-    {"vary", "KEY=VALUE", "one value of an option or a probe's parameter; repeat for each value"},
+    {"vary", "KEY=VALUE", "one value of an option or a probe's parameter; repeat for each value",
+     .repeats = true},
     {"seed", "N", "of the order of the runs (default 0)"},
     {"alpha", "RISK", ALPHA_HELP},
     {"min-effect", "PCT", MIN_EFFECT_HELP},
@@ -100,6 +101,7 @@ static int apply_point(const void *context, size_t index, struct settings *setti
     const struct grid *grid = context;
     struct phrase label = {""};
     size_t stride = grid->points;
+    bool varies_time = false;
 
     for (size_t i = 0; i < grid->axis_count; i++) {
         const struct axis *axis = &grid->axes[i];
@@ -107,9 +109,14 @@ static int apply_point(const void *context, size_t index, struct settings *setti
         stride /= axis->count;
 
         const char *assignment = value_on_axis(grid, axis, index / stride % axis->count);
-        TRY(settings_assign(settings, assignment, error));
+        TRY(settings_require_one(settings, assignment, "--vary", error));
+        if (!strncasecmp(assignment, "time=", strlen("time=")))
+            varies_time = true;
         label = phrase_of("%s%s%s", label.text, i ? " " : "", assignment);
     }
+    if (varies_time && settings->samples)
+        return error_input(error, "--vary time would change nothing, since the number of samples "
+                                  "decides how long a run is; leave out --samples");
     return json_put(tags, "label", json_text(label.text)) ? 0 : error_no_memory(error);
 }
 

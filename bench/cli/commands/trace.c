@@ -1,12 +1,16 @@
 /* exitlab trace: one probe's events, in the order in which they happened. */
 #include "bench/cli/measuring.h"
 #include "bench/report/output.h"
+#include "bench/result/config.h"
 #include "bench/teach/ioctls.h"
 #include "bench/teach/narrator.h"
 #include "bench/teach/notes.h"
+#include "bench/teach/steps.h"
 #include "bench/trace/perfetto.h"
+#include "bench/trace/recorder.h"
 #include "bench/util/parse.h"
 
+#define STEP_TIMEOUT_NS (60 * NS_PER_S)
 #define TEXT_SAMPLES 3
 #define PERFETTO_SAMPLES 100
 
@@ -31,10 +35,10 @@ struct trace {
 };
 
 /* Nobody is left to read the rest, so a failed write ends the run at once. */
-static int write_window(void *context, const struct window *window, struct error *error)
+static int write_batch(void *context, const struct event_batch *batch, struct error *error)
 {
     struct trace *trace = context;
-    int status = perfetto_write(trace->perfetto, window, error);
+    int status = perfetto_write(trace->perfetto, batch, error);
 
     if (status < 0) {
         trace->failure = *error;
@@ -57,18 +61,16 @@ static void warn_of_gaps(const struct coverage *coverage)
 static int write_perfetto(struct plan *plan, FILE *out, struct error *error)
 {
     struct trace trace = {.host = plan->host};
-    struct recorder *recorder = recorder_attach(plan->jobs[0], write_window, &trace);
+    struct measurement *measurement = plan->measurements[0];
+    const struct coverage *coverage = recorder_attach(measurement, write_batch, &trace, NULL);
 
-    if (!recorder || !(trace.perfetto = perfetto_begin(out, plan->jobs[0]))) {
-        recorder_free(recorder);
+    if (!coverage || !(trace.perfetto = perfetto_begin(out, &measurement->job)))
         return error_no_memory(error);
-    }
 
     int status = run_plan(plan, error);
-    int ended = perfetto_end(trace.perfetto, recorder_coverage(recorder), error);
+    int ended = perfetto_end(trace.perfetto, config_json(measurement), coverage, error);
 
-    warn_of_gaps(recorder_coverage(recorder));
-    recorder_free(recorder);
+    warn_of_gaps(coverage);
     if (trace.failure.code) {
         *error = trace.failure;
         return error->code;
@@ -80,7 +82,6 @@ static int write_perfetto(struct plan *plan, FILE *out, struct error *error)
 static int write_text(struct plan *plan, enum view view, const struct ioctl_list *ioctls,
                       struct error *error)
 {
-    struct job *job = plan->jobs[0];
     struct code code;
 
     if (code_open(&code, image_native(), error) < 0) {
@@ -88,9 +89,9 @@ static int write_text(struct plan *plan, enum view view, const struct ioctl_list
             return error->code;
         fprintf(stderr, "exitlab: warning: %s\n", error->message);
     }
-    job->repeat = 1;
+    plan->measurements[0]->repeat = 1;
 
-    int status = view == VIEW_STEPS ? narrate_steps(job, &code, ioctls->out, error)
+    int status = view == VIEW_STEPS ? narrate_steps(plan, &code, ioctls->out, error)
                                     : narrate_exits(plan, &code, ioctls->out, error);
     fprintf(ioctls->out, "%zu ioctls are listed above; tracing made %zu more, to look at vCPUs.\n",
             (size_t)ioctls->listed, (size_t)ioctls->unlisted);
@@ -101,21 +102,22 @@ static int write_text(struct plan *plan, enum view view, const struct ioctl_list
 static int trace_job(struct plan *plan, enum view view, const struct ioctl_list *ioctls,
                      bool *interrupted, struct error *error)
 {
-    const struct job *job = plan->jobs[0];
+    const struct measurement *measurement = plan->measurements[0];
+    const struct job *job = &measurement->job;
     int outcome = 0;
 
-    if (view != VIEW_PERFETTO && job->vms)
+    if (view != VIEW_PERFETTO && job->vms > 1)
         return error_input(error, "a trace follows one VM; leave out --vms");
-    if (job->status == JOB_OK)
+    if (measurement->status == RESULT_OK)
         TRY(outcome = view == VIEW_PERFETTO ? write_perfetto(plan, ioctls->out, error)
                                             : write_text(plan, view, ioctls, error));
     fflush(ioctls->out);
-    if (job->status == JOB_FAILED) {
-        print_failure(job->probe->name, job->reason.message, &job->fault, stderr);
+    if (measurement->status == RESULT_FAILED) {
+        print_failure(job->probe->name, measurement->reason.message, &measurement->fault, stderr);
         return STATUS_FAILED;
     }
-    if (job->status == JOB_SKIPPED)
-        fprintf(stderr, "exitlab: %s skipped: %s\n", job->probe->name, job->reason.message);
+    if (measurement->status == RESULT_SKIPPED)
+        fprintf(stderr, "exitlab: %s skipped: %s\n", job->probe->name, measurement->reason.message);
     *interrupted = outcome == 0 && host_cancelled(plan->host);
     return STATUS_DONE;
 }
@@ -152,6 +154,8 @@ static int read_trace_settings(const struct arguments *arguments, enum view view
             error,
             "--step needs kernel mode and the guest's timestamps; leave out --mode and --clock");
     settings->mode = MODE_KERNEL;
+    if (!settings->timeout_ns) /* each step counts as progress, so nothing would ever stall */
+        settings->timeout_ns = STEP_TIMEOUT_NS;
     return 0;
 }
 
@@ -161,7 +165,7 @@ static int trace_selection(const struct arguments *arguments, enum view view,
 {
     struct output output;
     struct host host;
-    struct plan plan = {.host = &host};
+    struct plan plan = {&host, timeline_attach};
     bool interrupted = false, skipped = false;
 
     TRY(output_open(&output, option_value(arguments, "output", NULL), error));
@@ -172,7 +176,7 @@ static int trace_selection(const struct arguments *arguments, enum view view,
 
     if (status == 0) {
         status = plan_add(&plan, selection, settings, error);
-        skipped = status == 0 && plan.jobs[0]->status == JOB_SKIPPED;
+        skipped = status == 0 && plan.measurements[0]->status == RESULT_SKIPPED;
         if (status == 0)
             status = trace_job(&plan, view, &ioctls, &interrupted, error);
         plan_free(&plan);

@@ -1,5 +1,5 @@
 /* The test names of kvm-unit-tests' arm/micro-bench.c, old and new. Its "ipi" is our family. */
-#include "bench/measure/probes.h"
+#include "bench/probes/catalogue.h"
 
 const struct alias arch_aliases[] = {
     {"hvc", "exit.hypercall"},

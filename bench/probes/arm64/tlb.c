@@ -3,15 +3,13 @@
 
 #define MAX_PAGES 4096
 
-static const struct parameter flush = {"flush", "off leaves the TLBI out, to test the check",
-                                       CHOICES("off", "on"), .fallback = "on"};
 static const struct parameter pages = {
     "pages", "pages to flush, with one TLBI each", PARAMETER_COUNT, "1", 1, MAX_PAGES};
 
 static int configure(struct job *job, struct error *error)
 {
     (void)error;
-    job->vm.arena_bytes = 2 * job_value(job, "pages", 1) * ABI_PAGE_BYTES;
+    job->vm.arena_bytes = 2 * job_value(job, &pages) * ABI_PAGE_BYTES;
     /* A sample has one halt and one wake-up, however many flushes it would hold. */
     if (job_halts_with_exits(job))
         job->repeat = 1;
@@ -25,7 +23,8 @@ static bool targets_run(const struct job *job)
 
 const struct probe arm64_tlb_probes[] = {
     {"tlb.broadcast", "flushing pages on other vCPUs by broadcast TLBI, until it completes",
-     .parameters = {&parameter_targets, &parameter_state, &parameter_idle, &pages, &flush},
+     .parameters = {&parameter_targets, &parameter_state, &parameter_idle, &pages,
+                    &parameter_flush},
      .in_default_set = true, .repeatable = true, .user_roles = SENDERS | TARGETS,
      .configure = configure,
      .evidence = {FLUSHES,

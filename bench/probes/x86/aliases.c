@@ -1,5 +1,5 @@
 /* The test names of kvm-unit-tests' x86/vmexit.c, old and new. */
-#include "bench/measure/probes.h"
+#include "bench/probes/catalogue.h"
 
 #define SELF_IPI "ipi.self-masked"
 

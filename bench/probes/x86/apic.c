@@ -1,4 +1,5 @@
 /* Uses of the local APIC that only x86 has. */
+#include "bench/measure/x86/configure.h"
 #include "bench/probes/x86/rows.h"
 
 #define PV_IPI_SPAN 128
@@ -16,12 +17,12 @@ static const struct parameter ahead = {
 
 static int configure_self_ipi(struct job *job, struct error *error)
 {
-    if (!job_value(job, "via-msr", 0))
+    if (!job_value(job, &via_msr))
         return 0;
-    if (job_value(job, "apic", APIC_AUTO) == APIC_XAPIC)
+    if (job_value(job, &x86_parameter_apic) == APIC_XAPIC)
         return error_unsupported(error,
                                  "the SELF IPI register needs the x2APIC; leave out apic=xapic");
-    job_set_value(job, "apic", APIC_X2APIC);
+    job_settle(job, &x86_parameter_apic, APIC_X2APIC);
     return 0;
 }
 
@@ -38,7 +39,7 @@ static int configure_pv_ipi(struct job *job, struct error *error)
     uint32_t lowest = UINT32_MAX, highest = 0;
 
     for (uint32_t i = 0; i < job->targets; i++) {
-        uint32_t id = x86_apic_id(&job->vm.topology, job->members[job->senders + i].vcpu);
+        uint32_t id = x86_apic_id(&job->vm.topology, job->roles[job->senders + i].vcpu);
 
         lowest = (uint32_t)min_u64(lowest, id);
         highest = (uint32_t)max_u64(highest, id);

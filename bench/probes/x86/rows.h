@@ -2,7 +2,7 @@
 #pragma once
 
 #include "arch/x86/host/x86.h"
-#include "bench/measure/probes.h"
+#include "bench/probes/rows.h"
 
 extern const struct probe x86_exit_probes[], x86_apic_probes[];
 

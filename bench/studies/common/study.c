@@ -5,6 +5,7 @@
 #include <strings.h>
 
 #include "bench/result/fields.h"
+#include "bench/result/write.h"
 #include "bench/util/parse.h"
 #include "vmm/text.h"
 
@@ -35,8 +36,8 @@ int study_settings(const struct study *study, bool quick, struct settings *setti
                    struct error *error)
 {
     *settings = settings_default();
-    TRY(settings_assign_all(settings, study->defaults, error));
-    return quick ? settings_assign_all(settings, study->quick, error) : 0;
+    TRY(settings_add_defaults(settings, study->defaults, error));
+    return quick ? settings_add_defaults(settings, study->quick, error) : 0;
 }
 
 const struct parameter *study_parameter(const struct study *study, size_t index)
@@ -94,14 +95,16 @@ int inquiry_add(struct inquiry *inquiry, const char *label, const char *probe, s
                 const char *format, ...)
 {
     struct settings settings = inquiry->settings;
+    struct selection selection = {0};
     char assignments[512];
     va_list values;
 
     va_start(values, format);
     vsnprintf(assignments, sizeof(assignments), format, values);
     va_end(values);
-    TRY(settings_assign_all(&settings, assignments, error));
-    TRY(plan_add_named(&inquiry->plan, probe, &settings, error));
+    TRY(settings_require(&settings, assignments, NULL, error));
+    TRY(catalogue_select(&selection, probe, error));
+    TRY(plan_add(&inquiry->plan, &selection, &settings, error));
     if (!inquiry->labels)
         inquiry->labels = json_array();
     while (json_array_size(inquiry->labels) < inquiry->plan.count)
@@ -202,7 +205,7 @@ static int complete_document(struct inquiry *inquiry, json_t *document, struct e
 int inquiry_results(struct inquiry *inquiry, char *const *command, json_t **document,
                     struct error *error)
 {
-    TRY(plan_results(&inquiry->plan, command, document, error));
+    TRY(plan_document(&inquiry->plan, command, document, error));
 
     int status = complete_document(inquiry, *document, error);
     *document = json_finish(*document, status == 0);

@@ -5,6 +5,7 @@
 #pragma once
 
 #include "bench/measure/plan.h"
+#include "bench/probes/catalogue.h"
 #include "bench/studies/common/write_up.h"
 
 #define MAX_STUDY_PROBES 12

@@ -15,8 +15,7 @@
 
 #include "bench/host/limits.h"
 #include "bench/host/resident.h"
-#include "bench/measure/session.h"
-#include "bench/util/json.h"
+#include "bench/measure/run.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
 
@@ -31,13 +30,13 @@ const struct parameter parameter_limit = {"limit",
 
 /* Lies in shared memory. */
 struct fleet {
-    struct crowd *crowd;
+    struct group *group;
     const char *parent; /* of the cgroups, or NULL */
     uint64_t limit;
     pid_t owner;
     uint32_t started, alive;
     pid_t children[MAX_VMS]; /* zero once reaped */
-    uint64_t private_bytes[MAX_VMS];
+    uint64_t launched_ns;
 };
 
 enum count {
@@ -66,28 +65,37 @@ static void read_counts(const struct child *child, double *counts)
     counts[PAGES_RECLAIMED] = file_field(child->cgroup, "memory.stat", "pgsteal ");
 }
 
-static int timing_begins(void *context, struct session *session, struct error *error)
+static int timing_begins(void *context, struct run *run, struct error *error)
 {
     struct child *child = context;
 
-    (void)session, (void)error;
+    (void)run, (void)error;
     read_counts(child, child->before);
     return 0;
 }
 
-static int timing_ended(void *context, struct session *session, struct error *error)
+static const struct metric count_metrics[COUNTS] = {
+    [MAJOR_FAULTS] = {"major_faults", "count", MERGE_SUM, METRIC_INTEGER},
+    [PAGES_SCANNED] = {"pages_scanned", "count", MERGE_SUM, METRIC_INTEGER},
+    [PAGES_RECLAIMED] = {"pages_reclaimed", "count", MERGE_SUM, METRIC_INTEGER},
+};
+static const struct metric start_ns = {"start_ns", "ns", MERGE_MAX, METRIC_INTEGER};
+static const struct metric private_bytes = {"monitor_private_bytes", "bytes", MERGE_MAX,
+                                            METRIC_INTEGER};
+
+static int timing_ended(void *context, struct run *run, struct error *error)
 {
-    static const char *const names[COUNTS] = {"major_faults", "pages_scanned", "pages_reclaimed"};
     const struct child *child = context;
+    struct metrics *metrics = &run->statistics->metrics;
     double after[COUNTS];
 
+    (void)error;
     read_counts(child, after);
     for (size_t i = 0; i < COUNTS; i++)
-        if (after[i] >= child->before[i] &&
-            !json_put(session->job->findings.metrics, names[i],
-                      json_count((uint64_t)(after[i] - child->before[i]))))
-            return error_no_memory(error);
-    child->fleet->private_bytes[session->job->vm_index] = resident_private_bytes(session->vm);
+        metrics_record(metrics, &count_metrics[i], after[i] - child->before[i]);
+    metrics_record(metrics, &start_ns,
+                   (double)(run->barrier->reached_ns[STAGE_BOOTED] - child->fleet->launched_ns));
+    metrics_record(metrics, &private_bytes, (double)resident_private_bytes(run->vm));
     return 0;
 }
 
@@ -95,24 +103,24 @@ static int timing_ended(void *context, struct session *session, struct error *er
 static _Noreturn void be_child(struct fleet *fleet, uint32_t index, const char *cgroup)
 {
     struct child child = {fleet};
-    const struct observer observer = {&child, .timing_begins = timing_begins,
-                                      .timing_ended = timing_ended};
+    struct observer observer = {
+        .context = &child, .timing_begins = timing_begins, .timing_ended = timing_ended};
     struct error error;
 
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != fleet->owner)
         _exit(EXIT_FAILURE);
     snprintf(child.cgroup, sizeof(child.cgroup), "%s", cgroup);
-    fleet->crowd->job->observer = &observer; /* in this process's copy */
+    measurement_observe(fleet->group->measurement, &observer); /* in this process's copy */
     if (fleet->parent && cgroup_enter(cgroup, &error) < 0)
-        crowd_fail(fleet->crowd, &error);
+        barrier_fail(&fleet->group->barrier, &error);
     else
-        crowd_run_vm(fleet->crowd, index);
+        group_drive_vm(fleet->group, index);
     _exit(EXIT_SUCCESS);
 }
 
 static int start_children(struct fleet *fleet, struct error *error)
 {
-    while (fleet->started < fleet->crowd->job->vms) {
+    while (fleet->started < fleet->group->measurement->job.vms) {
         uint32_t index = fleet->started;
         char cgroup[PATH_MAX] = "";
 
@@ -150,21 +158,22 @@ static void reap(struct fleet *fleet, int options)
                      : WTERMSIG(status) == SIGKILL ? "it was killed, perhaps for lack of memory; "
                                                      "lower --set chain, or add swap"
                                                    : strsignal(WTERMSIG(status)));
-        crowd_fail(fleet->crowd, &error);
+        barrier_fail(&fleet->group->barrier, &error);
     }
 }
 
 /* After a failure or Ctrl-C the rest are killed: one that builds a long chain is not listening. */
 static void supervise(struct fleet *fleet, int deaths_fd)
 {
-    struct pollfd events[] = {{deaths_fd, POLLIN, 0}, {fleet->crowd->cancel_fd, POLLIN, 0}};
+    struct pollfd events[] = {{deaths_fd, POLLIN, 0}, {fleet->group->barrier.cancel_fd, POLLIN, 0}};
     struct signalfd_siginfo death;
 
     while (fleet->alive && !events[1].revents)
         if (poll(events, COUNT_OF(events), -1) > 0 && read(deaths_fd, &death, sizeof(death)) > 0)
             reap(fleet, WNOHANG);
     if (fleet->alive)
-        crowd_fail(fleet->crowd, &(struct error){ERROR_CANCELLED, -ECANCELED, "interrupted"});
+        barrier_fail(&fleet->group->barrier,
+                     &(struct error){ERROR_CANCELLED, -ECANCELED, "interrupted"});
     for (uint32_t i = 0; i < fleet->started; i++)
         if (fleet->children[i])
             kill(fleet->children[i], SIGKILL);
@@ -179,43 +188,30 @@ static void remove_cgroups(const struct fleet *fleet)
 
         cgroup_name(cgroup, fleet->parent, fleet->owner, i);
         if (rmdir(cgroup) && error_errno(&error, "cannot remove the cgroup %s", cgroup))
-            crowd_fail(fleet->crowd, &error);
+            barrier_fail(&fleet->group->barrier, &error);
     }
-}
-
-static bool keep_highest(json_t *metrics, const char *name, uint64_t value)
-{
-    return json_put(metrics, name,
-                    json_count(max_u64(value, (uint64_t)json_number_at(metrics, name))));
 }
 
 static int run_fleet(struct fleet *fleet, int deaths_fd, struct error *error)
 {
-    const struct crowd *crowd = fleet->crowd;
-    json_t *metrics = crowd->job->findings.metrics;
-    const char *parent = settings_parameter(&crowd->job->settings, parameter_cgroup.name);
-    const char *limit = settings_parameter(&crowd->job->settings, parameter_limit.name);
-    uint64_t launched_ns = monotonic_ns();
+    const struct group *group = fleet->group;
+    const char *parent =
+        settings_parameter(&group->measurement->job.settings, parameter_cgroup.name);
+    const char *limit = settings_parameter(&group->measurement->job.settings, parameter_limit.name);
 
+    fleet->launched_ns = monotonic_ns();
     fleet->owner = getpid();
     fleet->parent = parent && strcmp(parent, parameter_cgroup.fallback) != 0 ? parent : NULL;
     if (limit)
         TRY(parameter_parse(&parameter_limit, limit, &fleet->limit, error));
     if (start_children(fleet, error) < 0)
-        crowd_fail(fleet->crowd, error);
+        barrier_fail(&fleet->group->barrier, error);
     supervise(fleet, deaths_fd);
     remove_cgroups(fleet);
-    if (crowd->failed)
-        return 0;
-
-    bool complete =
-        keep_highest(metrics, "start_ns", crowd->reached_ns[STAGE_BOOTED] - launched_ns);
-    for (uint32_t i = 0; i < fleet->started; i++)
-        complete &= keep_highest(metrics, "monitor_private_bytes", fleet->private_bytes[i]);
-    return complete ? 0 : error_no_memory(error);
+    return 0;
 }
 
-static void launch(void *context, struct crowd *crowd)
+void start_processes(struct group *group)
 {
     struct fleet *fleet =
         mmap(NULL, sizeof(*fleet), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
@@ -223,7 +219,6 @@ static void launch(void *context, struct crowd *crowd)
     struct error error;
     int status;
 
-    (void)context;
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, a child's fate could not be learnt */
     sigemptyset(&deaths);
     sigaddset(&deaths, SIGCHLD);
@@ -233,15 +228,13 @@ static void launch(void *context, struct crowd *crowd)
     if (fleet == MAP_FAILED || deaths_fd < 0) {
         status = error_errno(&error, "cannot prepare for the VMs' processes");
     } else {
-        fleet->crowd = crowd;
+        fleet->group = group;
         status = run_fleet(fleet, deaths_fd, &error);
     }
     if (status < 0)
-        crowd_fail(crowd, &error);
+        barrier_fail(&group->barrier, &error);
     close_if_open(deaths_fd);
     if (fleet != MAP_FAILED)
         munmap(fleet, sizeof(*fleet));
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }
-
-const struct launcher process_launcher = {.launch = launch};

@@ -1,16 +1,16 @@
-/* A process for each of a crowd's VMs, and on request a memory cgroup for each process. */
+/* A process for each of a group's VMs, and on request a memory cgroup for each process. */
 #pragma once
 
-#include "bench/measure/crowd.h"
+#include "bench/measure/group.h"
 
-/* The launcher reads these from its job's settings. */
+/* start_processes() reads these from its job's settings. */
 extern const struct parameter parameter_cgroup, parameter_limit;
 
 /*
- * Adds the metrics major_faults, start_ns and monitor_private_bytes; with cgroups, also
- * pages_scanned and pages_reclaimed. Leaves no process or cgroup behind.
+ * A measurement's `start_vms`. Adds the metrics major_faults, start_ns and monitor_private_bytes;
+ * with cgroups, also pages_scanned and pages_reclaimed. Leaves no process or cgroup behind.
  */
-extern const struct launcher process_launcher;
+void start_processes(struct group *group);
 
 /* In cgroups.c. Refuses a parent whose children would have no memory controller. */
 int cgroup_check_parent(const char *parent, struct error *error);

@@ -1,5 +1,5 @@
 /* Paths that only arm64 has. */
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
 #include "tests/support/measure.h"
 #include "vmm/memory.h"
 
@@ -106,21 +106,15 @@ TEST(arm64_a_broadcast_that_is_left_out_is_caught)
 /* Whether a run of tlb.page ends with its page unmapped. */
 static bool ends_broken(const char *assignments)
 {
-    struct settings settings = test_settings(assignments);
-    struct session *session = NULL;
     struct error error;
-    struct job job;
 
     assert_ok(job_init(&job, test_host(), &(struct choice){catalogue_find("tlb.page")}, &settings,
                        &error));
-    assert_ok(session_open(&job, &session, &error));
-    assert_ok(session_run(session, &error));
+    assert_ok(run_sample(run, &error));
 
-    const uint64_t *entry =
-        memory_at(session->vm, session->vm->boot->arena_entries, sizeof(*entry));
+    const uint64_t *entry = memory_at(run->vm, run->vm->boot->arena_entries, sizeof(*entry));
     bool broken = *entry == 0;
-    session_close(session);
-    job_free(&job);
+    test_run_close(run);
     return broken;
 }
 

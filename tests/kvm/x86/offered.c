@@ -2,7 +2,7 @@
 #include <sys/ioctl.h>
 
 #include "arch/x86/topology/cpuid.h"
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
 #include "tests/support/measure.h"
 
 #define LEAF_FEATURES 0x1
@@ -12,22 +12,15 @@
 
 static uint32_t offered_ecx(const char *assignments, uint32_t leaf)
 {
-    const struct settings settings = test_settings(assignments);
-    const struct choice choice = {catalogue_find("control.empty")};
     union {
         struct kvm_cpuid2 list;
         char room[sizeof(struct kvm_cpuid2) + CPUID_MAX_LEAVES * sizeof(struct kvm_cpuid_entry2)];
     } buffer = {.room = {0}};
-    struct session *session = NULL;
-    struct error error;
-    struct job job;
 
-    assert_ok(job_init(&job, test_host(), &choice, &settings, &error));
-    assert_ok(session_open(&job, &session, &error));
+    struct run *run = test_run("control.empty", assignments);
     buffer.list.nent = CPUID_MAX_LEAVES;
-    assert_int_equal(ioctl(session->vm->vcpus[0].fd, KVM_GET_CPUID2, &buffer), 0);
-    session_close(session);
-    job_free(&job);
+    assert_int_equal(ioctl(run->vm->vcpus[0].fd, KVM_GET_CPUID2, &buffer), 0);
+    test_run_close(run);
     for (uint32_t i = 0; i < buffer.list.nent; i++)
         if (buffer.list.entries[i].function == leaf)
             return buffer.list.entries[i].ecx;

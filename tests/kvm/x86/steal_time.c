@@ -1,21 +1,14 @@
-#include "bench/measure/session.h"
+#include "bench/measure/run.h"
 #include "tests/support/measure.h"
 
 /* KVM raises the version, which is in the second word, each time that it updates the record. */
 static bool kvm_writes_the_record(const char *assignments)
 {
-    const struct settings settings = test_settings(assignments);
-    const struct choice choice = {catalogue_find("control.empty")};
-    struct session *session = NULL;
-    struct error error;
-    struct job job;
 
-    assert_ok(job_init(&job, test_host(), &choice, &settings, &error));
-    assert_ok(session_open(&job, &session, &error));
+    struct run *run = test_run("control.empty", assignments);
 
-    bool written = session->vm->vcpus[0].shared->steal_time.times[1] != 0;
-    session_close(session);
-    job_free(&job);
+    bool written = run->vm->vcpus[0].shared->steal_time.times[1] != 0;
+    test_run_close(run);
     return written;
 }
 

@@ -1,0 +1,123 @@
+#include "bench/measure/configure.h"
+
+#include <stdlib.h>
+#include <strings.h>
+
+#include "bench/measure/arch.h"
+#include "bench/measure/payload.h"
+#include "bench/measure/pinning.h"
+#include "bench/measure/roles.h"
+#include "vmm/arch.h"
+
+/* An emulated host needs this much longer to get a vCPU halted. */
+#define EMULATED_IDLE_FACTOR 20
+
+const struct parameter *probe_parameter(const struct probe *probe, size_t index)
+{
+    for (size_t i = 0; i < MAX_PARAMETERS && probe->parameters[i]; i++)
+        if (index-- == 0)
+            return probe->parameters[i];
+    for (size_t i = 0; arch_common_parameters[i]; i++)
+        if (index-- == 0)
+            return arch_common_parameters[i];
+    return index == 0 ? &parameter_sender : index == 1 ? &parameter_vcpu_state : NULL;
+}
+
+static int read_argument(struct job *job, const struct parameter *parameter, struct error *error)
+{
+    struct argument *argument = &job->arguments[job->argument_count++];
+    const char *given = settings_parameter(&job->settings, parameter->name);
+
+    argument->parameter = parameter;
+    TRY(parameter_parse(parameter, job_text(job, parameter), &argument->value, error));
+    if (parameter == &parameter_idle && !given && job->host->kind.emulated)
+        argument->value *= EMULATED_IDLE_FACTOR;
+    if (parameter->fixed && given && strcasecmp(given, parameter->fallback) != 0)
+        add_warning(&job->warnings, "setting-unused",
+                    "%s=%s is not used: this probe always has %s=%s", parameter->name, given,
+                    parameter->name, parameter->fallback);
+    return 0;
+}
+
+static int read_settings(struct job *job, struct error *error)
+{
+    const struct parameter *parameter;
+
+    if (job->alias)
+        TRY(settings_require(&job->settings, job->alias->presets, job->alias->name, error));
+    while ((parameter = probe_parameter(job->probe, job->argument_count)))
+        TRY(read_argument(job, parameter, error));
+    if (job->settings.samples && settings_given(&job->settings, "time"))
+        add_warning(&job->warnings, "setting-unused",
+                    "--time is not used: --samples decides how long a run is");
+    return 0;
+}
+
+static int check_needs(const struct job *job, struct error *error)
+{
+    for (size_t i = 0; i < MAX_NEEDS && job->probe->needs[i]; i++)
+        if (!job->probe->needs[i]->met(job))
+            return error_unsupported(error, "needs %s", job->probe->needs[i]->what);
+    return 0;
+}
+
+static int check_vm(struct job *job, struct error *error)
+{
+    const struct kvm *kvm = &job->host->kvm;
+
+    if (job->vm.halt_poll_ns != HALT_POLL_DEFAULT && !kvm_capability(kvm, KVM_CAP_HALT_POLL))
+        return error_unsupported(
+            error, "this kernel cannot set halt polling for one VM; leave out --halt-poll");
+    job->vm.steal_time = job->vcpu_state.publisher == VCPU_STATE_STEAL_TIME;
+    TRY(arch_check(kvm, &job->vm, error));
+    return arch_configure_job(job, error);
+}
+
+static int configure(struct job *job, struct error *error)
+{
+    const struct probe *probe = job->probe;
+
+    TRY(read_settings(job, error));
+    job->guest = probe->guest ? probe->guest(job) : &payload_guest;
+    if (job->guest->has_vm)
+        TRY(host_check_kvm(job->host, error));
+    job->vm = (struct vm_config){
+        .irqchip = probe->irqchip,
+        .halt_poll_ns = job->settings.halt_poll_ns,
+        .disabled_exits = job->settings.disabled_exits,
+        .arch_features = probe->arch_features,
+        .device_delay_ns = job_value(job, &parameter_delay),
+        .kick_signal = job->host->kick_signal,
+    };
+    job->vcpu_state.publisher = (enum vcpu_state)job_value(job, &parameter_vcpu_state);
+    TRY(roles_assign(job, error));
+    TRY(pinning_choose(job, error));
+    TRY(job->guest->configure(job, error));
+    TRY(check_needs(job, error));
+    if (probe->configure)
+        TRY(probe->configure(job, error));
+    return job->guest->has_vm ? check_vm(job, error) : 0;
+}
+
+int job_configure(struct job *job, struct host *host, const struct choice *choice,
+                  const struct settings *settings, struct error *error)
+{
+    *job = (struct job){
+        .host = host,
+        .probe = choice->probe,
+        .alias = choice->alias,
+        .settings = *settings,
+        .batch_limit = choice->probe->splits_wake_ups ? 1 : ABI_BATCH_SAMPLES,
+        .repeat = !choice->probe->repeatable,
+    };
+
+    int status = configure(job, error);
+    return job->warnings.out_of_memory ? error_no_memory(error) : status;
+}
+
+void job_free(struct job *job)
+{
+    warnings_free(&job->warnings);
+    free(job->roles);
+    free(job->host_cpus);
+}

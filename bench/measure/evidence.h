@@ -1,0 +1,32 @@
+/* Whether the counts bear out the path that a probe's name claims. */
+#pragma once
+
+#include "bench/measure/job.h"
+#include "bench/measure/statistics.h"
+
+/* In ascending order of doubt. */
+enum proof {
+    PROOF_OK,
+    PROOF_UNPROVEN, /* this host does not count it */
+    PROOF_NO,
+};
+
+/* One entry of a row's evidence, held against the counts. */
+struct claim {
+    const struct evidence *evidence;
+    double count, per_op, min, max;
+    enum proof proof;
+};
+
+struct claims {
+    size_t count;
+    struct claim list[MAX_EVIDENCE];
+    enum proof proof; /* the most doubtful of theirs; with no claim, PROOF_UNPROVEN */
+};
+
+/*
+ * Checks each claim that applies to the job. An expected one that does not hold adds a warning.
+ * The first required one that does not is explained in failure[size], which starts empty.
+ */
+void evidence_check(const struct job *job, const struct statistics *statistics,
+                    struct claims *claims, struct warnings *warnings, char *failure, size_t size);

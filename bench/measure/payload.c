@@ -1,0 +1,276 @@
+#include "bench/measure/payload.h"
+
+#include <inttypes.h>
+
+#include "bench/measure/sampling.h"
+#include "vmm/arch.h"
+#include "vmm/clock.h"
+#include "vmm/memory.h"
+#include "vmm/threads.h"
+
+static bool by_monitor_clock(const struct job *job)
+{
+    return job->settings.clock == CLOCK_MONITOR;
+}
+
+static int choose_mode(struct job *job, struct error *error)
+{
+    if (job->settings.mode == MODE_AUTO && job->host->kind.interprets_kernel_mode &&
+        !by_monitor_clock(job))
+        job->user_roles = job->probe->loop_roles;
+    if (job->settings.mode != MODE_USER)
+        return 0;
+    job->user_roles = job->probe->user_roles;
+    if (!job_in_user_mode(job, job_recording_role(job)))
+        return error_unsupported(error, "needs kernel mode; leave out --mode user");
+    return 0;
+}
+
+static int configure(struct job *job, struct error *error)
+{
+    struct image image = image_native();
+
+    TRY(choose_mode(job, error));
+    if (!by_monitor_clock(job))
+        return 0;
+    if (!image_symbol(&image, "payload_", job->probe->name, "_bare"))
+        return error_unsupported(error, "the monitor's clock times only probes that are one exit "
+                                        "to the monitor and nothing else; use --clock guest");
+    job->repeat = 1;
+    return 0;
+}
+
+/* False if the vCPU's share of the phase is done. */
+static bool arm_batch(struct run *run, struct vcpu *vcpu)
+{
+    struct batch batch = sampling_next_batch(run, run_role(run, vcpu));
+
+    if (by_monitor_clock(run->job)) {
+        vcpu->log.count = 0;
+        vcpu->log.limit = batch.samples + 1;
+    }
+    vcpu->shared->count = 0;
+    vcpu->shared->batch_samples = batch.samples;
+    vcpu->shared->batch_ticks = ns_to_ticks(batch.ns, run->vm->counter_hz);
+    return batch.samples > 0;
+}
+
+static uint64_t counter_now(const struct counters *counters, const char *name)
+{
+    int index = counters_find(counters, name);
+
+    return index < 0 ? 0 : counters->values[counters->list[index].slot];
+}
+
+/* A batch is one sample here, so the change in KVM's counters belongs to that wake-up. */
+static int sort_wake_up(struct run_vcpu *state, struct vcpu *vcpu)
+{
+    if (counters_find(&vcpu->counters, "halt_wait_ns") < 0)
+        return 0;
+    TRY(counters_read(&vcpu->counters, &vcpu->error));
+
+    uint64_t polls = counter_now(&vcpu->counters, "halt_successful_poll");
+    uint64_t waited_ns = counter_now(&vcpu->counters, "halt_wait_ns");
+    enum wake_up how = waited_ns > state->waited_ns ? WAKE_SLEPT
+                       : polls > state->polls       ? WAKE_POLLED
+                                                    : WAKE_NOT_WAITING;
+
+    state->polls = polls;
+    state->waited_ns = waited_ns;
+    if (histogram_add(&state->series[how], vcpu->shared->samples[0].ticks[0]) < 0)
+        return error_no_memory(&vcpu->error);
+    return 0;
+}
+
+/* Takes the samples that are in the vCPU's buffer, whoever put them there. */
+static enum action end_batch(struct run *run, struct vcpu *vcpu, uint64_t count)
+{
+    const struct probe *probe = run->job->probe;
+    uint32_t role = run_role(run, vcpu);
+
+    if (sampling_take(run, role, vcpu->shared->samples, count, &vcpu->error) < 0 ||
+        (count && probe->splits_wake_ups && sort_wake_up(&run->vcpus[role], vcpu) < 0))
+        return ACTION_FAULT;
+    sampling_show_batch(run, vcpu, count);
+    if (probe->after_batch && probe->after_batch(run, vcpu, &vcpu->error) < 0)
+        return ACTION_FAULT;
+    return arm_batch(run, vcpu) ? ACTION_CONTINUE : ACTION_PARK;
+}
+
+static enum action on_batch_done(void *context, struct vcpu *vcpu)
+{
+    struct run *run = context;
+    uint64_t count = vcpu->shared->count;
+
+    if (count || !run->vcpus[run_role(run, vcpu)].quota)
+        return end_batch(run, vcpu, count);
+    error_failed(&vcpu->error, EPROTO,
+                 "vCPU %u reported 0 samples, which is not what it was asked for", vcpu->index);
+    return ACTION_FAULT;
+}
+
+/* With the monitor's clock, a sample is the gap between two exits of the probe's own. */
+static enum action on_log_full(void *context, struct vcpu *vcpu)
+{
+    struct run *run = context;
+    const struct exit_record *records = vcpu->log.records;
+    uint64_t count = 0;
+
+    for (size_t i = 0; by_monitor_clock(run->job) && i < vcpu->log.count; i++) {
+        if (records[i].type >= EXIT_DEBUG)
+            continue;
+        if (i > 0 && records[i - 1].type < EXIT_DEBUG)
+            vcpu->shared->samples[count++] = (struct abi_sample){
+                records[i - 1].returned, {records[i].returned - records[i - 1].returned}};
+        else
+            run->vcpus[run_role(run, vcpu)].unsampled++;
+    }
+    sampling_show_exits(run, vcpu);
+    return by_monitor_clock(run->job) ? end_batch(run, vcpu, count) : ACTION_CONTINUE;
+}
+
+static void on_resuming(void *context, struct vcpu *vcpu)
+{
+    struct run *run = context;
+
+    if (sampling_begins(run) && run->job->roles[run_role(run, vcpu)].records)
+        arm_batch(run, vcpu);
+}
+
+static int run_with_state(void *context, struct vcpu *vcpu)
+{
+    return vcpu_state_run(&((struct run *)context)->job->vcpu_state, vcpu);
+}
+
+static void write_parameters(const struct job *job, const struct vm *vm)
+{
+    for (size_t i = 0; i < job->argument_count; i++) {
+        const struct parameter *parameter = job->arguments[i].parameter;
+        uint64_t value = job->arguments[i].value;
+        uint64_t *variable = memory_at(vm, image_symbol(&vm->image, "param_", parameter->name, ""),
+                                       sizeof(*variable));
+
+        if (variable)
+            *variable =
+                parameter->kind == PARAMETER_TIME ? ns_to_ticks(value, vm->counter_hz) : value;
+    }
+}
+
+static int write_roles(struct run *run, struct error *error)
+{
+    const struct job *job = run->job;
+    struct vm *vm = run->vm;
+
+    vm->boot->payload = image_symbol(&vm->image, "payload_", job->probe->name,
+                                     by_monitor_clock(job) ? "_bare" : "");
+    if (!vm->boot->payload)
+        return error_failed(error, ENOENT, "the guest has no PAYLOAD() for %s", job->probe->name);
+    vm->boot->senders = job->senders;
+    vm->boot->targets = job->targets;
+    for (uint32_t i = 0; i < job->busy; i++) {
+        const struct role *role = &job->roles[i];
+        struct abi_cpu *cpu = run_vcpu(run, i)->shared;
+
+        vm->boot->by_role[i] = (uint16_t)role->vcpu;
+        cpu->role = role->role;
+        cpu->rank = role->role == ROLE_SENDER ? i : i - job->senders;
+        cpu->user_mode = job_in_user_mode(job, role->role);
+        run->vcpus[i].guest_counters = cpu->counters;
+    }
+    return 0;
+}
+
+static int create(struct run *run, struct error *error)
+{
+    const struct job *job = run->job;
+    const struct vm_hooks hooks = {run, on_batch_done, on_log_full,
+                                   run->barrier ? on_resuming : NULL,
+                                   vcpu_state_wanted(&job->vcpu_state) ? run_with_state : NULL};
+    struct vm_config config = job->vm;
+
+    config.host_cpus = &job->host_cpus[(size_t)run->vm_index * topology_vcpus(&config.topology)];
+    TRY(vm_create(&job->host->kvm, &config, &hooks, &run->vm, error));
+    run->statistics->counter_hz = run->vm->counter_hz;
+    write_parameters(job, run->vm);
+    TRY(write_roles(run, error));
+    return sampling_open_logs(run, error);
+}
+
+static void resume(struct run *run)
+{
+    run->vm->boot->repeat = max_u64(run->repeat, 1);
+    for (uint32_t i = 0; i < run->job->busy; i++)
+        if (!run->job->roles[i].records)
+            vcpu_resume(run_vcpu(run, i), false);
+}
+
+static int start(struct run *run, struct error *error)
+{
+    (void)error;
+    for (uint32_t i = 0; i < run->job->busy; i++)
+        if (run->job->roles[i].records && (arm_batch(run, run_vcpu(run, i)) || !run->phase.samples))
+            vcpu_resume(run_vcpu(run, i), true);
+    return 0;
+}
+
+static int wait_for_vcpus(struct run *run, struct error *error)
+{
+    return vm_wait(run->vm, &run->watchdog, error);
+}
+
+static int check_position(const struct vm *vm, uint32_t index, struct error *error)
+{
+    const struct abi_position seen = vm->vcpus[index].shared->position;
+    struct position wanted = topology_position(&vm->config.topology, index);
+
+    if (seen.hw_id == arch_hw_id(vm, index) && seen.socket == wanted.socket &&
+        seen.die == wanted.die && seen.cluster == wanted.cluster && seen.core == wanted.core &&
+        seen.thread == wanted.thread)
+        return 0;
+    return error_failed(
+        error, EPROTO,
+        "vCPU %u sees itself as ID 0x%" PRIx64 " (socket %u, die %u, cluster %u, core %u, "
+        "thread %u), which is not the topology that was asked for",
+        index, seen.hw_id, seen.socket, seen.die, seen.cluster, seen.core, seen.thread);
+}
+
+/* Every vCPU reports where it finds itself. Then a phase of no samples lets the payload set up. */
+static int boot(struct run *run, struct error *error)
+{
+    struct vm *vm = run->vm;
+
+    for (uint32_t i = 0; i < vm->vcpu_count; i++)
+        vcpu_resume(&vm->vcpus[i], true);
+    TRY(wait_for_vcpus(run, error));
+    for (uint32_t i = 0; i < vm->vcpu_count; i++)
+        TRY(check_position(vm, i, error));
+    if (by_monitor_clock(run->job))
+        return 0;
+    resume(run);
+    TRY(start(run, error));
+    return wait_for_vcpus(run, error);
+}
+
+static void stop(struct run *run)
+{
+    if (run->vm)
+        vm_stop(run->vm);
+}
+
+static void destroy(struct run *run)
+{
+    sampling_close_logs(run);
+    vm_destroy(run->vm);
+}
+
+const struct guest_kind payload_guest = {
+    .has_vm = true,
+    .configure = configure,
+    .create = create,
+    .boot = boot,
+    .resume = resume,
+    .start = start,
+    .wait = wait_for_vcpus,
+    .stop = stop,
+    .destroy = destroy,
+};

@@ -1,0 +1,65 @@
+/* What x86 adds to every probe: the APIC's mode, and how the TLB is tagged. */
+#include "bench/measure/x86/configure.h"
+
+#include "arch/x86/host/x86.h"
+#include "bench/measure/arch.h"
+
+const struct parameter x86_parameter_apic = {
+    "apic", "the local APIC's interface; auto is x2apic unless user mode must send IPIs",
+    CHOICES_OF(ABI_APICS), .fallback = "auto"};
+
+const struct parameter *const arch_common_parameters[] = {&x86_parameter_apic, NULL};
+
+const struct parameter arch_tlb_parameter = {
+    "pcid", "on tags the TLB with a PCID; invpcid also flushes with that instruction",
+    CHOICES_OF(ABI_PCIDS), .fallback = "off"};
+
+static bool has_deadline_timer(const struct job *job)
+{
+    return x86_has(&job->host->kvm, X86_TSC_DEADLINE);
+}
+
+const struct need arch_need_timer = {"the TSC-deadline timer", has_deadline_timer};
+
+static bool sends_ipis_from_user_mode(const struct job *job)
+{
+    return job_in_user_mode(job, ROLE_SENDER) && job->probe->sends_in_own_mode;
+}
+
+static int choose_apic(struct job *job, struct error *error)
+{
+    const struct topology *topology = &job->vm.topology;
+    bool wide_ids = x86_apic_id(topology, topology_vcpus(topology) - 1) > XAPIC_MAX_ID;
+    uint64_t mode = job_value(job, &x86_parameter_apic);
+
+    /* User mode was only our preference, and it cannot reach the x2APIC's MSRs. */
+    if ((mode == APIC_X2APIC || wide_ids) && sends_ipis_from_user_mode(job) &&
+        job->settings.mode == MODE_AUTO)
+        job->user_roles &= ~SENDERS;
+
+    bool x2apic_usable = x86_has(&job->host->kvm, X86_X2APIC) && !sends_ipis_from_user_mode(job);
+    if (mode == APIC_AUTO)
+        mode = x2apic_usable ? APIC_X2APIC : APIC_XAPIC;
+    job_settle(job, &x86_parameter_apic, mode);
+    if (mode == APIC_XAPIC)
+        job->vm.arch_features |= X86_FEATURE_XAPIC_ONLY;
+    if (mode == APIC_X2APIC && !x2apic_usable)
+        return error_unsupported(
+            error, "needs the x2APIC, and kernel mode to reach it; try --set apic=xapic");
+    if (mode == APIC_XAPIC && wide_ids && job->vm.irqchip != IRQCHIP_NONE)
+        return error_unsupported(error, "APIC IDs above %d need the x2APIC and kernel mode",
+                                 XAPIC_MAX_ID);
+    return 0;
+}
+
+int arch_configure_job(struct job *job, struct error *error)
+{
+    uint64_t pcid = job_value(job, &arch_tlb_parameter);
+
+    if (pcid != PCID_OFF && !x86_has(&job->host->kvm, X86_PCID))
+        return error_unsupported(error, "needs PCIDs, which this host does not offer to guests");
+    if (pcid == PCID_INVPCID &&
+        (!x86_has(&job->host->kvm, X86_INVPCID) || job->host->kind.interprets_kernel_mode))
+        return error_unsupported(error, "needs INVPCID, which this host cannot run for guests");
+    return choose_apic(job, error);
+}

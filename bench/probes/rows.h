@@ -1,0 +1,82 @@
+/* The parameters and evidence that many rows share. A file of rows includes only this. */
+#pragma once
+
+#include "bench/measure/arch.h"
+#include "bench/measure/result.h"
+
+extern const struct parameter parameter_state, parameter_always_halted;
+extern const struct parameter parameter_host_page, parameter_flush;
+
+/* `after_run` and `conclude` of a probe with parameter_host_page: the metric huge_page_fraction. */
+int note_host_pages(struct run *run, struct error *error);
+void warn_of_host_pages(struct result *result);
+
+bool job_halts_with_exits(const struct job *job);
+bool job_halts_without_exits(const struct job *job);
+bool job_leaves_flush_out(const struct job *job);
+
+/* A host interrupt or a late wake-up now and then is no contradiction. */
+#define NEARLY 0.9
+
+#define EXACTLY(source, count, otherwise, ...)                 \
+    {                                                          \
+        source, count, count, REQUIRED, otherwise, __VA_ARGS__ \
+    }
+
+#define TAKES_EXITS(count)                                                                      \
+    {                                                                                           \
+        "exits", NEARLY *(count), INFINITY, EXPECTED,                                           \
+            "this KVM saw too few exits: the processor, an interpreter or an outer hypervisor " \
+            "does the work"                                                                     \
+    }
+
+#define COUNTED_BY_KVM(counter, otherwise)                    \
+    {                                                         \
+        "kvm." counter, NEARLY, INFINITY, EXPECTED, otherwise \
+    }
+
+#define REACHES_MONITOR(type) EXACTLY("monitor." type, 1, "the exits did not all reach the monitor")
+
+#define STAYS_IN_KERNEL(type) \
+    EXACTLY("monitor." type, 0, "the exits reached the monitor instead of staying in the kernel")
+
+#define INTERRUPTS_ARRIVE(...) \
+    EXACTLY("guest.interrupts", 1, "interrupts were lost or duplicated", __VA_ARGS__)
+
+/* Applies to probes that have no `state` parameter, and to those where it is "halted". */
+#define HALTS(...)                                                     \
+    {"kvm." ARCH_HALT_EXITS,                                           \
+     NEARLY,                                                           \
+     INFINITY,                                                         \
+     EXPECTED,                                                         \
+     "some wake-ups came before the halt; raise the idle time (--set " \
+     "idle=1ms)" ARCH_OR_HALTS_STAY,                                   \
+     .applies = job_halts_with_exits,                                  \
+     __VA_ARGS__},                                                     \
+        HALTS_STAY_IN_GUEST
+
+#define HALTS_STAY_IN_GUEST                                                  \
+    {                                                                        \
+        "kvm." ARCH_HALT_EXITS, 0, 0, EXPECTED,                              \
+            "this host takes halt exits although it agreed to disable them", \
+            .applies = job_halts_without_exits                               \
+    }
+
+#define NO_STALE_TRANSLATIONS                                                              \
+    {"guest.translations_checked", 1, INFINITY, REQUIRED, "the flushes were not checked"}, \
+        EXACTLY("guest.stale_translations", 0,                                             \
+                "a stale translation was used, so nothing was flushed")
+
+/* Eviction, an idle state or an exit can hide a missing flush. That must not pass for a flush. */
+#define FLUSHES                                                                             \
+    NO_STALE_TRANSLATIONS,                                                                  \
+    {                                                                                       \
+        "guest.stale_translations", 1.0 / MAX_SAMPLES, INFINITY, REQUIRED,                  \
+            "the flush was left out unnoticed: this host's TLB lost the entries by itself", \
+            .applies = job_leaves_flush_out                                                 \
+    }
+
+/* The usual shape of a probe that times one instruction on one or more vCPUs. */
+#define ONE_INSTRUCTION(...) .repeatable = true, .parameters = {&parameter_senders, __VA_ARGS__}
+
+#define ROUND_TRIP_SERIES .series = {"round_trip", "send", "one_way"}, .two_clocks = 1U << 2

@@ -1,0 +1,212 @@
+#include "bench/trace/merge.h"
+
+#include <stdlib.h>
+
+static void add(struct recorder *recorder, struct event event)
+{
+    if (recorder->count == recorder->capacity) {
+        size_t capacity = 2 * recorder->capacity + BATCH_SAMPLES;
+        struct event *events = reallocarray(recorder->events, capacity, sizeof(*events));
+
+        if (!events) {
+            error_no_memory(&recorder->failure);
+            return;
+        }
+        recorder->events = events;
+        recorder->capacity = capacity;
+    }
+    recorder->events[recorder->count++] = event;
+}
+
+/* False if the thread's earlier state is unknown. */
+static bool decode_switch(struct track *track, const struct ring_record *record,
+                          struct event *event)
+{
+    const struct event left = track->switched_out;
+
+    event->kind = record->type == RECORD_SWITCH_IN ? EVENT_SWITCH_IN : EVENT_SWITCH_OUT;
+    event->thread.cpu = record->cpu;
+    if (event->kind == EVENT_SWITCH_OUT) {
+        event->thread.preempted = record->preempted;
+        track->switched_out = *event;
+        return true;
+    }
+    event->thread.since = left.at;
+    event->thread.preempted = left.thread.preempted;
+    event->thread.migrated = left.thread.cpu != record->cpu;
+    track->switched_out.at = 0;
+    return left.at != 0;
+}
+
+/* False if events were lost. */
+static bool add_ring(struct recorder *recorder, uint32_t role)
+{
+    struct track *track = &recorder->tracks[role];
+    uint32_t vcpu = recorder->run->job->roles[role].vcpu;
+    bool whole = ring_refresh(&track->ring);
+    struct ring_record record;
+    uint64_t at = 0;
+
+    while (ring_next(&track->ring, &record)) {
+        at = anchors_convert(recorder->first, recorder->last, record.ns);
+
+        struct event event = {.at = at, .vcpu = vcpu};
+        bool known = record.type == RECORD_TRACEPOINT
+                         ? tracepoints_decode(recorder->tracepoints, recorder->run->vm, record.raw,
+                                              record.raw_bytes, &event)
+                         : decode_switch(track, &record, &event);
+
+        /* Enabling a tracepoint interrupts every CPU, which is no part of the measurement. */
+        if (known && record.ns >= recorder->first.ns)
+            add(recorder, event);
+    }
+    if (!whole) {
+        add(recorder, (struct event){at, EVENT_LOST, vcpu});
+        track->switched_out.at = 0;
+    }
+    return whole;
+}
+
+/* The exit that ends a batch is seen twice: as the last exit, and later in the log. */
+static void hold_runs(struct recorder *recorder, struct track *track,
+                      const struct exit_record *runs, size_t count)
+{
+    for (size_t i = 0; track->runs && i < count; i++) {
+        if (runs[i].returned <= track->last_return)
+            continue;
+        track->last_return = runs[i].returned;
+        if (track->run_count < HELD_RUNS) {
+            track->runs[track->run_count++] = runs[i];
+        } else {
+            track->runs_lost = true;
+            recorder->coverage.lost++;
+        }
+    }
+}
+
+static void add_runs(struct recorder *recorder, struct track *track, uint32_t vcpu)
+{
+    for (size_t i = 0; i < track->run_count; i++) {
+        const struct exit_record *call = &track->runs[i];
+
+        add(recorder, (struct event){call->entered, EVENT_RUN, vcpu});
+        add(recorder, (struct event){call->returned, EVENT_RETURN, vcpu, .returned = call->type});
+    }
+    if (track->runs_lost)
+        add(recorder, (struct event){track->runs[HELD_RUNS - 1].returned, EVENT_LOST, vcpu});
+    track->run_count = 0;
+    track->runs_lost = false;
+}
+
+/*
+ * The guest read its counter after it was entered for this batch, and again before it left. The
+ * batch must hold this vCPU's events only; `exact` says that none of the kernel's is missing.
+ */
+static void calibrate_guest(struct recorder *recorder, struct track *track, const struct vcpu *vcpu,
+                            bool exact)
+{
+    uint64_t slack = recorder->coverage.kernel_error;
+    uint64_t entered = track->runs[0].entered, left = vcpu->last_exit.returned;
+    bool first_entry = true;
+
+    for (size_t i = 0; exact && i < recorder->count; i++) {
+        const struct event *event = &recorder->events[i];
+
+        if (event->kind == EVENT_ENTRY && first_entry) {
+            entered = max_u64(entered, event->at - slack);
+            first_entry = false;
+        } else if (event->kind == EVENT_EXIT) {
+            left = min_u64(vcpu->last_exit.returned, event->at + slack);
+        }
+    }
+    track->offset = offset_narrow(
+        track->offset, (struct offset_bounds){(int64_t)(vcpu->shared->called_at - left),
+                                              (int64_t)(vcpu->shared->resumed_at - entered)});
+    recorder->coverage.guest_error =
+        max_u64(recorder->coverage.guest_error, offset_error(track->offset));
+}
+
+static void add_samples(struct recorder *recorder, const struct vcpu *vcpu, size_t count,
+                        uint64_t offset)
+{
+    const struct job *job = recorder->run->job;
+    int arrival = arrival_series(job->probe);
+
+    for (size_t i = 0; i < count; i++) {
+        const struct abi_sample sample = vcpu->shared->samples[i];
+        uint64_t start = sample.start - offset;
+        struct event event = {start, EVENT_SAMPLE, vcpu->index,
+                              .sample.end = start + sample.ticks[0]};
+
+        if (arrival >= 0 && sample.ticks[arrival])
+            event.sample.arrival = start + min_u64(sample.ticks[arrival], sample.ticks[0]);
+        add(recorder, event);
+    }
+}
+
+static int by_time(const void *left, const void *right)
+{
+    const struct event *a = left, *b = right;
+
+    if (a->at != b->at)
+        return a->at < b->at ? -1 : 1;
+    return (int)a->kind - (int)b->kind;
+}
+
+static void open_batch(struct recorder *recorder)
+{
+    recorder->count = 0;
+    recorder->last = anchor_now();
+    recorder->coverage.kernel_error = max_u64(recorder->coverage.kernel_error,
+                                              max_u64(recorder->first.error, recorder->last.error));
+}
+
+static void deliver_batch(struct recorder *recorder, const struct vcpu *vcpu)
+{
+    const struct run *run = recorder->run;
+
+    for (uint32_t i = 0; i < run->job->busy; i++)
+        if (!run->job->roles[i].records)
+            add_ring(recorder, i);
+    if (!recorder->count || recorder->failure.code)
+        return;
+    qsort(recorder->events, recorder->count, sizeof(*recorder->events), by_time);
+    recorder->coverage.events += recorder->count;
+    recorder->read(recorder->context,
+                   &(struct event_batch){run, vcpu, recorder->events, recorder->count},
+                   &recorder->failure);
+}
+
+void merge_exits(void *context, struct run *run, const struct vcpu *vcpu)
+{
+    struct recorder *recorder = context;
+
+    /* The log of the warm-up is shown after timing has begun, but its times give it away. */
+    if (recorder->run == run)
+        hold_runs(recorder, &recorder->tracks[run_role(run, vcpu)], vcpu->log.records,
+                  vcpu->log.count);
+}
+
+void merge_batch(void *context, struct run *run, const struct vcpu *vcpu, size_t count)
+{
+    struct recorder *recorder = context;
+    uint32_t role = run_role(run, vcpu);
+    struct track *track = &recorder->tracks[role];
+    bool by_guest = run->job->settings.clock != CLOCK_MONITOR;
+
+    hold_runs(recorder, track, &vcpu->last_exit, 1);
+    open_batch(recorder);
+
+    bool whole = add_ring(recorder, role);
+    if (by_guest)
+        calibrate_guest(recorder, track, vcpu, whole);
+    add_runs(recorder, track, vcpu->index);
+    add_samples(recorder, vcpu, count, by_guest ? offset_middle(track->offset) : 0);
+    deliver_batch(recorder, vcpu);
+}
+
+void merge_rest(struct recorder *recorder)
+{
+    open_batch(recorder);
+    deliver_batch(recorder, NULL);
+}
