@@ -3,7 +3,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/report/formats.h"
 #include "bench/result/fields.h"
 #include "bench/teach/notes.h"
 

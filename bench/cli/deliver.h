@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/cli/command.h"
+#include "bench/report/formats.h"
 #include "bench/result/write.h"
 
 bool writes_table_to_stdout(const struct arguments *arguments);

@@ -1,7 +1,7 @@
 /* A measurement is a job, and what its runs have found so far. */
 #pragma once
 
-#include "bench/measure/run.h"
+#include "bench/measure/lifecycle.h"
 
 enum status {
     RESULT_OK,

@@ -177,7 +177,7 @@ static json_t *with_figures(json_t *into, const struct result *result)
         const struct metric *metric = result->metrics.list[i].metric;
 
         into = with_metric(into, &result->metrics.list[i]);
-        if (json_object_get(json_object_get(into, "metrics"), metric->name))
+        if (metric->unit && json_object_get(json_object_get(into, "metrics"), metric->name))
             units = with(units, metric->name, json_string(metric->unit));
     }
     into = with(into, "metric_units", units);

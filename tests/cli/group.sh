@@ -1,14 +1,14 @@
 # shellcheck shell=bash
 # Several VMs at once: --vms and --overcommit.
 
-test_crowd_limits_are_named() {
+test_group_limits_are_named() {
     refused '--vms.*1024' run --device /nonexistent --vms 1025
     refused '--overcommit' run --device /nonexistent --overcommit 0
     needs_kvm
     refused 'mirror is for one VM' run exit.mmio --vms 2 --pin mirror
 }
 
-test_crowd_shows_throughput_and_fairness() {
+test_group_shows_throughput_and_fairness() {
     needs_kvm
     expect 0 exitlab run exit.mmio --vms 2 --runs 1
     has out 'all VMs: [0-9]+ operations a second, fairness [01]\.[0-9]+'
@@ -17,7 +17,7 @@ test_crowd_shows_throughput_and_fairness() {
         and (.crowd[0].vm_operations | add) == .operations'
 }
 
-test_crowd_interrupted_ends_every_vm() {
+test_group_interrupted_ends_every_vm() {
     needs_kvm
     expect 130 timeout --preserve-status -s INT -k 30 1 "$EXITLAB" run hlt.timer --vms 4 \
         --time 1000 --format json

@@ -2,6 +2,7 @@
 #include "tests/support/library.h"
 
 #include <stdlib.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #include "vmm/clock.h"
@@ -255,5 +256,40 @@ TEST(library_goes_on_after_a_cancel_from_another_thread)
     exitlab_cancel(lab); /* one that comes early is not lost */
     assert_int_equal(exitlab_sample(lab, 5), -ECANCELED);
     assert_true(samples_exactly(lab, 7));
+    exitlab_close(lab);
+}
+
+TEST(library_every_warm_sample_has_its_breakdown)
+{
+    struct exitlab *lab = open_lab(NULL);
+    double samples;
+
+    assert_done(exitlab_select(lab, "exit.mmio"));
+    assert_done(exitlab_set(lab, "breakdown", "on"));
+    for (uint64_t wanted = 5; wanted < 8; wanted++) {
+        assert_done(exitlab_sample(lab, wanted));
+        assert_done(exitlab_number(lab, 0, "breakdown/samples", &samples));
+        assert_int_equal(samples, wanted);
+    }
+    exitlab_close(lab);
+}
+
+TEST(library_gives_the_proof_and_the_hosts_facts)
+{
+    struct exitlab *lab = open_lab(NULL);
+    struct utsname host;
+    const char *text;
+    double hz;
+
+    assert_int_equal(uname(&host), 0);
+    assert_done(exitlab_select(lab, "exit.mmio"));
+    assert_done(exitlab_sample(lab, 5));
+    assert_done(exitlab_text(lab, 0, "proof", &text));
+    assert_string_equal(text, "ok");
+    assert_done(exitlab_text(lab, 0, "host/kernel", &text));
+    assert_string_equal(text, host.release);
+    assert_done(exitlab_number(lab, 0, "host/counter_hz", &hz));
+    assert_true(hz > 0);
+    assert_refused(exitlab_text(lab, 0, "host/nothing", &text), ENOENT, "no text");
     exitlab_close(lab);
 }

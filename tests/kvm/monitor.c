@@ -123,7 +123,7 @@ TEST(monitor_clock_takes_exactly_the_samples_asked_for)
 
     assert_int_equal(number_at(result, "samples"), 1030);
     assert_contains(text_at(measure("ipi.self", "clock=monitor"), "reason"),
-                    "does not exit to the monitor");
+                    "one exit to the monitor");
 }
 
 /* The resolution is the least difference that `compare` will believe. */

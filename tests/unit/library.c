@@ -27,8 +27,11 @@ TEST(library_names_bad_input_before_a_missing_kvm)
     assert_refused(exitlab_set(lab, "runs", "0"), EINVAL, "runs");
     assert_refused(exitlab_set(lab, "runs", NULL), EINVAL, "a key and a value");
     assert_refused(exitlab_sample(lab, UINT64_MAX), EINVAL, "limit");
-    assert_done(exitlab_set(lab, "idel", "1ms"));
-    assert_refused(exitlab_run(lab), EINVAL, "did you mean 'idle'");
+    assert_refused(exitlab_set(lab, "idel", "1ms"), EINVAL, "did you mean 'idle'");
+    assert_done(exitlab_set(lab, "chain", "1M"));
+    assert_refused(exitlab_run(lab), EINVAL, "no selected probe has the parameter 'chain'");
+    assert_done(exitlab_set(lab, "chain", ""));
+    assert_refused(exitlab_run(lab), ENODEV, "/nonexistent does not exist");
     assert_done(exitlab_reset(lab));
     exitlab_cancel(lab);
     assert_refused(exitlab_run(lab), ENODEV, "/nonexistent does not exist");

@@ -3,7 +3,6 @@
 
 #include "bench/cli/measuring.h"
 #include "bench/probes/catalogue.h"
-#include "bench/report/formats.h"
 #include "bench/report/output.h"
 #include "bench/util/parse.h"
 #include "vmm/text.h"

@@ -106,10 +106,9 @@ TEST(arm64_a_broadcast_that_is_left_out_is_caught)
 /* Whether a run of tlb.page ends with its page unmapped. */
 static bool ends_broken(const char *assignments)
 {
+    struct run *run = test_run("tlb.page", assignments);
     struct error error;
 
-    assert_ok(job_init(&job, test_host(), &(struct choice){catalogue_find("tlb.page")}, &settings,
-                       &error));
     assert_ok(run_sample(run, &error));
 
     const uint64_t *entry = memory_at(run->vm, run->vm->boot->arena_entries, sizeof(*entry));

@@ -1,5 +1,4 @@
-/* The course of a run, on its controlling thread: boot, warm up, choose the repeat count, time. */
-#include "bench/measure/run.h"
+#include "bench/measure/lifecycle.h"
 
 #include <stdlib.h>
 #include <string.h>
