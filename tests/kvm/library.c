@@ -261,10 +261,9 @@ TEST(library_goes_on_after_a_cancel_from_another_thread)
 
 TEST(library_every_warm_sample_has_its_breakdown)
 {
-    struct exitlab *lab = open_lab(NULL);
+    struct exitlab *lab = open_on("exit.mmio", NO_OPTIONS);
     double samples;
 
-    assert_done(exitlab_select(lab, "exit.mmio"));
     assert_done(exitlab_set(lab, "breakdown", "on"));
     for (uint64_t wanted = 5; wanted < 8; wanted++) {
         assert_done(exitlab_sample(lab, wanted));
@@ -276,13 +275,12 @@ TEST(library_every_warm_sample_has_its_breakdown)
 
 TEST(library_gives_the_proof_and_the_hosts_facts)
 {
-    struct exitlab *lab = open_lab(NULL);
+    struct exitlab *lab = open_on("exit.mmio", NO_OPTIONS);
     struct utsname host;
     const char *text;
     double hz;
 
     assert_int_equal(uname(&host), 0);
-    assert_done(exitlab_select(lab, "exit.mmio"));
     assert_done(exitlab_sample(lab, 5));
     assert_done(exitlab_text(lab, 0, "proof", &text));
     assert_string_equal(text, "ok");
