@@ -14,8 +14,8 @@
 struct cpu;
 typedef void cpu_function(struct cpu *cpu);
 
-/* Readies this vCPU's interrupt controller and timer, and fills its `position`. */
-void arch_start(struct cpu *cpu);
+/* The entry: readies the interrupt controller and timer, fills `position`, calls guest_start(). */
+_Noreturn void arch_start(struct cpu *cpu);
 _Noreturn void arch_enter_user(struct cpu *cpu, cpu_function *function);
 /* From user mode: runs a function in kernel mode with interrupts enabled, and comes back. */
 void arch_call_kernel(struct cpu *cpu, cpu_function *function);

@@ -1,5 +1,5 @@
 /* The guest image. The loader checks these addresses against abi.h. */
-ENTRY(guest_start)
+ENTRY(arch_start)
 
 PHDRS {
     code PT_LOAD FLAGS(5); /* read, execute */

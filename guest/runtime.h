@@ -50,6 +50,9 @@ struct cpu {
     ((condition) ? (void)0 : assertion_failed(#condition " at " SOURCE_LINE(__LINE__), value))
 
 _Noreturn void assertion_failed(const char *text, uint64_t value);
+/* Rings the doorbell, and returns when the monitor resumes this vCPU. */
+void call_monitor(struct cpu *cpu, enum abi_call call);
+/* Called by arch_start(): reports to the monitor, and runs the payload. */
 _Noreturn void guest_start(struct cpu *cpu);
 /* Called by the architecture's trap code. `token` is what end_of_interrupt() needs. */
 void guest_interrupt(uint32_t token);

@@ -1,4 +1,4 @@
-/* Start-up and changes of mode. The first vCPU reads the device tree, and starts the others. */
+/* Start-up. The first vCPU reads the device tree, and starts the others. */
 #include "arch/arm64/guest/assembly.h"
 
 #define OWN_MAIR                                            \
@@ -53,7 +53,7 @@ __asm__(
     "    madd x0, x0, x1, x2\n"
     "    mov x1, " NUMBER(ABI_KERNEL_STACK_TOP) "\n"
     "    add sp, x0, x1\n"
-    "    b guest_start\n"
+    "    b arch_start\n"
     ".ltorg\n");
 /* clang-format on */
 
@@ -85,23 +85,11 @@ void arch_start(struct cpu *cpu)
     timer_cancel();
     if (boot->has_irqchip)
         gic_start_cpu(&cpu->abi);
+    guest_start(cpu);
 }
 
 /* The TLB is always tagged, and arm64_entry has set the ASID. */
 void arch_prepare_tlb(struct cpu *cpu)
 {
     (void)cpu;
-}
-
-/* An interrupt would overwrite the return state, so they are masked until the ERET. */
-void arch_enter_user(struct cpu *cpu, cpu_function *function)
-{
-    interrupts_disable();
-    write_sysreg(sp_el0, (uint64_t)cpu + ABI_USER_STACK_TOP);
-    write_sysreg(elr_el1, function);
-    write_sysreg(spsr_el1, PSTATE_EL0T);
-
-    register struct cpu *argument __asm__("x0") = cpu;
-    __asm__ volatile("eret" : : "r"(argument) : "memory");
-    __builtin_unreachable();
 }

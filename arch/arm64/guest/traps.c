@@ -1,4 +1,4 @@
-/* Entry to the kernel: exceptions, interrupts, and the gate from user mode. */
+/* Changes of mode: exceptions, interrupts, the gate from user mode, and the way out to it. */
 #include "arch/arm64/guest/assembly.h"
 #include "guest/window.h"
 
@@ -106,4 +106,17 @@ void handle_exception(const struct trap_frame *frame)
     memcpy(failure->registers, frame->registers, sizeof(frame->registers));
     failure->registers[SP_SLOT] = on_this_stack ? (uint64_t)(frame + 1) : read_sysreg(sp_el0);
     guest_fault(cpu);
+}
+
+/* An interrupt would overwrite the return state, so they are masked until the ERET. */
+void arch_enter_user(struct cpu *cpu, cpu_function *function)
+{
+    interrupts_disable();
+    write_sysreg(sp_el0, (uint64_t)cpu + ABI_USER_STACK_TOP);
+    write_sysreg(elr_el1, function);
+    write_sysreg(spsr_el1, PSTATE_EL0T);
+
+    register struct cpu *argument __asm__("x0") = cpu;
+    __asm__ volatile("eret" : : "r"(argument) : "memory");
+    __builtin_unreachable();
 }

@@ -1,4 +1,4 @@
-/* Entry to the kernel: exceptions, interrupts, and the gate from user mode. */
+/* Changes of mode: exceptions, interrupts, the gate from user mode, and the way out to it. */
 #include "guest/runtime.h"
 
 #define NUMBER(macro) STRINGIFY(macro)
@@ -90,4 +90,19 @@ void handle_exception(const struct trap_frame *frame)
         failure->registers[i] = frame->registers[i];
     failure->registers[RSP_SLOT] = frame->rsp;
     guest_fault(cpu);
+}
+
+/*
+ * User mode reaches the ports both by IOPL 3 and by the TSS's bitmap. Hardware needs either; PVM
+ * drops the first, and QEMU's emulated SVM ignores the second.
+ */
+void arch_enter_user(struct cpu *cpu, cpu_function *function)
+{
+    __asm__ volatile("push %0; push %1; push %2; push %3; push %4; iretq"
+                     :
+                     : "i"(ABI_X86_USER_DATA), "r"((uint64_t)cpu + ABI_USER_STACK_TOP),
+                       "i"(RFLAGS_FIXED | RFLAGS_IF | RFLAGS_IOPL3), "i"(ABI_X86_USER_CODE),
+                       "r"(function), "D"(cpu)
+                     : "memory");
+    __builtin_unreachable();
 }
