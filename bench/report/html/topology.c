@@ -75,21 +75,22 @@ static struct phrase box_title(const struct topology *shape, struct position at)
 
 static struct layout lay_out(const json_t *result, struct topology shape)
 {
-    struct layout plan = {shape, result,
-                          (uint32_t)min_u64(topology_vcpus(&shape), MAX_VCPUS_DRAWN)};
-    uint64_t cores = min_u64(shape.cores, divide_up(plan.vcpus, shape.threads));
-    uint64_t boxes = divide_up(plan.vcpus, (uint64_t)shape.cores * shape.threads);
-    struct phrase title = box_title(&shape, topology_position(&shape, plan.vcpus - 1));
+    struct layout layout = {shape, result,
+                            (uint32_t)min_u64(topology_vcpus(&shape), MAX_VCPUS_DRAWN)};
+    uint64_t cores = min_u64(shape.cores, divide_up(layout.vcpus, shape.threads));
+    uint64_t boxes = divide_up(layout.vcpus, (uint64_t)shape.cores * shape.threads);
+    struct phrase title = box_title(&shape, topology_position(&shape, layout.vcpus - 1));
 
-    plan.core_width = shape.threads * (VCPU_WIDTH + GAP) + 2 * GAP;
-    plan.core_height = TITLE_HEIGHT + VCPU_HEIGHT + 2 * GAP;
-    plan.cores_across = (uint32_t)min_u64(cores, (uint64_t)(PAGE_WIDTH / plan.core_width));
-    plan.box_width = 3 * GAP + fmax(plan.cores_across * plan.core_width,
-                                    LETTER_WIDTH * (double)strlen(title.text));
-    plan.box_height =
-        TITLE_HEIGHT + (double)divide_up(cores, plan.cores_across) * plan.core_height + 2 * GAP;
-    plan.boxes_across = (uint32_t)min_u64(boxes, (uint64_t)fmax(PAGE_WIDTH / plan.box_width, 1));
-    return plan;
+    layout.core_width = shape.threads * (VCPU_WIDTH + GAP) + 2 * GAP;
+    layout.core_height = TITLE_HEIGHT + VCPU_HEIGHT + 2 * GAP;
+    layout.cores_across = (uint32_t)min_u64(cores, (uint64_t)(PAGE_WIDTH / layout.core_width));
+    layout.box_width = 3 * GAP + fmax(layout.cores_across * layout.core_width,
+                                      LETTER_WIDTH * (double)strlen(title.text));
+    layout.box_height =
+        TITLE_HEIGHT + (double)divide_up(cores, layout.cores_across) * layout.core_height + 2 * GAP;
+    layout.boxes_across =
+        (uint32_t)min_u64(boxes, (uint64_t)fmax(PAGE_WIDTH / layout.box_width, 1));
+    return layout;
 }
 
 static void print_box(struct printer *out, const char *look, double x, double y, double width,
@@ -101,21 +102,22 @@ static void print_box(struct printer *out, const char *look, double x, double y,
          look, x, y, width, height, x + GAP, y + TEXT_LINE + 1, title.text);
 }
 
-/* A vCPU, after the boxes of which it is the first. */
-static void print_vcpu(struct printer *out, const struct layout *plan, uint32_t vcpu)
+/* Draws a vCPU and, if it is their first, the boxes around it. */
+static void print_vcpu(struct printer *out, const struct layout *layout, uint32_t vcpu)
 {
-    struct position at = topology_position(&plan->shape, vcpu);
-    uint32_t box = vcpu / (plan->shape.cores * plan->shape.threads);
-    uint32_t box_row = box / plan->boxes_across, core_row = at.core / plan->cores_across;
-    double x = 1 + box % plan->boxes_across * plan->box_width, y = 1 + box_row * plan->box_height;
+    struct position at = topology_position(&layout->shape, vcpu);
+    uint32_t box = vcpu / (layout->shape.cores * layout->shape.threads);
+    uint32_t box_row = box / layout->boxes_across, core_row = at.core / layout->cores_across;
+    double x = 1 + box % layout->boxes_across * layout->box_width,
+           y = 1 + box_row * layout->box_height;
 
     if (!at.core && !at.thread)
-        print_box(out, "package", x, y, plan->box_width - 2 * GAP, plan->box_height - 2 * GAP,
-                  box_title(&plan->shape, at));
-    x += GAP + at.core % plan->cores_across * plan->core_width;
-    y += TITLE_HEIGHT + core_row * plan->core_height;
+        print_box(out, "package", x, y, layout->box_width - 2 * GAP, layout->box_height - 2 * GAP,
+                  box_title(&layout->shape, at));
+    x += GAP + at.core % layout->cores_across * layout->core_width;
+    y += TITLE_HEIGHT + core_row * layout->core_height;
     if (!at.thread)
-        print_box(out, "core", x, y, plan->core_width - GAP, plan->core_height - GAP,
+        print_box(out, "core", x, y, layout->core_width - GAP, layout->core_height - GAP,
                   phrase_of("core %u", at.core));
     x += GAP + at.thread * (VCPU_WIDTH + GAP);
     y += TITLE_HEIGHT;
@@ -123,28 +125,28 @@ static void print_vcpu(struct printer *out, const struct layout *plan, uint32_t 
          "<rect class='vcpu %s' x='%.0f' y='%.0f' width='%.0f' height='%.0f' rx='3'/>"
          "<text class='mid ink' x='%.0f' y='%.0f'>%u</text>"
          "<text class='mid ink small' x='%.0f' y='%.0f'>%s</text>",
-         role_of(plan->result, vcpu), x, y, VCPU_WIDTH, VCPU_HEIGHT, x + VCPU_WIDTH / 2,
+         role_of(layout->result, vcpu), x, y, VCPU_WIDTH, VCPU_HEIGHT, x + VCPU_WIDTH / 2,
          y + TEXT_LINE, vcpu, x + VCPU_WIDTH / 2, y + 2 * TEXT_LINE,
-         host_cpu_of(plan->result, vcpu).text);
+         host_cpu_of(layout->result, vcpu).text);
 }
 
 static void print_diagram(struct printer *out, const json_t *result, struct topology shape)
 {
-    struct layout plan = lay_out(result, shape);
-    uint64_t per_row = (uint64_t)shape.cores * shape.threads * plan.boxes_across;
+    struct layout layout = lay_out(result, shape);
+    uint64_t per_row = (uint64_t)shape.cores * shape.threads * layout.boxes_across;
 
-    svg_begin(out, plan.boxes_across * plan.box_width,
-              (double)divide_up(plan.vcpus, per_row) * plan.box_height, "topology");
-    for (uint32_t vcpu = 0; vcpu < plan.vcpus; vcpu++)
-        print_vcpu(out, &plan, vcpu);
+    svg_begin(out, layout.boxes_across * layout.box_width,
+              (double)divide_up(layout.vcpus, per_row) * layout.box_height, "topology");
+    for (uint32_t vcpu = 0; vcpu < layout.vcpus; vcpu++)
+        print_vcpu(out, &layout, vcpu);
     emit(out, "</svg>");
-    print_left_out(out, plan.vcpus, topology_vcpus(&shape), "vCPUs");
+    print_left_out(out, layout.vcpus, topology_vcpus(&shape), "vCPUs");
 }
 
-static void print_guest(struct printer *out, const json_t *users)
+static void print_guest(struct printer *out, const json_t *results)
 {
-    const json_t *first = json_array_get(users, 0);
-    size_t count = json_array_size(users), named = result_in_matrix(first) ? 1 : MAX_NAMES;
+    const json_t *first = json_array_get(results, 0);
+    size_t count = json_array_size(results), named = result_in_matrix(first) ? 1 : MAX_NAMES;
     struct topology shape;
 
     if (!read_shape(json_object_get(first, "config"), &shape))
@@ -156,13 +158,13 @@ static void print_guest(struct printer *out, const json_t *users)
         emit(out, "<p>%u threads a core are too many to draw.</p>", shape.threads);
     emit(out, "<figcaption>");
     for (size_t i = 0; i < min_u64(count, named); i++)
-        emit(out, "%s%s", i ? ", " : "", result_title(json_array_get(users, i)).text);
+        emit(out, "%s%s", i ? ", " : "", result_title(json_array_get(results, i)).text);
     if (count > named)
         emit(out, " and %zu more", count - named);
     emit(out, "</figcaption></figure>\n");
 }
 
-/* Results whose diagrams would look alike go together. */
+/* Groups the results whose diagrams would be the same. */
 static bool add_to_guests(json_t *guests, json_t *result, const struct topology *shape)
 {
     char *key = NULL;
@@ -196,9 +198,9 @@ void html_topologies(struct printer *out, const json_t *results)
          "<h3>Topology</h3><p class='soft'>vCPUs, and the host CPU of each where that is fixed. "
          "&ensp;<span class='key c0'></span>sender &ensp;<span class='key c1'></span>target</p>"
          "<div class='figures'>\n");
-    each_member(guests, key, users)
+    each_member(guests, key, group)
         if (count++ < MAX_DIAGRAMS)
-            print_guest(out, users);
+            print_guest(out, group);
     emit(out, "</div>\n");
     print_left_out(out, MAX_DIAGRAMS, count, "guests");
 }
