@@ -42,15 +42,15 @@ static const struct check checks[] = {
 };
 
 static struct phrase judge(const struct check *check, const struct measurement *measurement,
-                           const json_t *result, enum finding_level *level)
+                           const json_t *result, enum severity *level)
 {
     const char *reason = json_text_at(result, "reason");
 
-    *level = measurement->status == RESULT_SKIPPED ? FINDING_NOTE : FINDING_FAILURE;
+    *level = measurement->status == RESULT_SKIPPED ? SEVERITY_NOTE : SEVERITY_FAILURE;
     if (measurement->status == RESULT_SKIPPED)
         return phrase_of("skipped: %s", reason);
     if (check->failure && strstr(reason, check->failure))
-        *level = FINDING_OK;
+        *level = SEVERITY_OK;
     if (check->failure)
         return phrase_of(*reason ? "made to fail: %s" : "a deliberate fault went unnoticed%s",
                          reason);
@@ -66,7 +66,7 @@ static struct phrase judge(const struct check *check, const struct measurement *
                          json_number_at(result, "min"));
 
     const char *proof = isnan(rate) ? "unproven" : result_proof(result);
-    *level = strcmp(proof, "ok") != 0 ? FINDING_NOTE : FINDING_OK;
+    *level = strcmp(proof, "ok") != 0 ? SEVERITY_NOTE : SEVERITY_OK;
     if (isnan(statistics_rate(measurement->statistics, "exits")))
         return phrase_of("p50 %.0f ns, proof %s", json_number_at(result, "p50"), proof);
     return phrase_of("p50 %.0f ns, %.2f exits an operation, proof %s",
@@ -74,13 +74,13 @@ static struct phrase judge(const struct check *check, const struct measurement *
                      statistics_rate(measurement->statistics, "exits"), proof);
 }
 
-static int run_check(struct plan *plan, const struct check *check, struct checkup *findings,
+static int run_check(struct plan *plan, const struct check *check, struct checkup *checkup,
                      struct error *error)
 {
     const struct probe bare = {.name = check->probe};
     const struct probe *row = catalogue_find(check->probe);
     struct settings settings = settings_default();
-    enum finding_level level;
+    enum severity level;
 
     settings.runs = 1;
     for (size_t i = 0; i < MAX_SETTINGS && check->settings[i]; i++)
@@ -94,13 +94,13 @@ static int run_check(struct plan *plan, const struct check *check, struct checku
 
     struct phrase detail = judge(check, plan->measurements[0], result, &level);
     json_decref(result);
-    findings_add(findings, check->name, level == FINDING_OK, level,
-                 level == FINDING_FAILURE ? "please report this, with the whole block" : NULL, "%s",
-                 detail.text);
-    return level == FINDING_FAILURE;
+    checkup_add(checkup, check->name, level == SEVERITY_OK, level,
+                level == SEVERITY_FAILURE ? "please report this, with the whole block" : NULL, "%s",
+                detail.text);
+    return level == SEVERITY_FAILURE;
 }
 
-int selftest(struct host *host, struct checkup *findings, struct error *error)
+int selftest(struct host *host, struct checkup *checkup, struct error *error)
 {
     struct selection usual = {0};
     int failures = 0;
@@ -110,7 +110,7 @@ int selftest(struct host *host, struct checkup *findings, struct error *error)
         const char *name = i < usual.count ? usual.choices[i].probe->name : NULL;
         struct plan plan = {host, timeline_attach};
         int failed = run_check(&plan, name ? &(struct check){name, name} : &checks[i - usual.count],
-                               findings, error);
+                               checkup, error);
 
         plan_free(&plan);
         TRY(failed);

@@ -4,5 +4,5 @@
 #include "bench/host/checks.h"
 #include "bench/host/host.h"
 
-/* Adds a finding for each check. Returns how many failed, or an error. No guest is crashed. */
-int selftest(struct host *host, struct checkup *findings, struct error *error);
+/* Adds an outcome for each check. Returns how many failed, or an error. No guest is crashed. */
+int selftest(struct host *host, struct checkup *checkup, struct error *error);

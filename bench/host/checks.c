@@ -25,16 +25,17 @@
 /* An idle state that takes longer than this to leave outweighs the wake-up being measured. */
 #define DEEP_IDLE_US 10
 
-void findings_add(struct checkup *findings, const char *check, bool good, enum finding_level level,
-                  const char *remedy, const char *format, ...)
+void checkup_add(struct checkup *checkup, const char *check, bool good, enum severity level,
+                 const char *remedy, const char *format, ...)
 {
-    if (findings->count == MAX_FINDINGS)
+    if (checkup->count == MAX_CHECKS)
         return;
-    struct finding *finding = &findings->list[findings->count++];
-    *finding = (struct finding){check, good ? FINDING_OK : level, .remedy = good ? NULL : remedy};
+    struct check_outcome *outcome = &checkup->list[checkup->count++];
+    *outcome =
+        (struct check_outcome){check, good ? SEVERITY_OK : level, .remedy = good ? NULL : remedy};
     va_list values;
     va_start(values, format);
-    vsnprintf(finding->detail, sizeof(finding->detail), format, values);
+    vsnprintf(outcome->detail, sizeof(outcome->detail), format, values);
     va_end(values);
 }
 
@@ -43,28 +44,28 @@ static const char *text_of(const json_t *object, const char *path, const char *f
     return json_string_value(json_at(object, path)) ?: fallback;
 }
 
-static void check_platform(struct checkup *findings, const json_t *host)
+static void check_platform(struct checkup *checkup, const json_t *host)
 {
     const char *backend = text_of(host, "backend", "unknown");
     bool interprets = json_is_true(json_at(host, "interprets_kernel_mode"));
     if (!strcmp(backend, "unknown"))
-        findings_add(findings, "backend", false, FINDING_NOTE,
-                     "load KVM's module for this processor, and make /sys visible", "unknown");
+        checkup_add(checkup, "backend", false, SEVERITY_NOTE,
+                    "load KVM's module for this processor, and make /sys visible", "unknown");
     else
-        findings_add(findings, "backend", !interprets, FINDING_WARNING,
-                     "for the cost of hardware exits, use a host with VT-x, SVM or arm64 KVM",
-                     "%s%s", backend, interprets ? ": guest kernel code is interpreted" : "");
+        checkup_add(checkup, "backend", !interprets, SEVERITY_WARNING,
+                    "for the cost of hardware exits, use a host with VT-x, SVM or arm64 KVM",
+                    "%s%s", backend, interprets ? ": guest kernel code is interpreted" : "");
 
     bool emulated = json_is_true(json_at(host, "emulated")),
          nested = json_is_true(json_at(host, "nested"));
-    findings_add(findings, "nesting", !emulated && !nested, FINDING_WARNING,
-                 "use bare metal for absolute figures", "%s",
-                 emulated ? "the CPU is emulated: times say nothing about hardware"
-                 : nested ? "this host is a VM: exits, timers and IPIs cost more"
-                          : "no hypervisor found under this host");
+    checkup_add(checkup, "nesting", !emulated && !nested, SEVERITY_WARNING,
+                "use bare metal for absolute figures", "%s",
+                emulated ? "the CPU is emulated: times say nothing about hardware"
+                : nested ? "this host is a VM: exits, timers and IPIs cost more"
+                         : "no hypervisor found under this host");
 }
 
-static void check_idle_states(struct checkup *findings, const json_t *host)
+static void check_idle_states(struct checkup *checkup, const json_t *host)
 {
     const json_t *deepest = NULL;
     json_int_t longest = 0;
@@ -76,65 +77,64 @@ static void check_idle_states(struct checkup *findings, const json_t *host)
         }
     }
     if (!deepest)
-        findings_add(findings, "idle-states", true, FINDING_OK, NULL, "none in use");
+        checkup_add(checkup, "idle-states", true, SEVERITY_OK, NULL, "none in use");
     else
-        findings_add(findings, "idle-states", longest <= DEEP_IDLE_US, FINDING_WARNING,
-                     "unless that is what you measure, run 'cpupower idle-set -D 11'",
-                     "waking from the deepest, %s, takes up to %lld us",
-                     text_of(deepest, "name", "unnamed"), longest);
+        checkup_add(checkup, "idle-states", longest <= DEEP_IDLE_US, SEVERITY_WARNING,
+                    "unless that is what you measure, run 'cpupower idle-set -D 11'",
+                    "waking from the deepest, %s, takes up to %lld us",
+                    text_of(deepest, "name", "unnamed"), longest);
 }
 
-static void check_core_types(struct checkup *findings, const json_t *host)
+static void check_core_types(struct checkup *checkup, const json_t *host)
 {
     const json_t *types = json_at(host, "core_types");
-    char list[sizeof(findings->list[0].detail)] = "";
+    char list[sizeof(checkup->list[0].detail)] = "";
     bool mixed = json_object_size(types) > 1;
     each_member(types, name, cpus)
         text_append(list, sizeof(list), "%s%s on %s", *list ? "; " : "", name,
                     json_string_value(cpus));
-    findings_add(findings, "core-types", !mixed, FINDING_WARNING,
-                 "a figure depends on the kind of core; give --pin the CPUs of one kind", "%s",
-                 mixed ? list : "no mixture found");
+    checkup_add(checkup, "core-types", !mixed, SEVERITY_WARNING,
+                "a figure depends on the kind of core; give --pin the CPUs of one kind", "%s",
+                mixed ? list : "no mixture found");
 }
 
-static void check_processor(struct checkup *findings, const json_t *host)
+static void check_processor(struct checkup *checkup, const json_t *host)
 {
     const char *governor = text_of(host, "governor", NULL);
-    findings_add(findings, "governor", !governor || !strcmp(governor, "performance"),
-                 FINDING_WARNING, "run 'cpupower frequency-set -g performance' for a steady clock",
-                 "%s", governor ? governor : "this kernel does not control the frequency");
-    check_idle_states(findings, host);
-    check_core_types(findings, host);
+    checkup_add(checkup, "governor", !governor || !strcmp(governor, "performance"),
+                SEVERITY_WARNING, "run 'cpupower frequency-set -g performance' for a steady clock",
+                "%s", governor ? governor : "this kernel does not control the frequency");
+    check_idle_states(checkup, host);
+    check_core_types(checkup, host);
 
     const char *smt = text_of(host, "smt", "unknown");
-    findings_add(findings, "smt", strcmp(smt, "on") != 0, FINDING_NOTE,
-                 "a busy sibling slows a vCPU; keep the siblings of the --pin CPUs idle", "%s",
-                 smt);
+    checkup_add(checkup, "smt", strcmp(smt, "on") != 0, SEVERITY_NOTE,
+                "a busy sibling slows a vCPU; keep the siblings of the --pin CPUs idle", "%s", smt);
 
     const char *source = text_of(host, "clocksource", "unknown");
-    findings_add(findings, "clocksource",
-                 !strcmp(source, "tsc") || !strcmp(source, "arch_sys_counter"), FINDING_WARNING,
-                 "the kernel does not keep time by the counter that we read; see why with "
-                 "'dmesg | grep -i clocksource'",
-                 "%s", source);
+    checkup_add(checkup, "clocksource",
+                !strcmp(source, "tsc") || !strcmp(source, "arch_sys_counter"), SEVERITY_WARNING,
+                "the kernel does not keep time by the counter that we read; see why with "
+                "'dmesg | grep -i clocksource'",
+                "%s", source);
 }
 
-void check_settings(struct checkup *findings, const json_t *fingerprint)
+void check_settings(struct checkup *checkup, const json_t *fingerprint)
 {
-    check_platform(findings, fingerprint);
-    check_processor(findings, fingerprint);
+    check_platform(checkup, fingerprint);
+    check_processor(checkup, fingerprint);
 
     const char *poll = text_of(fingerprint, "module_parameters/kvm/halt_poll_ns", NULL);
-    findings_add(findings, "halt-polling", poll && strcmp(poll, "0") != 0, FINDING_NOTE,
-                 "pass --halt-poll NS to measure wake-ups with a known amount of polling",
-                 "halt_poll_ns is %s", poll ? poll : "unknown");
+    checkup_add(checkup, "halt-polling", poll && strcmp(poll, "0") != 0, SEVERITY_NOTE,
+                "pass --halt-poll NS to measure wake-ups with a known amount of polling",
+                "halt_poll_ns is %s", poll ? poll : "unknown");
 
     const char *thp = text_of(fingerprint, "thp", "unavailable");
-    findings_add(findings, "huge-pages", !strcmp(thp, "always") || !strcmp(thp, "madvise"),
-                 FINDING_NOTE,
-                 "to measure with huge host pages, write 'madvise' to "
-                 "/sys/kernel/mm/transparent_hugepage/enabled",
-                 "transparent huge pages: %s", thp);
+    checkup_add(checkup, "huge-pages", !strcmp(thp, "always") || !strcmp(thp, "madvise"),
+                SEVERITY_NOTE,
+                "to measure with huge host pages, write 'madvise' to "
+                "/sys/kernel/mm/transparent_hugepage/enabled",
+                "transparent huge pages: %s", thp);
 }
 
 static const struct optional_capability common_capabilities[] = {
@@ -144,33 +144,33 @@ static const struct optional_capability common_capabilities[] = {
     {0},
 };
 
-static void check_capabilities(struct checkup *findings, const struct kvm *kvm)
+static void check_capabilities(struct checkup *checkup, const struct kvm *kvm)
 {
     const struct optional_capability *lists[] = {common_capabilities, arch_capabilities};
-    char missing[sizeof(findings->list[0].detail)] = "";
+    char missing[sizeof(checkup->list[0].detail)] = "";
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (const struct optional_capability *wanted = lists[i]; wanted->name; wanted++)
             if (!kvm_capability(kvm, wanted->number))
                 text_append(missing, sizeof(missing), "%sno %s (%s)", missing[0] ? "; " : "",
                             wanted->name, wanted->needed_for);
-    findings_add(findings, "capabilities", !missing[0], FINDING_NOTE,
-                 "what needs them cannot run here; try a newer kernel", "%s",
-                 missing[0] ? missing : "none missing");
-    findings_add(findings, "statistics", kvm->has_counters, FINDING_WARNING,
-                 "KVM's counters prove which path a probe took; use Linux 5.14 or later",
-                 "binary statistics are %s", kvm->has_counters ? "available" : "missing");
+    checkup_add(checkup, "capabilities", !missing[0], SEVERITY_NOTE,
+                "what needs them cannot run here; try a newer kernel", "%s",
+                missing[0] ? missing : "none missing");
+    checkup_add(checkup, "statistics", kvm->has_counters, SEVERITY_WARNING,
+                "KVM's counters prove which path a probe took; use Linux 5.14 or later",
+                "binary statistics are %s", kvm->has_counters ? "available" : "missing");
 }
 
-static void check_limits(struct checkup *findings, const struct kvm *kvm)
+static void check_limits(struct checkup *checkup, const struct kvm *kvm)
 {
     struct rlimit files = {RLIM_INFINITY, RLIM_INFINITY};
     getrlimit(RLIMIT_NOFILE, &files);
     uint64_t spare = files.rlim_cur - min_u64(files.rlim_cur, OTHER_DESCRIPTORS);
     uint64_t vcpus = min_u64(spare / DESCRIPTORS_PER_VCPU, kvm->max_vcpus);
-    findings_add(findings, "vcpus", vcpus == kvm->max_vcpus, FINDING_NOTE,
-                 "for larger VMs, raise the limit on open files (ulimit -n)",
-                 "KVM allows %u; the limit on open files allows %s%" PRIu64, kvm->max_vcpus,
-                 vcpus == kvm->max_vcpus ? "all " : "about ", vcpus);
+    checkup_add(checkup, "vcpus", vcpus == kvm->max_vcpus, SEVERITY_NOTE,
+                "for larger VMs, raise the limit on open files (ulimit -n)",
+                "KVM allows %u; the limit on open files allows %s%" PRIu64, kvm->max_vcpus,
+                vcpus == kvm->max_vcpus ? "all " : "about ", vcpus);
 }
 
 /* The device can open and still refuse a VM, as when another hypervisor holds the hardware. */
@@ -183,98 +183,97 @@ static int try_empty_vm(const struct kvm *kvm, struct error *error)
     return vm < 0 ? vm : 0;
 }
 
-int check_kvm(struct checkup *findings, const char *device, struct error *error)
+int check_kvm(struct checkup *checkup, const char *device, struct error *error)
 {
     struct kvm kvm;
     int status = kvm_open(&kvm, device, -1, NULL, error);
     if (status == 0) {
         status = try_empty_vm(&kvm, error);
         if (status == 0) {
-            findings_add(findings, "device", true, FINDING_OK, NULL, "%s creates VMs", device);
-            check_capabilities(findings, &kvm);
-            check_limits(findings, &kvm);
+            checkup_add(checkup, "device", true, SEVERITY_OK, NULL, "%s creates VMs", device);
+            check_capabilities(checkup, &kvm);
+            check_limits(checkup, &kvm);
         }
         kvm_close(&kvm);
     }
     if (status < 0) {
         error->kind = ERROR_NO_KVM;
-        findings_add(findings, "device", false, FINDING_FAILURE,
-                     "nothing can be measured until that is put right", "%s", error->message);
+        checkup_add(checkup, "device", false, SEVERITY_FAILURE,
+                    "nothing can be measured until that is put right", "%s", error->message);
     }
     return status;
 }
 
-static void check_cpus(struct checkup *findings)
+static void check_cpus(struct checkup *checkup)
 {
     long online = sysconf(_SC_NPROCESSORS_ONLN);
     struct cpu_list allowed = {0};
     struct error error;
     if (cpu_list_allowed(&allowed, &error) < 0)
-        findings_add(findings, "cpus", false, FINDING_WARNING, "pass --pin none", "%s",
-                     error.message);
+        checkup_add(checkup, "cpus", false, SEVERITY_WARNING, "pass --pin none", "%s",
+                    error.message);
     else
-        findings_add(findings, "cpus", allowed.count >= PAIR, FINDING_WARNING,
-                     "IPIs and wake-ups need two CPUs; widen the affinity (taskset, cpuset)",
-                     "%u allowed, of %ld online", allowed.count, online);
+        checkup_add(checkup, "cpus", allowed.count >= PAIR, SEVERITY_WARNING,
+                    "IPIs and wake-ups need two CPUs; widen the affinity (taskset, cpuset)",
+                    "%u allowed, of %ld online", allowed.count, online);
 
     double quota = cgroup_cpu_quota("/proc/self/cgroup", "/sys/fs/cgroup");
     if (isinf(quota))
-        findings_add(findings, "cpu-quota", true, FINDING_OK, NULL, "none");
+        checkup_add(checkup, "cpu-quota", true, SEVERITY_OK, NULL, "none");
     else
-        findings_add(
-            findings, "cpu-quota", quota >= allowed.count, FINDING_WARNING,
-            "throttling stalls vCPUs; limit by cpuset, or keep busy vCPUs within the quota",
-            "%.3g CPUs", quota);
+        checkup_add(checkup, "cpu-quota", quota >= allowed.count, SEVERITY_WARNING,
+                    "throttling stalls vCPUs; limit by cpuset, or keep busy vCPUs within the quota",
+                    "%.3g CPUs", quota);
     cpu_list_free(&allowed);
 
     double load;
     if (getloadavg(&load, 1) == 1)
-        findings_add(findings, "load", load <= BUSY_SHARE * (double)online, FINDING_WARNING,
-                     "stop other work: it lengthens tails and cuts halt polling short",
-                     "%.2f over the last minute", load);
+        checkup_add(checkup, "load", load <= BUSY_SHARE * (double)online, SEVERITY_WARNING,
+                    "stop other work: it lengthens tails and cuts halt polling short",
+                    "%.2f over the last minute", load);
 }
 
-static void check_tracing(struct checkup *findings)
+static void check_tracing(struct checkup *checkup)
 {
     bool visible = access("/sys/kernel/tracing/events/kvm/kvm_exit/id", R_OK) == 0 ||
                    access("/sys/kernel/debug/tracing/events/kvm/kvm_exit/id", R_OK) == 0;
-    findings_add(findings, "tracefs", visible, FINDING_NOTE,
-                 "to time exits in the kernel, be root, with tracefs on /sys/kernel/tracing",
-                 "KVM's tracepoints are %s", visible ? "visible" : "not visible");
+    checkup_add(checkup, "tracefs", visible, SEVERITY_NOTE,
+                "to time exits in the kernel, be root, with tracefs on /sys/kernel/tracing",
+                "KVM's tracepoints are %s", visible ? "visible" : "not visible");
 
     /* An event that counts nothing, but needs the same right to watch the kernel. */
     struct perf_event_attr event = {
         .type = PERF_TYPE_SOFTWARE, .size = sizeof(event), .config = PERF_COUNT_SW_DUMMY};
     int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
-    findings_add(findings, "perf", fd >= 0, FINDING_NOTE,
-                 "to time exits in the kernel, have CAP_PERFMON and no seccomp rule against it",
-                 "perf_event_open: %s", fd >= 0 ? "allowed" : strerror(errno));
+    checkup_add(checkup, "perf", fd >= 0, SEVERITY_NOTE,
+                "to time exits in the kernel, have CAP_PERFMON and no seccomp rule against it",
+                "perf_event_open: %s", fd >= 0 ? "allowed" : strerror(errno));
     if (fd >= 0)
         close(fd);
 }
 
-static void check_io_uring(struct checkup *findings)
+static void check_io_uring(struct checkup *checkup)
 {
     struct io_uring ring;
     int status = io_uring_queue_init(1, &ring, 0);
-    findings_add(findings, "io_uring", status == 0, FINDING_NOTE,
-                 "io.roundtrip uses it; see sysctl kernel.io_uring_disabled and seccomp rules",
-                 "%s", status == 0 ? "available" : strerror(-status));
+    checkup_add(checkup, "io_uring", status == 0, SEVERITY_NOTE,
+                "io.roundtrip uses it; see sysctl kernel.io_uring_disabled and seccomp rules", "%s",
+                status == 0 ? "available" : strerror(-status));
     if (status == 0)
         io_uring_queue_exit(&ring);
 }
 
-void check_resources(struct checkup *findings)
+void check_resources(struct checkup *checkup)
 {
     bool invariant = arch_counter_is_invariant();
-    findings_add(findings, "counter", invariant, FINDING_WARNING,
-                 "times are wrong if its rate changes; in a VM, offer the guest 'invtsc'", "%s",
-                 invariant ? "invariant" : "not declared invariant");
+    checkup_add(checkup, "counter", invariant, SEVERITY_WARNING,
+                "times are wrong if its rate changes; in a VM, offer the guest 'invtsc'", "%s",
+                invariant ? "invariant" : "not declared invariant");
     double step = counter_resolution();
-    findings_add(findings, "counter-step", step == 1, FINDING_NOTE,
-                 "percentiles move in these steps; for the shortest probes, read the mean",
-                 step == 1 ? "fine" : "the counter advances %.1f ticks at a time", step);
-    check_cpus(findings);
-    check_tracing(findings);
-    check_io_uring(findings);
+    checkup_add(checkup, "counter-step", step == 1, SEVERITY_NOTE,
+                "percentiles move in these steps; for the shortest probes, read the mean",
+                step == 1 ? "fine" : "the counter advances %.1f ticks at a time", step);
+    check_cpus(checkup);
+    check_tracing(checkup);
+    check_io_uring(checkup);
 }

@@ -3,38 +3,37 @@
 
 #include "bench/host/fingerprint.h"
 
-enum finding_level {
-    FINDING_OK,
-    FINDING_NOTE,    /* something cannot be measured here, or is worth knowing */
-    FINDING_WARNING, /* figures will be distorted or noisy */
-    FINDING_FAILURE, /* nothing can be measured */
+enum severity {
+    SEVERITY_OK,
+    SEVERITY_NOTE,    /* something cannot be measured here, or is worth knowing */
+    SEVERITY_WARNING, /* figures will be distorted or noisy */
+    SEVERITY_FAILURE, /* nothing can be measured */
 };
 
-struct finding {
+struct check_outcome {
     const char *check;
-    enum finding_level level;
+    enum severity level;
     char detail[sizeof(((struct error *)0)->message)];
     const char *remedy; /* NULL when all is well */
 };
 
-#define MAX_FINDINGS 64
+#define MAX_CHECKS 64
 
 struct checkup {
     size_t count;
-    struct finding list[MAX_FINDINGS];
+    struct check_outcome list[MAX_CHECKS];
 };
 
-/* Adds a finding that is OK if `good`, and otherwise has the level and the remedy. */
-__attribute__((format(printf, 6, 7))) void findings_add(struct checkup *findings, const char *check,
-                                                        bool good, enum finding_level level,
-                                                        const char *remedy, const char *format,
-                                                        ...);
+/* Adds an outcome that is OK if `good`, and otherwise has the level and the remedy. */
+__attribute__((format(printf, 6, 7))) void checkup_add(struct checkup *checkup, const char *check,
+                                                       bool good, enum severity level,
+                                                       const char *remedy, const char *format, ...);
 
-/* The KVM device, its capabilities and its limits. An unusable one is a finding and an error. */
-int check_kvm(struct checkup *findings, const char *device, struct error *error);
+/* The KVM device, its capabilities and its limits. An unusable one is an outcome and an error. */
+int check_kvm(struct checkup *checkup, const char *device, struct error *error);
 
 /* What follows from a fingerprint alone. */
-void check_settings(struct checkup *findings, const json_t *fingerprint);
+void check_settings(struct checkup *checkup, const json_t *fingerprint);
 
 /* What this process has and may use, now. */
-void check_resources(struct checkup *findings);
+void check_resources(struct checkup *checkup);

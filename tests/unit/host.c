@@ -130,15 +130,15 @@ TEST(banners_say_what_distorts_the_figures)
 /* The checks that are not OK, each followed by a space. */
 static void assert_complaints(const char *root, const char *expected)
 {
-    struct checkup findings = {0};
+    struct checkup checkup = {0};
     char complaints[256] = "";
     json_t *host = host_fingerprint_at(root, &bare_metal, 0);
-    check_settings(&findings, host);
+    check_settings(&checkup, host);
     json_decref(host);
-    for (size_t i = 0; i < findings.count; i++) {
-        assert_int_equal(findings.list[i].level != FINDING_OK, findings.list[i].remedy != NULL);
-        if (findings.list[i].level != FINDING_OK)
-            text_append(complaints, sizeof(complaints), "%s ", findings.list[i].check);
+    for (size_t i = 0; i < checkup.count; i++) {
+        assert_int_equal(checkup.list[i].level != SEVERITY_OK, checkup.list[i].remedy != NULL);
+        if (checkup.list[i].level != SEVERITY_OK)
+            text_append(complaints, sizeof(complaints), "%s ", checkup.list[i].check);
     }
     assert_string_equal(complaints, expected);
 }

@@ -13,14 +13,14 @@ static const struct {
     const char *name;
     const char *look;
 } levels[] = {
-    [FINDING_OK] = {"ok", "good"},
-    [FINDING_NOTE] = {"note", "note"},
-    [FINDING_WARNING] = {"warning", "warned"},
-    [FINDING_FAILURE] = {"failure", "failed"},
+    [SEVERITY_OK] = {"ok", "good"},
+    [SEVERITY_NOTE] = {"note", "note"},
+    [SEVERITY_WARNING] = {"warning", "warned"},
+    [SEVERITY_FAILURE] = {"failure", "failed"},
 };
 
 /* With the self-test, it is a fenced block that survives being pasted into a bug report. */
-static void print_table(struct printer *out, const json_t *host, const struct checkup *findings,
+static void print_table(struct printer *out, const json_t *host, const struct checkup *checkup,
                         bool fenced)
 {
     struct column columns[] = {{.width = 8}, {.width = 14}, {.width = 0}};
@@ -30,14 +30,14 @@ static void print_table(struct printer *out, const json_t *host, const struct ch
         emit(out, "```\nexitlab %s on %s, ", EXITLAB_VERSION, json_text_at(host, "arch"));
     emit(out, "%s, Linux %s\n\n", json_text_at(host, "cpu"), json_text_at(host, "kernel"));
     while (table_pass(&table)) {
-        for (const struct finding *finding = findings->list;
-             finding < findings->list + findings->count; finding++) {
-            table_styled(&table, levels[finding->level].look, levels[finding->level].name);
-            table_cell(&table, finding->check);
-            table_cell(&table, finding->detail);
+        for (const struct check_outcome *outcome = checkup->list;
+             outcome < checkup->list + checkup->count; outcome++) {
+            table_styled(&table, levels[outcome->level].look, levels[outcome->level].name);
+            table_cell(&table, outcome->check);
+            table_cell(&table, outcome->detail);
             table_end_row(&table);
-            if (finding->remedy)
-                table_note(&table, 2, phrase_of("-> %s", finding->remedy).text);
+            if (outcome->remedy)
+                table_note(&table, 2, phrase_of("-> %s", outcome->remedy).text);
         }
     }
     if (fenced) {
@@ -47,48 +47,48 @@ static void print_table(struct printer *out, const json_t *host, const struct ch
     }
 }
 
-static void print_json(struct printer *out, json_t *host, const struct checkup *findings,
+static void print_json(struct printer *out, json_t *host, const struct checkup *checkup,
                        bool usable)
 {
     json_t *report =
         printer_keep(out, json_pack("{sb s[] sO}", "usable", usable, "findings", "host", host));
 
-    for (const struct finding *finding = findings->list; finding < findings->list + findings->count;
-         finding++)
+    for (const struct check_outcome *outcome = checkup->list;
+         outcome < checkup->list + checkup->count; outcome++)
         out->out_of_memory |=
             !json_push(json_at(report, "findings"),
-                       json_pack("{ss ss so ss?}", "check", finding->check, "level",
-                                 levels[finding->level].name, "detail", json_text(finding->detail),
-                                 "remedy", finding->remedy));
+                       json_pack("{ss ss so ss?}", "check", outcome->check, "level",
+                                 levels[outcome->level].name, "detail", json_text(outcome->detail),
+                                 "remedy", outcome->remedy));
     /* A failed write shows on the stream, and output_close() reports it. */
     out->out_of_memory |=
         json_dumpf(report, out->stream, JSON_INDENT(2)) < 0 && !ferror(out->stream);
     emit(out, "\n");
 }
 
-static int run_selftest(const struct arguments *arguments, struct checkup *findings,
+static int run_selftest(const struct arguments *arguments, struct checkup *checkup,
                         struct error *error)
 {
     struct host host;
 
     TRY(open_host(arguments, NULL, &host, error));
 
-    int failures = selftest(&host, findings, error);
+    int failures = selftest(&host, checkup, error);
     close_host(&host);
     return failures;
 }
 
 static int examine(const struct arguments *arguments, bool json, json_t *host, struct error *error)
 {
-    struct checkup findings = {0};
+    struct checkup checkup = {0};
     struct error refusal;
     bool usable =
-        check_kvm(&findings, option_value(arguments, "device", KVM_DEFAULT_DEVICE), &refusal) == 0;
-    check_settings(&findings, host);
-    check_resources(&findings);
+        check_kvm(&checkup, option_value(arguments, "device", KVM_DEFAULT_DEVICE), &refusal) == 0;
+    check_settings(&checkup, host);
+    check_resources(&checkup);
 
     bool testing = option_given(arguments, "selftest");
-    int failures = testing && usable ? run_selftest(arguments, &findings, error) : 0;
+    int failures = testing && usable ? run_selftest(arguments, &checkup, error) : 0;
     TRY(failures);
 
     struct output output;
@@ -96,9 +96,9 @@ static int examine(const struct arguments *arguments, bool json, json_t *host, s
 
     struct printer out = {output.stream, SYNTAX_TEXT, {output_wants_colour(output.stream)}};
     if (json)
-        print_json(&out, host, &findings, usable);
+        print_json(&out, host, &checkup, usable);
     else
-        print_table(&out, host, &findings, testing);
+        print_table(&out, host, &checkup, testing);
     TRY(output_close(&output, printer_close(&out) ? 0 : error_no_memory(error), error));
     if (failures)
         return error_failed(error, EPROTO, "%d of the self-test's checks failed", failures);
