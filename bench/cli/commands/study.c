@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "bench/cli/measuring.h"
-#include "bench/studies/common/study.h"
+#include "bench/studies/common/list.h"
 
 static const struct option_spec study_options[] = {
     {"quick", NULL, "fewer and shorter runs: at most 20 s on real KVM"},

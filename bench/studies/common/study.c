@@ -9,29 +9,6 @@
 #include "bench/util/parse.h"
 #include "vmm/text.h"
 
-#define ENTRY(name) extern const struct study name##_study;
-#include "studies.def"
-#undef ENTRY
-
-#define ENTRY(name) &name##_study,
-const struct study *const studies[] = {
-#include "studies.def"
-    NULL,
-};
-
-int study_find(const char *name, const struct study **study, struct error *error)
-{
-    const char *names[COUNT_OF(studies)] = {0};
-
-    for (size_t i = 0; studies[i]; i++)
-        names[i] = studies[i]->name;
-
-    int index = parse_choice("study", name, names, error);
-    TRY(index);
-    *study = studies[index];
-    return 0;
-}
-
 int study_settings(const struct study *study, bool quick, struct settings *settings,
                    struct error *error)
 {

@@ -36,10 +36,6 @@ struct study {
     void (*write_up)(const struct inquiry *inquiry, struct write_up *write_up);
 };
 
-extern const struct study *const studies[]; /* NULL-terminated */
-
-int study_find(const char *name, const struct study **study, struct error *error);
-
 /* The study's defaults, for the user's settings to go on top of. */
 int study_settings(const struct study *study, bool quick, struct settings *settings,
                    struct error *error);
