@@ -110,7 +110,7 @@ int arguments_parse(const struct command *command, char *const *line, struct arg
             arguments->words[arguments->word_count++] = optarg;
         else if (spec)
             arguments->options[arguments->option_count++] =
-                (struct given_option){spec, spec->value ? optarg : ""};
+                (struct given_option){spec, spec->value ? optarg : "", arguments->word_count};
         else
             return refuse_option(command, &tables, line[optind - 1], error);
     }

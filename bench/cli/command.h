@@ -15,7 +15,8 @@ enum exit_status {
 
 struct given_option {
     const struct option_spec *spec;
-    const char *value; /* "" for a flag */
+    const char *value;   /* "" for a flag */
+    size_t words_before; /* the operands that came earlier on the line */
 };
 
 struct arguments {

@@ -3,13 +3,7 @@
 
 #include "bench/measure/job.h"
 #include "bench/measure/statistics.h"
-
-/* In ascending order of doubt. */
-enum proof {
-    PROOF_OK,
-    PROOF_UNPROVEN, /* this host does not count it */
-    PROOF_NO,
-};
+#include "bench/util/proof.h"
 
 /* One entry of a row's evidence, held against the counts. */
 struct claim {

@@ -5,7 +5,7 @@
 
 /* In bench/probes/NAME, for each architecture. */
 extern const struct probe *const arch_probe_tables[]; /* NULL-terminated */
-extern const struct alias arch_aliases[];             /* ended by an empty one */
+extern const struct alias *const arch_aliases;        /* ended by an empty one */
 
 /* All of them, family by family. */
 void catalogue_all(struct selection *selection);

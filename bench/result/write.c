@@ -4,7 +4,6 @@
 #include "bench/stats/distribution.h"
 
 static const char *const status_names[] = {"ok", "skipped", "failed"};
-static const char *const proof_names[] = {"ok", "unproven", "no"};
 static const char *const claim_names[] = {"confirmed", "unavailable", "contradicted"};
 
 /* Appends `value` to a list that may be NULL. After any failure the list is NULL. */
@@ -218,7 +217,7 @@ json_t *result_json(const struct result *result)
                              status_names[result->status], "reason", json_text(result->reason),
                              "config", config_json(measurement), "unit", "ns", "warnings", texts,
                              "warning_codes", codes);
-    json = with(json, "proof", json_string(proof_names[result->claims.proof]));
+    json = with(json, "proof", json_string(proof_name(result->claims.proof)));
     if (measurement->status == RESULT_OK && measurement->run_count)
         json = with(json, "evidence", claims_json(&result->claims));
     return result->status == RESULT_OK ? with_figures(json, result) : json;
