@@ -4,6 +4,7 @@
 #include "bench/cli/measuring.h"
 #include "bench/probes/catalogue.h"
 #include "bench/report/output.h"
+#include "bench/report/table.h"
 #include "bench/util/parse.h"
 #include "vmm/text.h"
 
@@ -62,76 +63,80 @@ static json_t *describe(const struct choice *choice, struct host *host,
                      describe_parameters(probe), "aliases", describe_aliases(probe));
 }
 
-static void print_names(FILE *out, const json_t *list, const char *quote)
+static void print_names(struct printer *out, const json_t *list, const char *format)
 {
-    for (size_t i = 0; i < json_array_size(list); i++) {
-        const json_t *item = json_array_get(list, i);
-
-        fprintf(out, "%s%s%s%s", i ? ", " : "", quote,
-                json_is_string(item) ? json_string_value(item) : json_text_at(item, "name"), quote);
+    each_item(list, i, item) {
+        emit(out, "%s", i ? ", " : "");
+        emit(out, format, json_string_value(item) ?: json_text_at(item, "name"));
     }
 }
 
-static void print_row(FILE *out, const json_t *probe, bool has_kvm, bool detailed)
+static void print_details(struct printer *out, const json_t *probe)
 {
-    const json_t *parameters = json_object_get(probe, "parameters");
-    const json_t *aliases = json_object_get(probe, "aliases");
-    bool available = json_is_true(json_object_get(probe, "available"));
+    struct column columns[] = {{.width = 12, "name"}, {.width = 8, "default"}, {.path = "meaning"}};
+    struct table table = {out, columns, COUNT_OF(columns), .indent = "    "};
 
-    fprintf(out, "%-22s %c %-4s %s\n", json_text_at(probe, "name"),
-            json_is_true(json_object_get(probe, "default")) ? '*' : ' ', available ? "yes" : "no",
-            json_text_at(probe, "meaning"));
-    if (has_kvm && !available)
-        fprintf(out, "%29s (%s)\n", "", json_text_at(probe, "reason"));
-    for (size_t i = 0; detailed && i < json_array_size(parameters); i++) {
-        const json_t *parameter = json_array_get(parameters, i);
-        const char *choices = json_text_at(parameter, "choices");
-
-        fprintf(out, "    %-12s %-8s %s%s%s\n", json_text_at(parameter, "name"),
-                json_text_at(parameter, "default"), json_text_at(parameter, "meaning"),
-                *choices ? ": " : "", choices);
+    while (table_pass(&table)) {
+        each_item(json_at(probe, "parameters"), i, parameter) {
+            table_fields(&table, parameter);
+            if (*json_text_at(parameter, "choices"))
+                emit(out, ": %s", json_text_at(parameter, "choices"));
+            table_end_row(&table);
+        }
     }
-    if (detailed && json_array_size(aliases)) {
-        fputs("    also called  ", out);
-        print_names(out, aliases, "");
-        fputc('\n', out);
+    if (json_at(probe, "aliases/0")) {
+        emit(out, "    also called  ");
+        print_names(out, json_at(probe, "aliases"), "%s");
+        emit(out, "\n");
     }
 }
 
-static void print_markdown_row(FILE *out, const json_t *probe)
+static void print_text(struct printer *out, const json_t *probes, bool has_kvm, bool detailed)
 {
-    fprintf(out, "| `%s`%s | %s | ", json_text_at(probe, "name"),
-            json_is_true(json_object_get(probe, "default")) ? " *" : "",
-            json_text_at(probe, "meaning"));
-    print_names(out, json_object_get(probe, "parameters"), "");
-    fputs(" | ", out);
-    print_names(out, json_object_get(probe, "aliases"), "`");
-    fputs(" |\n", out);
+    struct column columns[] = {
+        {"probe", .width = 22, "name"},
+        {"", .width = 1},
+        {"here", .width = 4},
+        {"what it times (* in the default set)", .path = "meaning"},
+    };
+    struct table table = {out, columns, COUNT_OF(columns)};
+
+    while (table_pass(&table)) {
+        each_item(probes, i, probe) {
+            bool available = json_is_true(json_at(probe, "available"));
+
+            table_fields(&table, probe);
+            table_cell(&table, json_is_true(json_at(probe, "default")) ? "*" : "");
+            table_cell(&table, available ? "yes" : "no");
+            table_fields(&table, probe);
+            table_end_row(&table);
+            if (has_kvm && !available)
+                table_note(&table, 3, phrase_of("(%s)", json_text_at(probe, "reason")).text);
+            if (detailed)
+                print_details(out, probe);
+        }
+    }
 }
 
-static bool print_list(FILE *out, const json_t *document, enum layout layout, bool has_kvm,
-                       bool detailed)
+static void print_markdown(struct printer *out, const json_t *probes)
 {
-    const json_t *probes = json_object_get(document, "probes");
+    struct column columns[] = {
+        {"probe"}, {"what it times", .path = "meaning"}, {"parameters"}, {"in kvm-unit-tests"}};
+    struct table table = {out, columns, COUNT_OF(columns)};
 
-    if (layout == LAYOUT_JSON)
-        return write_json(out, document, NULL);
-    if (layout == LAYOUT_TABLE)
-        fprintf(out, "%-24s here what it times (* in the default set)\n", "probe");
-    if (layout == LAYOUT_MARKDOWN)
-        fputs("| probe | what it times | parameters | in kvm-unit-tests |\n|---|---|---|---|\n",
-              out);
-    for (size_t i = 0; i < json_array_size(probes); i++) {
-        const json_t *probe = json_array_get(probes, i);
-
-        if (layout == LAYOUT_TABLE)
-            print_row(out, probe, has_kvm, detailed);
-        else if (layout == LAYOUT_MARKDOWN)
-            print_markdown_row(out, probe);
-        else
-            fprintf(out, "%s\n", json_text_at(probe, "name"));
+    while (table_pass(&table)) {
+        each_item(probes, i, probe) {
+            table_cell(&table, "");
+            emit(out, json_is_true(json_at(probe, "default")) ? "`%s` *" : "`%s`",
+                 json_text_at(probe, "name"));
+            table_fields(&table, probe);
+            table_cell(&table, "");
+            print_names(out, json_at(probe, "parameters"), "%s");
+            table_cell(&table, "");
+            print_names(out, json_at(probe, "aliases"), "`%s`");
+            table_end_row(&table);
+        }
     }
-    return true;
 }
 
 static int list(const struct arguments *arguments, struct error *error)
@@ -154,21 +159,27 @@ static int list(const struct arguments *arguments, struct error *error)
 
     bool opened = layout <= LAYOUT_JSON && open_host(arguments, NULL, &host, &obstacle) == 0;
     bool has_kvm = opened && host_check_kvm(&host, &obstacle) == 0;
-    json_t *document = json_pack("{s[]}", "probes");
-    bool complete = true;
+    struct printer out = {output.stream, layout == LAYOUT_MARKDOWN ? SYNTAX_MARKDOWN : SYNTAX_TEXT};
+    json_t *document = printer_keep(&out, json_pack("{s[]}", "probes"));
+    json_t *probes = json_at(document, "probes");
 
     for (size_t i = 0; i < selection.count; i++)
-        complete &=
-            json_push(json_object_get(document, "probes"),
-                      describe(&selection.choices[i], opened ? &host : NULL, &settings, obstacle));
+        out.out_of_memory |= !json_push(
+            probes, describe(&selection.choices[i], opened ? &host : NULL, &settings, obstacle));
     if (opened)
         close_host(&host);
     if (obstacle.code)
         fprintf(stderr, "exitlab: no probe can run here: %s\n", obstacle.message);
-    complete = complete && print_list(output.stream, document, (enum layout)layout, has_kvm,
-                                      arguments->word_count);
-    json_decref(document);
-    return output_close(&output, complete ? STATUS_DONE : error_no_memory(error), error);
+    if (layout == LAYOUT_JSON)
+        out.out_of_memory |= !write_json(out.stream, document, NULL);
+    else if (layout == LAYOUT_TABLE)
+        print_text(&out, probes, has_kvm, arguments->word_count);
+    else if (layout == LAYOUT_MARKDOWN)
+        print_markdown(&out, probes);
+    else
+        each_item(probes, i, probe)
+            emit(&out, "%s\n", json_text_at(probe, "name"));
+    return output_close(&output, printer_close(&out) ? STATUS_DONE : error_no_memory(error), error);
 }
 
 static const struct option_spec options[] = {
