@@ -1,5 +1,7 @@
 #include "bench/measure/job.h"
 
+#define LONGEST_HIDDEN_STEP 128 /* in ticks; AMD's 10 ns are at most 60 */
+
 /* The parameter's index among the job's arguments, or argument_count. */
 static size_t find_argument(const struct job *job, const struct parameter *wanted)
 {
@@ -61,4 +63,14 @@ bool job_in_user_mode(const struct job *job, enum abi_role role)
 enum abi_role job_recording_role(const struct job *job)
 {
     return job->probe->target_records ? ROLE_TARGET : ROLE_SENDER;
+}
+
+/* A step that does not show as readings that stand still takes time to find, so we seldom look. */
+bool job_too_short(const struct job *job, double ticks, double steps)
+{
+    struct host *host = job->host;
+
+    if (host->counter_step > 1)
+        return ticks < steps * (double)host->counter_step;
+    return ticks < steps * LONGEST_HIDDEN_STEP && ticks < steps * host_resolution(host);
 }

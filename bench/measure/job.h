@@ -62,3 +62,6 @@ void job_override(struct job *job, const struct parameter *parameter, uint64_t v
 
 bool job_in_user_mode(const struct job *job, enum abi_role role);
 enum abi_role job_recording_role(const struct job *job);
+
+/* Whether a time lasts fewer than `steps` steps of the host's counter. */
+bool job_too_short(const struct job *job, double ticks, double steps);

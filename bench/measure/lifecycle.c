@@ -14,8 +14,7 @@
 #define MAX_WARM_UP_SAMPLES 200
 #define SETTLING_SAMPLES 2 /* for each busy vCPU */
 
-/* In steps of the counter: a sample shorter than the first is repeated until it is the second. */
-#define TOO_FEW_STEPS 8
+/* A shorter sample is repeated, so that one step of the counter is at most 1% of it. */
 #define ENOUGH_STEPS 100
 #define MAX_REPEAT 65536
 #define REPEAT_GROWTH 4
@@ -158,13 +157,11 @@ int run_phase(struct run *run, struct phase phase, struct error *error)
 /* Decided in a job's first VM and then kept, so that all its runs measure the same thing. */
 static int choose_repeat(struct run *run, struct phase warm_up, struct error *error)
 {
-    double step = (double)run->job->host->counter_step;
+    const struct histogram *samples = &run->statistics->series[0];
 
     run->repeat = 1;
-    for (double wanted = TOO_FEW_STEPS;
-         histogram_percentile(&run->statistics->series[0], 50) < wanted * step &&
-         run->repeat < MAX_REPEAT;
-         wanted = ENOUGH_STEPS) {
+    while (run->repeat < MAX_REPEAT &&
+           job_too_short(run->job, histogram_percentile(samples, 50), ENOUGH_STEPS)) {
         run->repeat *= REPEAT_GROWTH;
         TRY(run_phase(run, warm_up, error));
     }

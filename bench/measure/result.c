@@ -4,7 +4,8 @@
 #include "bench/measure/snapshot.h"
 #include "vmm/text.h"
 
-#define COARSE_STEPS 8
+#define COARSE_STEPS \
+    20 /* below this, a step is more than the least change that `compare` reports */
 #define ENOUGH_SENDER_OVERLAP 0.5
 #define ENOUGH_VM_OVERLAP 0.8
 #define RUNS_DISAGREE 2.0 /* the ratio of the slowest run's median to the fastest's */
@@ -135,10 +136,9 @@ static void warn_of_counter(struct result *result)
             &result->warnings, "repeated",
             "the counter is too coarse for one operation, so each sample is the mean of %zu",
             (size_t)statistics->repeat);
-    else if (histogram_percentile(&statistics->series[0], 50) <
-             COARSE_STEPS * (double)job->host->counter_step)
+    else if (job_too_short(job, histogram_percentile(&statistics->series[0], 50), COARSE_STEPS))
         add_warning(&result->warnings, "coarse",
-                    "a sample is only a few ticks of the counter, so the percentiles are coarse");
+                    "a sample is only a few steps of the counter, so the percentiles are coarse");
 }
 
 static void withhold(struct result *result, enum status status, const char *reason)
