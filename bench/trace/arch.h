@@ -1,4 +1,4 @@
-/* What an architecture provides to the timeline, in bench/probes/NAME/timeline.c. */
+/* What an architecture provides to the timeline, in bench/trace/NAME/tracepoints.c. */
 #pragma once
 
 #include "vmm/vm.h"

@@ -4,8 +4,6 @@
  */
 #include "bench/trace/breakdown.h"
 
-#include <stdlib.h>
-
 #include "bench/util/json.h"
 
 #define QUARTER 0.25
@@ -46,30 +44,20 @@ static size_t band_of(uint64_t ticks)
     return ((size_t)shift << BAND_BITS) + (ticks >> shift);
 }
 
-int breakdown_add(struct breakdown *breakdown, const struct split *split)
+void breakdown_add(struct breakdown *breakdown, const struct split *split)
 {
     uint64_t whole = 0;
 
     for (size_t i = 0; i < PARTS; i++)
         whole += split->parts[i];
 
-    struct band **band = &breakdown->bands[band_of(whole)];
-    if (!*band && !(*band = calloc(1, sizeof(**band))))
-        return -ENOMEM;
-    (*band)->samples++;
+    struct band *band = &breakdown->bands[band_of(whole)];
+    band->samples++;
     breakdown->samples++;
     for (size_t i = 0; i < PARTS; i++) {
-        (*band)->sum.parts[i] += split->parts[i];
+        band->sum.parts[i] += split->parts[i];
         breakdown->samples_with[i] += split->parts[i] > 0;
     }
-    return 0;
-}
-
-void breakdown_free(struct breakdown *breakdown)
-{
-    for (size_t i = 0; i < BANDS; i++)
-        free(breakdown->bands[i]);
-    *breakdown = (struct breakdown){0};
 }
 
 /* A part's mean, leaving out a share of the shortest samples and as many of the longest. */
@@ -79,9 +67,9 @@ static double trimmed_mean(const struct breakdown *breakdown, enum part part, do
     double rank = 0, sum = 0;
 
     for (size_t i = 0; i < BANDS; i++) {
-        const struct band *band = breakdown->bands[i];
+        const struct band *band = &breakdown->bands[i];
 
-        if (!band)
+        if (!band->samples)
             continue;
 
         double within = fmin(rank + (double)band->samples, high) - fmax(rank, low);

@@ -1,65 +1,23 @@
-/* Splitting samples into parts at the events that fall within them. */
+/* The mean parts of many samples. */
 #pragma once
 
-#include "bench/trace/events.h"
+#include "bench/trace/split.h"
 
-/* In the order in which they happen. docs/timeline.md says where each begins and ends. */
-enum part {
-    PART_LEAVE_GUEST,
-    PART_KERNEL,
-    PART_TO_MONITOR,
-    PART_MONITOR,
-    PART_FROM_MONITOR,
-    PART_REENTER_GUEST,
-
-    PART_SENDER_EXIT,
-    PART_DELIVERY,
-    PART_POLL_WAKE,
-    PART_SCHEDULER_WAKE,
-    PART_KICK,
-    PART_DELIVERY_AND_WAKE,
-    PART_UNTIL_SCHEDULED,
-    PART_AFTER_SCHEDULED,
-    PART_ENTRY,
-    PART_HANDLER,
-    PART_ACKNOWLEDGE,
-
-    PART_REMAINDER,
-    PARTS
-};
-
-const char *part_name(enum part part);
-
-/* Ticks. The parts of one sample add up to it exactly. */
-struct split {
-    uint64_t parts[PARTS];
-};
-
-/* In split.c. Each takes a sample's event, and the `count` events that follow it until its end. */
-struct split split_exit(const struct event *sample, size_t count);
-/* `sender` may be NO_VCPU, for a timer; the vCPU of the sample is then the one that wakes. */
-struct split split_wake_up(const struct event *sample, size_t count, uint32_t sender);
-#define NO_VCPU UINT32_MAX
-
-/* Sums by the length of the sample, so that the typical ones can be told apart afterwards. */
 #define BAND_BITS 3
 #define BANDS (64 << BAND_BITS)
 
-struct band {
-    uint64_t samples;
-    struct split sum;
-};
-
-/* All zeroes is an empty one. */
+/* All zeroes is an empty one. Sums are kept by the sample's length, to find the typical ones. */
 struct breakdown {
-    struct band *bands[BANDS];
+    struct band {
+        uint64_t samples;
+        struct split sum;
+    } bands[BANDS];
     uint64_t samples;
     uint64_t samples_with[PARTS];
 };
 
-/* Returns 0 or -ENOMEM. */
-int breakdown_add(struct breakdown *breakdown, const struct split *split);
-void breakdown_free(struct breakdown *breakdown);
+void breakdown_add(struct breakdown *breakdown, const struct split *split);
+const char *part_name(enum part part);
 
 bool job_is_wake_up(const struct job *job);
 

@@ -9,6 +9,7 @@
 #include "bench/measure/measurement.h"
 
 #define REASON_BYTES 32
+#define MAX_REASONS 64 /* further kinds of exit are all named "other" */
 
 /* Events of one instant come in this order. */
 enum event_kind {
@@ -35,7 +36,7 @@ struct event {
         } sample;
         enum exit_type returned;
         struct {
-            const char *reason; /* the kernel's name for it; valid until the VM is closed */
+            const char *reason; /* the kernel's name for it; valid as long as the recorder */
             uint64_t pc;        /* the guest's */
         } exit;
         uint32_t interrupted; /* a vCPU */

@@ -1,148 +1,91 @@
 #include "bench/trace/format.h"
 
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
-#define DECIMAL 10
-#define HEXADECIMAL 16
-
-/* Each function here that takes `rest` consumes the text that it has read. */
-static void advance(struct format *rest, size_t bytes)
+/* The text after the first `word`, or NULL if there is none. Accepts NULL. */
+static const char *after(const char *text, const char *word)
 {
-    rest->text += bytes;
-    rest->length -= bytes;
+    const char *found = text ? strstr(text, word) : NULL;
+
+    return found ? found + strlen(word) : NULL;
 }
 
-static void skip_any(struct format *rest, const char *characters)
+/* Returns the text after the number, or NULL if `text` is NULL or does not start with one. */
+static const char *read_number(const char *text, uint64_t *number)
 {
-    while (rest->length && *rest->text && strchr(characters, *rest->text))
-        advance(rest, 1);
+    char *end;
+
+    if (!text || !isdigit((unsigned char)*text))
+        return NULL;
+    errno = 0;
+    *number = strtoull(text, &end, 0);
+    return errno ? NULL : end;
 }
 
-static bool take(struct format *rest, const char *word)
+bool format_id(const char *format, uint64_t *id)
 {
-    if (rest->length < strlen(word) || memcmp(rest->text, word, strlen(word)) != 0)
-        return false;
-    advance(rest, strlen(word));
-    return true;
+    return read_number(after(format, "\nID: "), id);
 }
 
-/* Consumes up to and including `word`. What came before it goes to `before`, unless NULL. */
-static bool take_through(struct format *rest, const char *word, struct format *before)
+/* A field's line is "field:unsigned int exit_reason;\toffset:8;\tsize:4;\tsigned:0;". */
+bool format_field(const char *format, const char *name, struct field *field)
 {
-    const char *found = memmem(rest->text, rest->length, word, strlen(word));
-
-    if (!found)
-        return false;
-    if (before)
-        *before = (struct format){rest->text, (size_t)(found - rest->text)};
-    advance(rest, (size_t)(found - rest->text) + strlen(word));
-    return true;
-}
-
-static unsigned digit_value(char digit)
-{
-    if (digit >= '0' && digit <= '9')
-        return (unsigned)(digit - '0');
-    if (digit >= 'a' && digit <= 'f')
-        return (unsigned)(digit - 'a') + DECIMAL;
-    return digit >= 'A' && digit <= 'F' ? (unsigned)(digit - 'A') + DECIMAL : HEXADECIMAL;
-}
-
-static bool take_number(struct format *rest, uint64_t *number)
-{
-    unsigned base = take(rest, "0x") ? HEXADECIMAL : DECIMAL;
-    size_t before = rest->length;
-
-    for (*number = 0; rest->length && digit_value(*rest->text) < base; advance(rest, 1))
-        if (__builtin_mul_overflow(*number, base, number) ||
-            __builtin_add_overflow(*number, digit_value(*rest->text), number))
-            return false;
-    return rest->length < before;
-}
-
-static bool take_labelled(struct format *rest, const char *label, uint64_t *number)
-{
-    return take_through(rest, label, NULL) && take_number(rest, number);
-}
-
-bool format_id(struct format format, uint64_t *id)
-{
-    return take_labelled(&format, "\nID: ", id);
-}
-
-static bool declares(struct format declaration, const char *name)
-{
-    if (declaration.length <= strlen(name))
-        return false;
-    advance(&declaration, declaration.length - strlen(name) - 1);
-    return take(&declaration, " ") && take(&declaration, name);
-}
-
-/* A field's line is "field:unsigned int exit_reason; offset:8; size:4; signed:0;". */
-bool format_field(struct format format, const char *name, struct field *field)
-{
-    struct format line, declaration;
+    char declaration[64];
     uint64_t offset, bytes;
 
-    while (take_through(&format, "field:", NULL) && take_through(&format, "\n", &line)) {
-        if (!take_through(&line, ";", &declaration) || !declares(declaration, name))
-            continue;
-        if (!take_labelled(&line, "offset:", &offset) || !take_labelled(&line, "size:", &bytes) ||
-            offset > UINT16_MAX || bytes > sizeof(uint64_t) || __builtin_popcountll(bytes) != 1)
-            return false;
-        *field = (struct field){(uint16_t)offset, (uint16_t)bytes};
-        return true;
+    snprintf(declaration, sizeof(declaration), " %s;\toffset:", name);
+
+    const char *rest = read_number(after(format, declaration), &offset);
+    if (!read_number(after(rest, "size:"), &bytes) || offset > UINT16_MAX ||
+        bytes > sizeof(uint64_t) || __builtin_popcountll(bytes) != 1)
+        return false;
+    *field = (struct field){(uint16_t)offset, (uint16_t)bytes};
+    return true;
+}
+
+/* The keys are C after the preprocessor: "12", "(((0x16UL)))" or "0x040 + 14". */
+static bool key_equals(const char *key, uint64_t value)
+{
+    uint64_t term;
+
+    while ((key = read_number(key + strspn(key, " ("), &term))) {
+        value -= term;
+        key += strspn(key, "UL) ");
+        if (*key != '+')
+            return *key == ',' && value == 0;
+        key++;
     }
     return false;
 }
 
-/* The keys are C after the preprocessor: "12", "(((0x16UL)))" or "0x040 + 14". */
-static bool take_key(struct format *rest, uint64_t *sum)
+/* Joins adjacent string literals, as C does, and drops whatever would need escaping. */
+static bool copy_name(const char *entry, char *name, size_t size)
 {
-    uint64_t term;
-
-    *sum = 0;
-    do {
-        skip_any(rest, " (");
-        if (!take_number(rest, &term))
-            return false;
-        *sum += term;
-        skip_any(rest, "UL) ");
-    } while (take(rest, "+"));
-    return take(rest, ",");
-}
-
-/* Joins adjacent string literals, as C does. A name is cut to fit, and needs no escaping anywhere.
- */
-static bool take_name(struct format *rest, char *name, size_t size)
-{
-    struct format literal;
     size_t length = 0;
 
-    while (take_through(rest, "\"", NULL) && take_through(rest, "\"", &literal))
-        for (size_t i = 0; i < literal.length && length + 1 < size; i++)
-            if (literal.text[i] >= ' ' && literal.text[i] <= '~' && literal.text[i] != '\\')
-                name[length++] = literal.text[i];
-    if (length)
-        name[length] = '\0';
+    for (bool quoted = false; *entry && *entry != '}' && length + 1 < size; entry++) {
+        if (*entry == '"')
+            quoted = !quoted;
+        else if (quoted && *entry >= ' ' && *entry <= '~' && *entry != '\\')
+            name[length++] = *entry;
+    }
+    name[length] = '\0';
     return length > 0;
 }
 
 /* A table is `__print_symbolic(EXPRESSION, { KEY, "NAME" }, { KEY, "NAME" })`. */
-bool format_symbol(struct format format, unsigned table, uint64_t value, char *name, size_t size)
+bool format_symbol(const char *format, unsigned table, uint64_t value, char *name, size_t size)
 {
-    struct format entry;
-    uint64_t key;
-
-    do {
-        if (!take_through(&format, "__print_symbolic", NULL))
-            return false;
-    } while (table--);
-    while (take_through(&format, "{", NULL) && take_through(&format, "}", &entry)) {
-        if (take_key(&entry, &key) && key == value)
-            return take_name(&entry, name, size);
-        skip_any(&format, " ");
-        if (!take(&format, ","))
+    for (uint64_t i = 0; format && i <= table; i++)
+        format = after(format, "__print_symbolic");
+    while ((format = after(format, "{"))) {
+        if (key_equals(format, value))
+            return copy_name(format, name, size);
+        format = after(format, "}");
+        if (format && format[strspn(format, " ")] != ',')
             break;
     }
     return false;

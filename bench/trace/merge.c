@@ -24,10 +24,11 @@ static bool decode_switch(struct track *track, const struct ring_record *record,
 {
     const struct event left = track->switched_out;
 
-    event->kind = record->type == RECORD_SWITCH_IN ? EVENT_SWITCH_IN : EVENT_SWITCH_OUT;
+    event->kind =
+        record->header.misc & PERF_RECORD_MISC_SWITCH_OUT ? EVENT_SWITCH_OUT : EVENT_SWITCH_IN;
     event->thread.cpu = record->cpu;
     if (event->kind == EVENT_SWITCH_OUT) {
-        event->thread.preempted = record->preempted;
+        event->thread.preempted = record->header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
         track->switched_out = *event;
         return true;
     }
@@ -51,9 +52,9 @@ static bool add_ring(struct recorder *recorder, uint32_t role)
         at = anchors_convert(recorder->first, recorder->last, record.ns);
 
         struct event event = {.at = at, .vcpu = vcpu};
-        bool known = record.type == RECORD_TRACEPOINT
-                         ? tracepoints_decode(recorder->tracepoints, recorder->run->vm, record.raw,
-                                              record.raw_bytes, &event)
+        bool known = record.header.type == PERF_RECORD_SAMPLE
+                         ? tracepoints_decode(&recorder->tracepoints, recorder->run->vm, record.raw,
+                                              min_u64(record.raw_bytes, sizeof(record.raw)), &event)
                          : decode_switch(track, &record, &event);
 
         /* Enabling a tracepoint interrupts every CPU, which is no part of the measurement. */
@@ -181,7 +182,7 @@ void merge_exits(void *context, struct run *run, const struct vcpu *vcpu)
 {
     struct recorder *recorder = context;
 
-    /* The log of the warm-up is shown after timing has begun, but its times give it away. */
+    /* The log of the warm-up is shown after timing has begun; hold_runs() drops it by its times. */
     if (recorder->run == run)
         hold_runs(recorder, &recorder->tracks[run_role(run, vcpu)], vcpu->log.records,
                   vcpu->log.count);

@@ -28,10 +28,10 @@ struct recorder {
     void *context;
     struct coverage coverage;
     struct histogram *untraced;
+    struct tracepoints tracepoints;
 
     /* While a VM is being recorded. */
     struct run *run;
-    struct tracepoints *tracepoints;
     struct track *tracks;
     struct anchor first, last; /* when every ring was open, and after the latest batch */
     struct event *events;      /* the batch; the rings' and logs' sizes bound it */

@@ -12,7 +12,7 @@
 #define PID 1
 #define TID(vcpu) ((vcpu) + 1) /* viewers take thread 0 for the idle task */
 
-struct lane {
+struct vcpu_track {
     bool open;
     struct event began;     /* the crossing that began the vCPU's present state */
     uint64_t awaited_arrow; /* ends at its next entry; zero for none */
@@ -24,7 +24,7 @@ struct perfetto {
     uint64_t counter_hz;
     const struct vm *vm;
     uint64_t origin, run, arrows;
-    struct lane lanes[];
+    struct vcpu_track tracks[];
 };
 
 static uint64_t ns_at(const struct perfetto *perfetto, uint64_t ticks)
@@ -63,13 +63,13 @@ __attribute__((format(printf, 7, 8))) static void put(const struct perfetto *per
 /* A vCPU is in one place at a time, so each crossing ends one slice and begins the next. */
 static void cross(struct perfetto *perfetto, const struct event *event)
 {
-    struct lane *lane = &perfetto->lanes[event->vcpu];
-    const struct event from = lane->began;
-    bool was_open = lane->open;
+    struct vcpu_track *track = &perfetto->tracks[event->vcpu];
+    const struct event from = track->began;
+    bool was_open = track->open;
     char place[128] = "";
 
-    lane->open = true;
-    lane->began = *event;
+    track->open = true;
+    track->began = *event;
     if (!was_open)
         return;
     if (from.kind == EVENT_EXIT) {
@@ -125,7 +125,7 @@ static void put_sample(struct perfetto *perfetto, const struct event *event)
 /* Where the samples do not time the IPIs, the kernel's events give the arrows. */
 static void put_interrupt(struct perfetto *perfetto, const struct event *event)
 {
-    struct lane *target = &perfetto->lanes[event->interrupted];
+    struct vcpu_track *target = &perfetto->tracks[event->interrupted];
 
     put(perfetto, 'i', event->vcpu, event->at, 0, "interrupt accepted",
         "\"cat\":\"kernel\",\"args\":{\"vcpu\":%u}", event->interrupted);
@@ -136,16 +136,16 @@ static void put_interrupt(struct perfetto *perfetto, const struct event *event)
 
 static void put_event(struct perfetto *perfetto, const struct event *event)
 {
-    struct lane *lane = &perfetto->lanes[event->vcpu];
+    struct vcpu_track *track = &perfetto->tracks[event->vcpu];
 
     switch (event->kind) {
     case EVENT_SAMPLE:
         put_sample(perfetto, event);
         break;
     case EVENT_ENTRY:
-        if (lane->awaited_arrow)
-            end_arrow(perfetto, lane->awaited_arrow, event->vcpu, event->at, "entry");
-        lane->awaited_arrow = 0;
+        if (track->awaited_arrow)
+            end_arrow(perfetto, track->awaited_arrow, event->vcpu, event->at, "entry");
+        track->awaited_arrow = 0;
         /* fall through */
     case EVENT_EXIT:
     case EVENT_RETURN:
@@ -169,7 +169,7 @@ static void put_event(struct perfetto *perfetto, const struct event *event)
         break;
     case EVENT_LOST:
         put(perfetto, 'i', event->vcpu, event->at, 0, "events lost", "\"cat\":\"lost\"");
-        lane->open = false;
+        track->open = false;
         break;
     }
 }
@@ -177,7 +177,7 @@ static void put_event(struct perfetto *perfetto, const struct event *event)
 struct perfetto *perfetto_begin(FILE *out, const struct job *job)
 {
     uint32_t vcpus = topology_vcpus(&job->vm.topology);
-    struct perfetto *perfetto = calloc(1, sizeof(*perfetto) + vcpus * sizeof(struct lane));
+    struct perfetto *perfetto = calloc(1, sizeof(*perfetto) + vcpus * sizeof(struct vcpu_track));
 
     if (!perfetto)
         return NULL;
@@ -202,7 +202,7 @@ int perfetto_write(void *context, const struct event_batch *batch, struct error 
     perfetto->vm = batch->run->vm;
     perfetto->counter_hz = perfetto->vm->counter_hz;
     for (uint32_t i = 0; run != perfetto->run && i < perfetto->vm->vcpu_count; i++)
-        perfetto->lanes[i] = (struct lane){0};
+        perfetto->tracks[i] = (struct vcpu_track){0};
     perfetto->run = run;
     for (size_t i = 0; i < batch->count; i++)
         put_event(perfetto, &batch->events[i]);

@@ -1,4 +1,4 @@
-/* Writes the event stream as Chrome trace JSON, which Perfetto opens. Holds one state a vCPU. */
+/* Writes the event stream as Chrome trace JSON, which Perfetto opens. */
 #pragma once
 
 #include <stdio.h>
@@ -10,7 +10,7 @@ struct perfetto;
 /* Writes the file's head, with a track for each vCPU of the job. NULL if memory ran out. */
 struct perfetto *perfetto_begin(FILE *out, const struct job *job);
 
-/* A event_reader, with the struct perfetto as its context. */
+/* An event_reader, with the struct perfetto as its context. */
 int perfetto_write(void *context, const struct event_batch *batch, struct error *error);
 
 /* Completes the file, however the run ended, and releases the writer and `config`. */

@@ -1,20 +1,15 @@
 #include "bench/trace/reasons.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/measure/run.h"
 #include "bench/stats/distribution.h"
 
 static struct reason *find_reason(struct reasons *reasons, const char *name)
 {
-    struct reason **link = &reasons->first;
-
-    while (*link && strcmp((*link)->name, name) != 0)
-        link = &(*link)->next;
-    if (!*link && (*link = calloc(1, sizeof(**link))))
-        strncpy((*link)->name, name, REASON_BYTES - 1);
-    return *link;
+    for (size_t i = 0; i < reasons->count; i++)
+        if (!strcmp(reasons->all[i].name, name))
+            return &reasons->all[i];
+    reasons->all[reasons->count].name = name;
+    return &reasons->all[reasons->count++];
 }
 
 static int follow(struct reasons *reasons, const struct event *event, bool ends_batch)
@@ -24,8 +19,6 @@ static int follow(struct reasons *reasons, const struct event *event, bool ends_
 
     if (event->kind == EVENT_EXIT) {
         *open = (struct open_exit){find_reason(reasons, event->exit.reason), event->at};
-        if (!open->reason)
-            return -ENOMEM;
         open->reason->count++;
         return 0;
     }
@@ -42,17 +35,13 @@ static int follow(struct reasons *reasons, const struct event *event, bool ends_
     return histogram_add(&reason->latency, event->at - min_u64(open->at, event->at));
 }
 
-int reasons_add(struct reasons *reasons, const struct event_batch *batch, uint64_t run)
+int reasons_add(struct reasons *reasons, const struct event_batch *batch)
 {
     const struct event *last_return = NULL;
 
-    if (!reasons->open || reasons->run != run) {
-        free(reasons->open);
-        reasons->open = calloc(batch->run->vm->vcpu_count, sizeof(*reasons->open));
-        reasons->run = run;
-    }
-    if (!reasons->open)
-        return -ENOMEM;
+    if (reasons->run != batch->run->number)
+        memset(reasons->open, 0, batch->run->vm->vcpu_count * sizeof(*reasons->open));
+    reasons->run = batch->run->number;
     for (size_t i = 0; i < batch->count; i++) {
         reasons->samples += batch->events[i].kind == EVENT_SAMPLE;
         if (batch->events[i].kind == EVENT_RETURN)
@@ -65,12 +54,8 @@ int reasons_add(struct reasons *reasons, const struct event_batch *batch, uint64
 
 void reasons_free(struct reasons *reasons)
 {
-    for (struct reason *reason = reasons->first, *next; reason; reason = next) {
-        next = reason->next;
-        histogram_free(&reason->latency);
-        free(reason);
-    }
-    free(reasons->open);
+    for (size_t i = 0; i < reasons->count; i++)
+        histogram_free(&reasons->all[i].latency);
     *reasons = (struct reasons){0};
 }
 
@@ -94,7 +79,8 @@ json_t *reasons_json(const struct reasons *reasons, const struct statistics *sta
     json_t *rows = json_array();
     bool complete = true;
 
-    for (const struct reason *reason = reasons->first; reason; reason = reason->next) {
+    for (const struct reason *reason = reasons->all; reason < reasons->all + reasons->count;
+         reason++) {
         size_t place = 0;
 
         while (json_number_at(json_array_get(rows, place), "count") > (double)reason->count)

@@ -4,28 +4,26 @@
 #include "bench/trace/events.h"
 
 struct reason {
-    struct reason *next;
-    char name[REASON_BYTES];
+    const char *name;
     uint64_t count;
     struct histogram latency;
 };
 
-struct open_exit {
-    struct reason *reason; /* NULL while the vCPU is in the guest */
-    uint64_t at;
-};
-
 /* All zeroes is an empty one. */
 struct reasons {
-    struct reason *first;
+    struct reason all[MAX_REASONS + 1];
+    size_t count;
     uint64_t samples;
-    uint64_t doorbells;     /* exits of our own, which no reason counts */
-    struct open_exit *open; /* by vCPU */
-    uint64_t run;           /* that `open` belongs to */
+    uint64_t doorbells; /* exits of our own, which no reason counts */
+    uint64_t run;       /* the one that `open` belongs to */
+    struct open_exit {
+        struct reason *reason; /* NULL while the vCPU is in the guest */
+        uint64_t at;
+    } open[TOPOLOGY_MAX_VCPUS];
 };
 
 /* Returns 0 or -ENOMEM. */
-int reasons_add(struct reasons *reasons, const struct event_batch *batch, uint64_t run);
+int reasons_add(struct reasons *reasons, const struct event_batch *batch);
 void reasons_free(struct reasons *reasons);
 
 /* A result's `exit_reasons`, the most frequent first; NULL if memory ran out. */

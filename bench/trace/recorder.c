@@ -12,7 +12,7 @@ static void close_rings(struct recorder *recorder)
         ring_close(&recorder->tracks[i].ring);
 }
 
-/* All or none. If none, `missing` says why. */
+/* Opens a ring for every vCPU or for none, and then `missing` says why. */
 static bool open_rings(struct recorder *recorder, const struct tracepoints *tracepoints,
                        char *missing, size_t size)
 {
@@ -39,9 +39,9 @@ static void start_kernel_clock(struct recorder *recorder)
     struct coverage *coverage = &recorder->coverage;
     struct error error;
 
-    if (!*coverage->no_kernel && tracepoints_load(recorder->tracepoints, &error) < 0)
+    if (!*coverage->no_kernel && tracepoints_load(&recorder->tracepoints, &error) < 0)
         text_append(coverage->no_kernel, sizeof(coverage->no_kernel), "%s", error.message);
-    if (!*coverage->no_kernel && open_rings(recorder, recorder->tracepoints, coverage->no_kernel,
+    if (!*coverage->no_kernel && open_rings(recorder, &recorder->tracepoints, coverage->no_kernel,
                                             sizeof(coverage->no_kernel)))
         return;
     if (!*coverage->no_scheduler)
@@ -57,8 +57,6 @@ static int on_timing_begins(void *context, struct run *run, struct error *error)
         return error_no_memory(error);
     recorder->run = run;
     recorder->tracks = tracks;
-    if (!(recorder->tracepoints = calloc(1, sizeof(*recorder->tracepoints))))
-        return error_no_memory(error);
     start_kernel_clock(recorder);
     recorder->first = anchor_now();
     for (uint32_t i = 0; i < run->job->busy; i++) {
@@ -87,10 +85,8 @@ static void stop_recording(void *context, struct run *run)
     }
     close_rings(recorder);
     free(recorder->tracks);
-    free(recorder->tracepoints);
     free(recorder->events);
     recorder->run = NULL;
-    recorder->tracepoints = NULL;
     recorder->events = NULL;
     recorder->capacity = 0;
     recorder->failure.code = 0;
@@ -110,19 +106,19 @@ static int on_timing_ended(void *context, struct run *run, struct error *error)
     return status;
 }
 
-/* The timed phase's twin, with no perf event open and no exit logged. */
+/* Takes a phase like the timed one, with no perf event open and no exit logged. */
 static int on_warmed_up(void *context, struct run *run, struct error *error)
 {
     struct recorder *recorder = context;
-    struct phase twin = run->timed;
+    struct phase untraced = run->timed;
 
     if (!recorder->untraced)
         return 0;
-    twin.timed = false;
+    untraced.timed = false;
     for (uint32_t i = 0; i < run->job->busy; i++)
         if (run->job->roles[i].records)
             run_vcpu(run, i)->log.limit = 0;
-    TRY(run_phase(run, twin, error));
+    TRY(run_phase(run, untraced, error));
     return histogram_merge(recorder->untraced, &run->statistics->series[0]) < 0
                ? error_no_memory(error)
                : 0;

@@ -6,19 +6,6 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-/* What follows a record's header, given the sample_type of open_event(). */
-union body {
-    struct {
-        uint64_t ns;
-        uint32_t cpu, reserved;
-        uint32_t raw_bytes; /* a switch ends before this */
-        unsigned char raw[RING_RECORD_BYTES];
-    };
-    struct {
-        uint64_t id, count;
-    } lost;
-};
-
 static int refuse(const char *what, struct error *error)
 {
     if (errno == EACCES || errno == EPERM)
@@ -120,29 +107,18 @@ bool ring_next(struct ring *ring, struct ring_record *record)
 {
     while (ring->control && ring->control->data_tail < ring->head) {
         uint64_t tail = ring->control->data_tail;
-        struct perf_event_header header;
-        union body body = {0};
 
-        copy_out(ring, tail, &header, sizeof(header));
+        copy_out(ring, tail, &record->header, sizeof(record->header));
 
-        size_t bytes = max_u64(header.size, sizeof(header));
-        copy_out(ring, tail + sizeof(header), &body, min_u64(bytes - sizeof(header), sizeof(body)));
+        size_t bytes = max_u64(record->header.size, sizeof(record->header));
+        copy_out(ring, tail, record, min_u64(bytes, sizeof(*record)));
         __atomic_store_n(&ring->control->data_tail, tail + bytes, __ATOMIC_RELEASE);
 
-        if (header.type == PERF_RECORD_LOST)
-            ring->reported_lost += body.lost.count;
-        if (header.type != PERF_RECORD_SAMPLE && header.type != PERF_RECORD_SWITCH)
-            continue;
-        ring->hits_read += header.type == PERF_RECORD_SAMPLE;
-        record->type = header.type == PERF_RECORD_SAMPLE           ? RECORD_TRACEPOINT
-                       : header.misc & PERF_RECORD_MISC_SWITCH_OUT ? RECORD_SWITCH_OUT
-                                                                   : RECORD_SWITCH_IN;
-        record->ns = body.ns;
-        record->cpu = body.cpu;
-        record->preempted = header.misc & PERF_RECORD_MISC_SWITCH_OUT_PREEMPT;
-        record->raw_bytes = min_u64(body.raw_bytes, sizeof(body.raw));
-        memcpy(record->raw, body.raw, record->raw_bytes);
-        return true;
+        uint32_t type = record->header.type;
+        ring->reported_lost += type == PERF_RECORD_LOST ? record->lost : 0;
+        ring->hits_read += type == PERF_RECORD_SAMPLE;
+        if (type == PERF_RECORD_SAMPLE || type == PERF_RECORD_SWITCH)
+            return true;
     }
     return false;
 }

@@ -19,16 +19,15 @@ struct ring {
     uint64_t hits_read, reported_lost;
 };
 
+/* A PERF_RECORD_SAMPLE or PERF_RECORD_SWITCH, as the kernel lays it out for our events. */
 struct ring_record {
-    enum {
-        RECORD_TRACEPOINT,
-        RECORD_SWITCH_IN,
-        RECORD_SWITCH_OUT
-    } type;
+    struct perf_event_header header;
     uint64_t ns;
-    uint32_t cpu;
-    bool preempted;
-    size_t raw_bytes;
+    union {
+        uint32_t cpu;
+        uint64_t lost; /* in a PERF_RECORD_LOST */
+    };
+    uint32_t raw_bytes; /* a switch ends before this */
     unsigned char raw[RING_RECORD_BYTES];
 };
 

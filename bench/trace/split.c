@@ -1,5 +1,5 @@
-/* One sample's parts. A phase of time is given to a part only if both its ends were seen. */
-#include "bench/trace/breakdown.h"
+/* One sample's parts. An interval is given to a part only if both its ends were seen. */
+#include "bench/trace/split.h"
 
 #define SAMPLE_END EVENT_SAMPLE /* as the second event of a step */
 
@@ -110,7 +110,7 @@ static void follow_target(struct path *path, const struct event *first, const st
     }
 }
 
-/* Walks along a sample, giving each phase to its part if the phase's start was seen too. */
+/* Walks along a sample, giving each interval to its part if its start was seen too. */
 struct walk {
     struct split split;
     uint64_t at;

@@ -9,7 +9,7 @@ static void count_exit(struct incident *incident, const char *reason)
     incident->exits++;
     for (size_t i = 0; i < REASONS_KEPT; i++) {
         if (!incident->reasons[i].count)
-            strncpy(incident->reasons[i].name, reason, REASON_BYTES - 1);
+            incident->reasons[i].name = reason;
         if (!strcmp(incident->reasons[i].name, reason)) {
             incident->reasons[i].count++;
             return;
@@ -17,8 +17,8 @@ static void count_exit(struct incident *incident, const char *reason)
     }
 }
 
-/* A sample cannot end while a vCPU that it waits for is off its CPU, so the return tells all. */
-static void count_return(struct incident *incident, const struct event *sample,
+/* A sample ends only after its vCPUs are back on a CPU, so the switches in are enough to count. */
+static void count_switch(struct incident *incident, const struct event *sample,
                          const struct event *back)
 {
     incident->migrations += back->thread.migrated;
@@ -47,7 +47,7 @@ int tails_add(struct tails *tails, const struct event *sample, size_t count,
 
     for (const struct event *event = sample + 1; event <= sample + count; event++) {
         if (event->kind == EVENT_SWITCH_IN)
-            count_return(&incident, sample, event);
+            count_switch(&incident, sample, event);
         else if (event->kind == EVENT_EXIT)
             count_exit(&incident, event->exit.reason);
         else if (event->kind == EVENT_RETURN && *coverage->no_kernel && event->at > sample->at)

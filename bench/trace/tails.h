@@ -13,7 +13,7 @@ struct incident {
     uint64_t preemptions, preempted_ticks, sleeps, migrations;
     uint64_t exits; /* the hardware's where the kernel's clock sees them, else to the monitor */
     struct {
-        char name[REASON_BYTES];
+        const char *name;
         uint64_t count;
     } reasons[REASONS_KEPT];
 };

@@ -4,7 +4,6 @@
 #include <stdlib.h>
 
 #include "bench/measure/result.h"
-#include "bench/trace/breakdown.h"
 #include "bench/trace/reasons.h"
 #include "bench/trace/recorder.h"
 #include "bench/trace/tails.h"
@@ -27,7 +26,7 @@ static int add_sample(struct timeline *timeline, const struct job *job, const st
         job_is_wake_up(job) ? split_wake_up(sample, count, sender) : split_exit(sample, count);
 
     if (job->settings.breakdown)
-        TRY(breakdown_add(&timeline->breakdown, &split));
+        breakdown_add(&timeline->breakdown, &split);
     return tails_add(&timeline->tails, sample, count, &split, run, timeline->coverage);
 }
 
@@ -53,7 +52,7 @@ static int read_batch(void *context, const struct event_batch *batch, struct err
         if (add_sample(timeline, job, event, count, run) < 0)
             return error_no_memory(error);
     }
-    return reasons_add(&timeline->reasons, batch, run) < 0 ? error_no_memory(error) : 0;
+    return reasons_add(&timeline->reasons, batch) < 0 ? error_no_memory(error) : 0;
 }
 
 static json_t *clock_json(const char *missing, uint64_t error, const struct statistics *statistics)
@@ -122,7 +121,7 @@ static void reset(void *context)
 
     histogram_free(&timeline->untraced);
     reasons_free(&timeline->reasons);
-    breakdown_free(&timeline->breakdown);
+    timeline->breakdown = (struct breakdown){0};
     tails_free(&timeline->tails);
 }
 

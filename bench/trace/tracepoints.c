@@ -47,11 +47,10 @@ static int describe(struct tracepoints *tracepoints, const char *root, enum trac
                    ? error_unsupported(error, "this kernel lacks the tracepoint kvm:%s", name)
                    : error_unsupported(error, "no permission to read %s; run as root", root);
 
-    struct format format = {text, strlen(text)};
-    if (!format_id(format, &tracepoints->ids[which]))
+    if (!format_id(text, &tracepoints->ids[which]))
         return error_unsupported(error, "the format of kvm:%s has no ID", name);
     for (; wanted->name; wanted++)
-        if (!format_field(format, wanted->name, wanted->field))
+        if (!format_field(text, wanted->name, wanted->field))
             return error_unsupported(error, "kvm:%s lacks the field %s", name, wanted->name);
     return 0;
 }
@@ -87,11 +86,10 @@ static const char *reason_name(struct tracepoints *tracepoints, struct exit_symb
     if (tracepoints->reason_count == MAX_REASONS)
         return "other";
 
-    struct format format = {tracepoints->exit_format, strlen(tracepoints->exit_format)};
     char *name = tracepoints->reasons[tracepoints->reason_count].name;
 
     tracepoints->reasons[tracepoints->reason_count++].symbol = symbol;
-    if (!format_symbol(format, symbol.table, symbol.value, name, REASON_BYTES))
+    if (!format_symbol(tracepoints->exit_format, symbol.table, symbol.value, name, REASON_BYTES))
         snprintf(name, REASON_BYTES, "0x%" PRIx64, symbol.value);
     return name;
 }

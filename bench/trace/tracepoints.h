@@ -5,7 +5,6 @@
 #include "bench/trace/events.h"
 #include "bench/trace/format.h"
 
-#define MAX_REASONS 64
 #define FORMAT_BYTES (32 * KIB)
 
 enum tracepoint {

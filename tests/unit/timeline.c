@@ -122,14 +122,12 @@ static const struct job job = {&host, &probe, .repeat = 1};
 
 TEST(timeline_outliers_move_the_mean_but_not_the_figure)
 {
-    struct breakdown breakdown = {0};
+    static struct breakdown breakdown;
 
     for (int i = 0; i < 100; i++)
-        assert_int_equal(
-            breakdown_add(
-                &breakdown,
-                &(struct split){{[PART_KERNEL] = 700, [PART_MONITOR] = i % 10 ? 300 : 1000300}}),
-            0);
+        breakdown_add(
+            &breakdown,
+            &(struct split){{[PART_KERNEL] = 700, [PART_MONITOR] = i % 10 ? 300 : 1000300}});
 
     json_t *shown = breakdown_json(&breakdown, &job, 1, &(struct coverage){0});
     const json_t *monitor = json_array_get(json_object_get(shown, "parts"), 1);
@@ -139,7 +137,6 @@ TEST(timeline_outliers_move_the_mean_but_not_the_figure)
     assert_between(json_number_at(monitor, "mean_ns"), 100300, 100300);
     assert_between(json_number_at(shown, "ns"), 1000, 1000);
     json_decref(shown);
-    breakdown_free(&breakdown);
 }
 
 TEST(timeline_the_slowest_sample_keeps_what_coincided)

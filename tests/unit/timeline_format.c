@@ -4,7 +4,7 @@
 #include "bench/trace/format.h"
 #include "tests/support/test.h"
 
-static const char description[] =
+static const char example[] =
     "name: example\nID: 1635\nformat:\n"
     "\tfield:unsigned short common_type;\toffset:0;\tsize:2;\tsigned:0;\n\n"
     "\tfield:u64 old_code;\toffset:8;\tsize:8;\tsigned:0;\n"
@@ -16,7 +16,6 @@ static const char description[] =
     "__print_symbolic(REC->code, { -1, \"invalid\" }, { 0x040 + 14, \"PF excp\" }, "
     "{ (((0x2CUL))), \"WRAPPED\" }, { 7, \"a\\\\b\033\" }, { 99, \"last\" }), "
     "__print_flags(REC->code, \" \", { 0x80, \"FLAG\" })";
-static const struct format example = {description, sizeof(description) - 1};
 
 static void assert_symbol(unsigned table, uint64_t value, const char *wanted)
 {
@@ -69,21 +68,20 @@ TEST(timeline_format_survives_cut_and_garbled_text)
     uint64_t seed = 1, id;
 
     for (int round = 0; round < 5000; round++) {
-        size_t length = 1 + test_random(&seed, example.length);
-        char *text = malloc(length);
+        size_t length = 1 + test_random(&seed, sizeof(example) - 1);
+        char *text = calloc(1, length + 1);
         struct field field;
         char name[8];
 
         require(text, "out of memory");
-        memcpy(text, description, length);
+        memcpy(text, example, length);
         for (uint64_t flips = test_random(&seed, 12); flips > 0; flips--)
             text[test_random(&seed, length)] = rubbish[test_random(&seed, sizeof(rubbish))];
 
-        struct format format = {text, length};
-        format_id(format, &id);
-        if (format_field(format, "code", &field))
+        format_id(text, &id);
+        if (format_field(text, "code", &field))
             assert_in_range(field.bytes, 1, sizeof(uint64_t));
-        if (format_symbol(format, round % 2 == 1, round % 2 ? 0x4e : 12, name, sizeof(name))) {
+        if (format_symbol(text, round % 2 == 1, round % 2 ? 0x4e : 12, name, sizeof(name))) {
             assert_in_range(strlen(name), 1, sizeof(name) - 1);
             assert_null(strpbrk(name, "\"\\\n"));
         }
