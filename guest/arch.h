@@ -49,7 +49,7 @@ INLINE void timer_cancel(void);
 
 /* Makes stores to page tables visible to the hardware that walks them. */
 INLINE void page_tables_publish(void);
-/* After waiting for word of another vCPU's new mapping, and before the first use of it. */
+/* Call this between learning of another vCPU's new mapping and the first use of it. */
 INLINE void page_tables_observe(void);
 /* Each flush has a plain form and one other, which the architecture's parameter selects. */
 INLINE bool tlb_other_form(void);

@@ -2,7 +2,7 @@
 #include "guest/runtime.h"
 
 #define MIN_STACK_BYTES 0x3000
-_Static_assert(sizeof(struct cpu) + MIN_STACK_BYTES <= ABI_USER_STACK_TOP, "no room for stacks");
+_Static_assert(sizeof(struct cpu) + MIN_STACK_BYTES <= ABI_USER_STACK_TOP, "the stacks do not fit");
 
 static void run_payload(struct cpu *cpu)
 {

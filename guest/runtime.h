@@ -7,7 +7,7 @@ struct cpu {
     struct abi_cpu abi;
     uint64_t batch_end;
     bool in_user_mode;
-    const struct window *window; /* the one that it checks, if any */
+    const struct mapping *mapping; /* the one that it checks, if any */
     /* Runs in place of end_of_interrupt(token), which it must call. */
     void (*on_interrupt)(struct cpu *cpu, uint32_t token);
     /* Other vCPUs watch these, so they have a cache line to themselves. */

@@ -4,7 +4,7 @@
 #include "guest/runtime.h"
 
 /*
- * A target's whole life: takes interrupts, spinning or halted as the `state` parameter says, and
+ * A target's main loop: takes interrupts, spinning or halted as the `state` parameter says, and
  * runs `after` (unless NULL) once for each.
  */
 _Noreturn void serve_interrupts(struct cpu *cpu, cpu_function *after);

@@ -16,7 +16,8 @@ void delay(uint64_t ticks)
     spin_until(counter_read() >= end);
 }
 
-/* Arrivals only ever grow, so each round of the barrier is the next multiple of the head count. */
+/* Arrivals only ever grow, so each round of the barrier is the next multiple of the number of
+ * vCPUs. */
 void barrier_wait(void)
 {
     static uint64_t arrivals;

@@ -1,4 +1,4 @@
-/* TLB flushes, the refill after them, and shootdowns. guest/window.h explains the proof. */
+/* TLB flushes, the refill after them, and shootdowns. guest/mapping.h explains the proof. */
 #include "bench/probes/rows.h"
 
 #define MAX_WINDOW_PAGES 4096
@@ -16,7 +16,7 @@ static const struct parameter working_set = {
 static const struct parameter guest_page = {"guest-page", "the size of the guest's mappings",
                                             CHOICES("4K", "2M"), .fallback = "4K"};
 
-static int configure_windows(struct job *job, struct error *error)
+static int configure_mappings(struct job *job, struct error *error)
 {
     (void)error;
     job->vm.arena_bytes = 2 * job_value(job, &pages) * job->senders * ABI_PAGE_BYTES;
@@ -49,7 +49,7 @@ static const struct metric refill_metrics[] = {
 #define LOCAL_FLUSH(...)                                                                    \
     .parameters = {&parameter_senders, &arch_tlb_parameter, &parameter_flush, __VA_ARGS__}, \
     .repeatable = true, .user_roles = SENDERS, .loop_roles = SENDERS,                       \
-    .configure = configure_windows, .evidence = {FLUSHES}
+    .configure = configure_mappings, .evidence = {FLUSHES}
 
 const struct probe tlb_probes[] = {
     {"tlb.page", "flushing one page", LOCAL_FLUSH(), .in_default_set = true},
@@ -68,7 +68,7 @@ const struct probe tlb_probes[] = {
      .parameters = {&parameter_targets, &parameter_state, &parameter_idle, &pages,
                     &parameter_flush},
      .in_default_set = true, .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS,
-     .configure = configure_windows,
+     .configure = configure_mappings,
      .evidence = {FLUSHES, INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true)}},
     {0},
 };

@@ -4,7 +4,7 @@
  * Shootdowns are numbered, and each target notes the last generation that a flush of its own has
  * covered. So a lost flush shows even on a host that happens to empty the TLB at every exit.
  */
-#include "guest/window.h"
+#include "guest/mapping.h"
 
 PARAMETER(strategy);
 PARAMETER(away);
@@ -14,26 +14,26 @@ PARAMETER(race);
 PARAMETER(flaw);
 
 /* A target's generations. It lives on the target's stack; `progress` points to it. */
-struct ledger {
+struct generations {
     uint64_t answered; /* flushed for an IPI */
-    uint64_t obeyed;   /* flushed on the monitor's order */
+    uint64_t on_entry; /* flushed on the monitor's order */
     uint64_t checked;
     _Alignas(ABI_CACHE_LINE) uint64_t deferred; /* the sender left it to the host */
 };
 
-static struct window window;
+static struct mapping mapping;
 static uint64_t generation; /* of the shootdown that has begun */
 static uint64_t completed;  /* of the last whose new translation is in place */
 
-static struct ledger *ledger_of(const struct cpu *cpu)
+static struct generations *generations_of(const struct cpu *cpu)
 {
-    return (struct ledger *)load_acquire(cpu->progress);
+    return (struct generations *)load_acquire(cpu->progress);
 }
 
-static void flush_window(struct cpu *cpu)
+static void flush_mapping(struct cpu *cpu)
 {
     (void)cpu;
-    tlb_flush_pages(false, window.address, window.pages);
+    tlb_flush_pages(false, mapping.address, mapping.pages);
 }
 
 /* The target. */
@@ -42,50 +42,50 @@ static void answer_ipi(struct cpu *cpu, uint32_t token)
 {
     end_of_interrupt(token);
 
-    uint64_t covered = load_acquire(generation);
-    flush_window(cpu);
-    store_release(ledger_of(cpu)->answered, covered);
+    uint64_t current = load_acquire(generation);
+    flush_mapping(cpu);
+    store_release(generations_of(cpu)->answered, current);
 }
 
 /*
  * The model of a flush on entry. No ioctl flushes a guest's TLB, so the monitor leaves an order,
- * which is carried out before the window is next used. It counts only for the generation that the
+ * which is carried out before the mapping is next used. It counts only for the generation that the
  * monitor saw on entry, so being late cannot hide a lost flush.
  */
-static void obey_monitor(struct cpu *cpu, struct ledger *ledger)
+static void flush_if_ordered(struct cpu *cpu, struct generations *covered)
 {
     uint64_t ordered = load_acquire(cpu->abi.state.flush_ordered);
 
-    if (ordered == ledger->obeyed)
+    if (ordered == covered->on_entry)
         return;
-    privileged(cpu, flush_window);
-    ledger->obeyed = ordered;
+    privileged(cpu, flush_mapping);
+    covered->on_entry = ordered;
     count_event(cpu, COUNTER_ENTRY_FLUSHES, 1);
 }
 
 /* KVM takes the request out of its record as it flushes. */
-static bool flushed_by_kvm(const struct cpu *cpu, const struct ledger *ledger, uint64_t turn)
+static bool flushed_by_kvm(const struct cpu *cpu, const struct generations *covered, uint64_t turn)
 {
-    return param_strategy == STRATEGY_UPSTREAM && ledger->deferred == turn &&
+    return param_strategy == STRATEGY_UPSTREAM && covered->deferred == turn &&
            !(load_acquire(cpu->abi.steal_time.preempted) & ABI_STEAL_FLUSH_TLB);
 }
 
-static void check(struct cpu *cpu, struct ledger *ledger, uint64_t turn)
+static void check(struct cpu *cpu, struct generations *covered, uint64_t turn)
 {
-    obey_monitor(cpu, ledger);
-    if (load_acquire(ledger->answered) < turn && ledger->obeyed < turn &&
-        !flushed_by_kvm(cpu, ledger, turn))
+    flush_if_ordered(cpu, covered);
+    if (load_acquire(covered->answered) < turn && covered->on_entry < turn &&
+        !flushed_by_kvm(cpu, covered, turn))
         count_event(cpu, COUNTER_LOST_FLUSHES, 1);
-    window_check(cpu, &window);
-    store_release(ledger->checked, turn);
+    mapping_check(cpu, &mapping);
+    store_release(covered->checked, turn);
 }
 
-static _Noreturn void be_target(struct cpu *cpu)
+static _Noreturn void run_target(struct cpu *cpu)
 {
-    struct ledger ledger = {0};
+    struct generations covered = {0};
 
     cpu->on_interrupt = answer_ipi;
-    store_release(cpu->progress, (uint64_t)&ledger);
+    store_release(cpu->progress, (uint64_t)&covered);
     for (;;) {
         uint64_t turn = load_acquire(completed);
 
@@ -93,12 +93,12 @@ static _Noreturn void be_target(struct cpu *cpu)
             mmio_write(ABI_MMIO_NULL, 0); /* any exit lets the monitor deschedule us */
             store_release(cpu->abi.state.presence, VCPU_PRESENT);
         }
-        if (turn > ledger.checked)
-            check(cpu, &ledger, turn);
+        if (turn > covered.checked)
+            check(cpu, &covered, turn);
     }
 }
 
-/* Setting the scene: the sender decides when the monitor takes a target off its CPU. */
+/* The sender decides when the monitor takes a target off its CPU. */
 
 static void dismiss(struct cpu *other)
 {
@@ -123,7 +123,7 @@ static void force_entry(struct cpu *other)
     spin_until(load_acquire(other->abi.state.presence) == VCPU_PRESENT);
 }
 
-static void set_scene(uint64_t turn)
+static void deschedule_targets(uint64_t turn)
 {
     const uint64_t scatter = 0x9e3779b97f4a7c15; /* 2^64 over the golden ratio */
 
@@ -145,7 +145,8 @@ static void end_race(struct cpu *other)
 
 /* The strategies. Each of the two returns true if the host will flush, so no IPI is needed. */
 
-static bool defer_as_in_mail(struct cpu *other)
+/* The protocol of the 2012 patch series "KVM paravirt remote flush tlb". */
+static bool defer_with_flag(struct cpu *other)
 {
     struct abi_vcpu_state *state = &other->abi.state;
 
@@ -165,7 +166,7 @@ static bool defer_as_in_mail(struct cpu *other)
     return param_flaw == FLAW_NO_RECHECK || !__atomic_load_n(&state->running, __ATOMIC_SEQ_CST);
 }
 
-/* State and request share a byte, so one atomic step does what the mail needs three for. */
+/* State and request share a byte, so one atomic step replaces the flag's three. */
 static bool defer_as_upstream(struct cpu *other)
 {
     uint8_t *preempted = &other->abi.steal_time.preempted;
@@ -178,9 +179,9 @@ static bool defer_as_upstream(struct cpu *other)
 
 static bool is_settled(const struct cpu *other)
 {
-    const struct ledger *ledger = ledger_of(other);
+    const struct generations *covered = generations_of(other);
 
-    return ledger->deferred == generation || load_acquire(ledger->answered) == generation;
+    return covered->deferred == generation || load_acquire(covered->answered) == generation;
 }
 
 static void reach_targets(struct cpu *cpu, bool first_pass)
@@ -190,9 +191,9 @@ static void reach_targets(struct cpu *cpu, bool first_pass)
 
         if (!first_pass && is_settled(other))
             continue;
-        if ((param_strategy == STRATEGY_MAIL && defer_as_in_mail(other)) ||
+        if ((param_strategy == STRATEGY_MAIL && defer_with_flag(other)) ||
             (param_strategy == STRATEGY_UPSTREAM && defer_as_upstream(other))) {
-            ledger_of(other)->deferred = generation;
+            generations_of(other)->deferred = generation;
             count_event(cpu, COUNTER_FLUSHES_DEFERRED, 1);
             count_event(cpu, COUNTER_IPIS_AVOIDED, first_pass);
         } else {
@@ -202,7 +203,7 @@ static void reach_targets(struct cpu *cpu, bool first_pass)
     }
 }
 
-/* Only the mail's protocol gives up after a while, to look at its targets again. */
+/* Only the flush-on-enter protocol gives up after a while, to look at its targets again. */
 static bool wait_for_answers(void)
 {
     uint64_t end = counter_read() + param_patience;
@@ -221,7 +222,7 @@ static void time_shootdown(struct cpu *cpu)
     /* A full barrier: the page table must have changed before any target's state is read. */
     __atomic_fetch_add(&generation, 1, __ATOMIC_SEQ_CST);
     reach_targets(cpu, true);
-    flush_window(cpu);
+    flush_mapping(cpu);
     while (!wait_for_answers()) {
         count_event(cpu, COUNTER_RETRIES, 1);
         reach_targets(cpu, false);
@@ -232,20 +233,20 @@ static void time_shootdown(struct cpu *cpu)
 PAYLOAD(flush_shootdown)
 {
     if (cpu->abi.role == ROLE_TARGET)
-        be_target(cpu);
-    window_open(&window, 0, 1);
+        run_target(cpu);
+    mapping_open(&mapping, 0, 1);
     for (uint32_t rank = 0; rank < boot->targets; rank++)
-        spin_until(ledger_of(target(rank)));
+        spin_until(generations_of(target(rank)));
     for (uint64_t turn = 1; sampling(cpu); turn++) {
-        set_scene(turn);
-        window_break(&window);
+        deschedule_targets(turn);
+        mapping_break(&mapping);
         privileged(cpu, time_shootdown);
-        window_make(&window);
+        mapping_make(&mapping);
         store_release(completed, turn);
         for (uint32_t rank = 0; rank < boot->targets; rank++) {
             if (param_race != RACE_NONE)
                 end_race(target(rank));
-            spin_until(load_acquire(ledger_of(target(rank))->checked) == turn);
+            spin_until(load_acquire(generations_of(target(rank))->checked) == turn);
         }
     }
 }

@@ -3,17 +3,17 @@
  * around it are made in the mode that was asked for, since an interpreter keeps no stale
  * translation. With the `flush` parameter off it is left out, and the checks must notice.
  */
+#include "guest/mapping.h"
 #include "guest/targets.h"
-#include "guest/window.h"
 
 PARAMETER(flush);
 PARAMETER(pages);
 PARAMETER(working_set);
 
-/* A sender's window lives on its stack; kernel-mode functions find it through `progress`. */
-static struct window *own_window(const struct cpu *cpu)
+/* A sender's mapping lives on its stack; kernel-mode functions find it through `progress`. */
+static struct mapping *own_mapping(const struct cpu *cpu)
 {
-    return (struct window *)cpu->progress;
+    return (struct mapping *)cpu->progress;
 }
 
 /* Chooses the form before the first timestamp, so that the timed region is the flush alone. */
@@ -29,15 +29,15 @@ static struct window *own_window(const struct cpu *cpu)
 
 static void time_page_flush(struct cpu *cpu)
 {
-    uint64_t address = own_window(cpu)->address;
+    uint64_t address = own_mapping(cpu)->address;
 
     TIME_FLUSH(cpu, tlb_flush_pages, address, 1);
 }
 
 static void time_range_flush(struct cpu *cpu)
 {
-    uint64_t address = own_window(cpu)->address;
-    uint64_t pages = own_window(cpu)->pages;
+    uint64_t address = own_mapping(cpu)->address;
+    uint64_t pages = own_mapping(cpu)->pages;
 
     TIME_FLUSH(cpu, tlb_flush_pages, address, pages);
 }
@@ -52,23 +52,23 @@ static void time_full_flush(struct cpu *cpu)
     TIME_FLUSH(cpu, tlb_flush_all);
 }
 
-static void open_own_window(struct cpu *cpu, struct window *window, uint64_t pages)
+static void open_own_mapping(struct cpu *cpu, struct mapping *mapping, uint64_t pages)
 {
     privileged(cpu, arch_prepare_tlb);
-    window_open(window, 2 * pages * cpu->abi.rank, pages);
-    cpu->progress = (uint64_t)window;
+    mapping_open(mapping, 2 * pages * cpu->abi.rank, pages);
+    cpu->progress = (uint64_t)mapping;
 }
 
 static void sample_flushes(struct cpu *cpu, cpu_function *time_flush, uint64_t pages)
 {
-    struct window window;
+    struct mapping mapping;
 
-    open_own_window(cpu, &window, pages);
+    open_own_mapping(cpu, &mapping, pages);
     while (sampling(cpu)) {
-        window_break(&window);
+        mapping_break(&mapping);
         privileged(cpu, time_flush);
-        window_make(&window);
-        window_check(cpu, &window);
+        mapping_make(&mapping);
+        mapping_check(cpu, &mapping);
     }
 }
 
@@ -130,18 +130,18 @@ static void flush_untimed(struct cpu *cpu)
 
 PAYLOAD(tlb_refill)
 {
-    struct window window;
+    struct mapping mapping;
 
-    open_own_window(cpu, &window, 1);
+    open_own_mapping(cpu, &mapping, 1);
 
     void *volatile *chain =
         link_pages(ABI_ARENA_BASE + 2 * boot->arena_page_bytes, param_working_set / ABI_PAGE_BYTES);
     while (sampling(cpu)) {
-        window_break(&window);
+        mapping_break(&mapping);
         privileged(cpu, flush_untimed);
-        window_make(&window);
+        mapping_make(&mapping);
         /* The walk can evict a stale translation, so the flush is proved first, and made again. */
-        window_check(cpu, &window);
+        mapping_check(cpu, &mapping);
         privileged(cpu, flush_untimed);
 
         uint64_t start = timed_begin();
@@ -151,30 +151,30 @@ PAYLOAD(tlb_refill)
         uint64_t end = timed_end();
 
         record(cpu, start, refilled - start)->ticks[1] = end - refilled;
-        window_check(cpu, &window);
+        mapping_check(cpu, &mapping);
     }
 }
 
-static struct window shared_window;
+static struct mapping shared_mapping;
 static uint64_t switches_made;
 
-INLINE void flush_shared_window(void)
+INLINE void flush_shared_mapping(void)
 {
     if (param_flush)
-        tlb_flush_pages(false, shared_window.address, shared_window.pages);
+        tlb_flush_pages(false, shared_mapping.address, shared_mapping.pages);
 }
 
 static void answer_shootdown(struct cpu *cpu, uint32_t token)
 {
     (void)cpu;
     end_of_interrupt(token);
-    flush_shared_window();
+    flush_shared_mapping();
 }
 
-static void check_shared_window(struct cpu *cpu)
+static void check_shared_mapping(struct cpu *cpu)
 {
     spin_until(load_acquire(switches_made) == cpu->interrupts);
-    window_check(cpu, &shared_window);
+    mapping_check(cpu, &shared_mapping);
 }
 
 static void time_shootdown(struct cpu *cpu)
@@ -186,7 +186,7 @@ static void time_shootdown(struct cpu *cpu)
         ipi_send(target(rank)->abi.position.hw_id);
 
     uint64_t sent = counter_read();
-    flush_shared_window();
+    flush_shared_mapping();
     wait_for_targets(turn);
     record_round_trip(cpu, start, sent, timed_end());
 }
@@ -195,14 +195,14 @@ PAYLOAD(tlb_shootdown)
 {
     if (cpu->abi.role == ROLE_TARGET) {
         cpu->on_interrupt = answer_shootdown;
-        serve_interrupts(cpu, check_shared_window);
+        serve_interrupts(cpu, check_shared_mapping);
     }
-    window_open(&shared_window, 0, param_pages);
+    mapping_open(&shared_mapping, 0, param_pages);
     for (uint64_t turn = 1; sampling(cpu); turn++) {
         settle_targets();
-        window_break(&shared_window);
+        mapping_break(&shared_mapping);
         privileged(cpu, time_shootdown);
-        window_make(&shared_window);
+        mapping_make(&shared_mapping);
         store_release(switches_made, turn);
         for (uint32_t rank = 0; rank < boot->targets; rank++)
             spin_until(load_acquire(target(rank)->progress) > turn); /* it has checked */

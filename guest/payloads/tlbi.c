@@ -2,8 +2,8 @@
  * What it costs to invalidate a translation on every vCPU, for the senders and for a bystander
  * that never used it; and what it costs to know that one vCPU would have been enough.
  */
+#include "guest/mapping.h"
 #include "guest/spaces.h"
-#include "guest/window.h"
 
 PARAMETER(form);
 PARAMETER(laps);
@@ -14,7 +14,7 @@ PARAMETER(tracking);
 
 /* It lives on the sender's stack; `progress` points to it. */
 struct sending {
-    struct window window;
+    struct mapping mapping;
     uint64_t asked;
     _Alignas(ABI_CACHE_LINE) uint64_t rounds;
     _Alignas(ABI_CACHE_LINE) uint64_t answered;
@@ -36,7 +36,7 @@ static void answer_senders(struct cpu *cpu, uint32_t token)
 
         if (asked == sending->answered)
             continue;
-        tlb_flush_pages(false, sending->window.address, 1);
+        tlb_flush_pages(false, sending->mapping.address, 1);
         store_release(sending->answered, asked);
     }
 }
@@ -45,7 +45,7 @@ INLINE void shoot_down(struct cpu *cpu, struct sending *sending)
 {
     store_release(sending->asked, sending->asked + 1);
     ipi_send(target(0)->abi.position.hw_id);
-    tlb_flush_pages(false, sending->window.address, 1);
+    tlb_flush_pages(false, sending->mapping.address, 1);
     count_event(cpu, COUNTER_IPIS_SENT, 1);
     spin_until(load_acquire(sending->answered) == sending->asked);
 }
@@ -53,7 +53,7 @@ INLINE void shoot_down(struct cpu *cpu, struct sending *sending)
 static void time_invalidation(struct cpu *cpu)
 {
     struct sending *sending = sending_of(cpu);
-    uint64_t address = sending->window.address;
+    uint64_t address = sending->mapping.address;
 
     if (param_form == FORM_LOCAL)
         TIME(cpu, tlb_flush_pages(false, address, 1));
@@ -65,17 +65,17 @@ static void time_invalidation(struct cpu *cpu)
 
 static void invalidate(struct cpu *cpu, struct sending *sending)
 {
-    window_break(&sending->window);
+    mapping_break(&sending->mapping);
     privileged(cpu, time_invalidation);
-    window_make(&sending->window);
-    window_check(cpu, &sending->window);
+    mapping_make(&sending->mapping);
+    mapping_check(cpu, &sending->mapping);
     store_release(sending->rounds, sending->rounds + 1);
 }
 
-/* The bystander's pages come first in the arena, then each sender's window. */
+/* The bystander's pages come first in the arena, then each sender's mapping. */
 static void join_as_sender(struct cpu *cpu, struct sending *sending)
 {
-    window_open(&sending->window, ABI_BYSTANDER_PAGES + 2ULL * cpu->abi.rank, 1);
+    mapping_open(&sending->mapping, ABI_BYSTANDER_PAGES + 2ULL * cpu->abi.rank, 1);
     store_release(cpu->progress, (uint64_t)sending);
     barrier_wait();
 }

@@ -13,11 +13,11 @@ struct machine {
 };
 extern struct machine machine;
 
-/* In discover.c. Fills `machine`, and the `position` of every vCPU. */
+/* Fills `machine`, and the `position` of every vCPU. */
 void discover_machine(void);
 
-/* In gic.c. The first is for one vCPU to call, before each calls the second. */
+/* The first is for one vCPU to call, before each calls the second. */
 void gic_start_distributor(void);
 void gic_start_cpu(const struct abi_cpu *cpu);
-/* In gic.c. Called by the IRQ vectors. */
+/* Called by the IRQ vectors. */
 void gic_handle_interrupt(void);

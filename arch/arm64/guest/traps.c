@@ -1,6 +1,6 @@
 /* Changes of mode: exceptions, interrupts, the gate from user mode, and the way out to it. */
 #include "arch/arm64/guest/assembly.h"
-#include "guest/window.h"
+#include "guest/mapping.h"
 
 #define GENERAL_REGISTERS 31
 #define SP_SLOT GENERAL_REGISTERS
@@ -97,7 +97,7 @@ void handle_exception(const struct trap_frame *frame)
     bool on_this_stack = read_sysreg(spsr_el1) & PSTATE_SP_ELX;
     uint64_t esr = read_sysreg(esr_el1), address = read_sysreg(far_el1);
 
-    if (is_translation_fault(frame, esr) && window_mend(cpu, address))
+    if (is_translation_fault(frame, esr) && mapping_repair(cpu, address))
         return;
     failure->pc = read_sysreg(elr_el1);
     failure->cause = esr;

@@ -1,4 +1,4 @@
-/* The shootdown that needs no IPI. guest/window.h explains the proof. */
+/* The shootdown that needs no IPI. guest/mapping.h explains the proof. */
 #include "bench/probes/arm64/rows.h"
 
 #define MAX_PAGES 4096

@@ -1,18 +1,18 @@
 /*
- * A window is a run of arena pages whose translations can be switched between two sets of frames.
- * Each frame holds its own number, so a load through the window shows which translation was used:
+ * A mapping is a range of arena pages that can be switched between two sets of frames.
+ * Each frame holds its own number, so a load through the mapping shows which translation was used:
  * that is how every TLB probe proves that its flush flushed.
  *
- * A switch is window_break(), a flush, then window_make(): the order that arm64 demands. There, a
+ * A switch is mapping_break(), a flush, then mapping_make(): the order that arm64 demands. There, a
  * new entry beside an unflushed old one may raise a TLB conflict abort, even in the host. So with
  * the `flush` parameter off the entries stay broken: a load that hits the TLB is seen to be stale,
- * and one that misses it faults, which window_mend() answers.
+ * and one that misses it faults, which mapping_repair() answers.
  */
 #pragma once
 
 #include "guest/runtime.h"
 
-struct window {
+struct mapping {
     uint64_t address;
     uint64_t pages;
     volatile uint64_t *entries;
@@ -21,12 +21,12 @@ struct window {
 };
 
 /* Takes 2 * pages of the arena, from page `first` on. */
-void window_open(struct window *window, uint64_t first, uint64_t pages);
-void window_break(const struct window *window);
-void window_make(struct window *window);
+void mapping_open(struct mapping *mapping, uint64_t first, uint64_t pages);
+void mapping_break(const struct mapping *mapping);
+void mapping_make(struct mapping *mapping);
 
 /* For a translation fault: flushes, and makes entries that were left broken. False if none were. */
-bool window_mend(const struct cpu *cpu, uint64_t address);
+bool mapping_repair(const struct cpu *cpu, uint64_t address);
 
 /* Loads through every page, counts stale translations, and leaves fresh ones in the TLB. */
-void window_check(struct cpu *cpu, const struct window *window);
+void mapping_check(struct cpu *cpu, const struct mapping *mapping);
