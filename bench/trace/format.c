@@ -1,6 +1,7 @@
 #include "bench/trace/format.h"
 
 #include <ctype.h>
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
