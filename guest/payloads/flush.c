@@ -145,7 +145,7 @@ static void end_race(struct cpu *other)
 
 /* The strategies. Each of the two returns true if the host will flush, so no IPI is needed. */
 
-/* The protocol of the 2012 patch series "KVM paravirt remote flush tlb". */
+/* The protocol of the 2012 patch "KVM: Add paravirt kvm_flush_tlb_others". */
 static bool defer_with_flag(struct cpu *other)
 {
     struct abi_vcpu_state *state = &other->abi.state;
