@@ -30,10 +30,16 @@ enum mapping {
 };
 uint64_t arch_page_entry(uint64_t address, unsigned level, enum mapping mapping);
 
-/* With memory and page tables in place and no vCPU yet. May set vm->arch, as one allocation. */
+/* With memory in place and no vCPU yet. May set vm->arch, as one allocation. */
 int arch_vm_prepare(struct vm *vm, struct error *error);
-/* Readies the vCPU to reach the image's entry, in kernel mode, with its abi_cpu as argument. */
+/* Gives a new vCPU its features, and leaves it as a reset would. */
 int arch_vcpu_prepare(struct vcpu *vcpu, struct error *error);
+
+/* Adds the tables that the embedded guest expects to its image and page tables. */
+int arch_payload_load(struct vm *vm, struct error *error);
+/* Readies the vCPU to reach the image's entry, in kernel mode, with its abi_cpu as argument. */
+int arch_payload_set_entry(struct vcpu *vcpu, struct error *error);
+
 /* With every vCPU prepared. Sets vm->counter_hz. */
 int arch_vm_finish(struct vm *vm, struct error *error);
 

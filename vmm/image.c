@@ -47,10 +47,10 @@ uint64_t image_symbol(const struct image *image, const char *prefix, const char 
 
 const Elf64_Sym *image_function(const struct image *image, uint64_t address)
 {
-    const Elf64_Phdr *code = &image->segments[0];
+    const Elf64_Phdr *code = image->segments;
     const Elf64_Sym *nearest = NULL;
 
-    for (size_t i = 0; address - code->p_vaddr < code->p_memsz && i < image->symbol_count; i++) {
+    for (size_t i = 0; i < image->symbol_count && address - code->p_vaddr < code->p_memsz; i++) {
         const Elf64_Sym *symbol = &image->symbols[i];
 
         if (ELF64_ST_TYPE(symbol->st_info) == STT_FUNC && symbol->st_value <= address &&

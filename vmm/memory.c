@@ -1,18 +1,7 @@
 #include "vmm/memory.h"
 
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
-
-enum slot {
-    SLOT_RAM,
-    SLOT_ARENA
-};
-
-/* Room for the monitor's tables: a fixed part, a part for each vCPU, and the arena's entries. */
-#define TABLE_BYTES (256 * KIB)
-#define TABLE_BYTES_PER_VCPU KIB
-#define ARENA_BYTES_PER_TABLE_BYTE 500
 
 /* A huge host page covers as many pages as a page has 8-byte entries: 512 MiB for 64 KiB pages. */
 static uint64_t region_alignment(bool huge)
@@ -42,9 +31,10 @@ static unsigned char *map_aligned(uint64_t bytes, uint64_t alignment)
     return start + skipped;
 }
 
-static int add_region(struct vm *vm, struct region *region, enum slot slot, uint64_t base,
-                      uint64_t bytes, bool huge, struct error *error)
+int memory_map(struct vm *vm, uint64_t base, uint64_t bytes, bool huge, struct error *error)
 {
+    bool high = base >= ABI_ARENA_BASE;
+    struct region *region = high ? &vm->arena : &vm->ram;
     uint64_t alignment = region_alignment(huge);
 
     bytes = align_up(bytes, alignment);
@@ -56,47 +46,12 @@ static int add_region(struct vm *vm, struct region *region, enum slot slot, uint
     madvise(region->host, bytes, MADV_DONTFORK);
 
     struct kvm_userspace_memory_region request = {
-        .slot = slot,
+        .slot = high,
         .guest_phys_addr = base,
         .memory_size = bytes,
         .userspace_addr = (uintptr_t)region->host,
     };
     return kvm_ioctl(vm->kvm, vm->fd, KVM_SET_USER_MEMORY_REGION, &request, error);
-}
-
-static int load_image(struct vm *vm, struct error *error)
-{
-    for (size_t i = 0; i < vm->image.header->e_phnum; i++) {
-        const Elf64_Phdr *segment = &vm->image.segments[i];
-        bool code = segment->p_flags & PF_X;
-        uint64_t low = code ? ABI_CODE_BASE : ABI_BOOT_BASE + sizeof(struct abi_boot);
-        uint64_t high = code ? ABI_BOOT_BASE : ABI_CPUS_BASE;
-
-        if (segment->p_vaddr < low || segment->p_vaddr + segment->p_memsz > high)
-            return error_failed(error, ENOEXEC, "the guest image does not fit the layout in abi.h");
-        memcpy(vm->ram.host + (segment->p_vaddr - vm->ram.base), vm->image.file + segment->p_offset,
-               segment->p_filesz);
-    }
-    return 0;
-}
-
-int memory_create(struct vm *vm, struct error *error)
-{
-    const struct vm_config *config = &vm->config;
-    uint64_t vcpus = topology_vcpus(&config->topology);
-
-    vm->next_free = ABI_CPUS_BASE + vcpus * ABI_CPU_BYTES;
-
-    uint64_t end = vm->next_free + TABLE_BYTES + vcpus * TABLE_BYTES_PER_VCPU +
-                   memory_arena_bytes(config) / ARENA_BYTES_PER_TABLE_BYTE;
-    TRY(add_region(vm, &vm->ram, SLOT_RAM, ABI_CODE_BASE, end - ABI_CODE_BASE, false, error));
-    if (config->arena_bytes)
-        TRY(add_region(vm, &vm->arena, SLOT_ARENA, ABI_ARENA_BASE, config->arena_bytes,
-                       config->huge_host_pages, error));
-    vm->boot = memory_at(vm, ABI_BOOT_BASE, sizeof(*vm->boot));
-    vm->boot->host_page_bytes = (uint64_t)getpagesize();
-    vm->boot->repeat = 1;
-    return load_image(vm, error);
 }
 
 void memory_destroy(struct vm *vm)

@@ -1,4 +1,4 @@
-/* Guest memory: two slots, the loaded image, and checked access to all of it. */
+/* Guest memory: two slots, and checked access to them. */
 #pragma once
 
 #include "vmm/state.h"
@@ -8,8 +8,8 @@
 /* The arena as it is mapped: in whole huge pages, if those are asked for, of up to 512 MiB. */
 uint64_t memory_arena_bytes(const struct vm_config *config);
 
-/* Also loads the image. */
-int memory_create(struct vm *vm, struct error *error);
+/* Gives the VM its `ram`, which lies below ABI_ARENA_BASE, or its `arena`, which starts there. */
+int memory_map(struct vm *vm, uint64_t base, uint64_t bytes, bool huge, struct error *error);
 void memory_destroy(struct vm *vm);
 
 /* Our view of [address, address + bytes), or NULL unless all of it is guest memory. */

@@ -3,7 +3,6 @@
 #include <sys/ioctl.h>
 
 #include "vmm/arch.h"
-#include "vmm/devices.h"
 #include "vmm/diagnose.h"
 
 const char *exit_type_name(enum exit_type type)
@@ -21,41 +20,17 @@ static enum exit_type answer_exit(struct vcpu *vcpu, int result)
 {
     if (result < 0)
         return errno == EINTR ? EXIT_SIGNAL : EXIT_FAULT;
-    switch (vcpu->run->exit_reason) {
-    case KVM_EXIT_MMIO:
-        return device_mmio(vcpu);
-    case KVM_EXIT_DEBUG:
+    if (vcpu->run->exit_reason == KVM_EXIT_DEBUG)
         return EXIT_DEBUG;
-    default:
-        return arch_handle_exit(vcpu);
-    }
-}
-
-static enum action call_hook(struct vcpu *vcpu, enum action (*hook)(void *, struct vcpu *))
-{
-    __atomic_fetch_add(&vcpu->progress, 1, __ATOMIC_RELAXED);
-    return hook(vcpu->vm->hooks.context, vcpu);
-}
-
-static enum action answer_call(struct vcpu *vcpu)
-{
-    switch (vcpu->shared->call) {
-    case CALL_READY:
-        __atomic_fetch_add(&vcpu->progress, 1, __ATOMIC_RELAXED);
-        return ACTION_PARK;
-    case CALL_BATCH_DONE:
-        return call_hook(vcpu, vcpu->vm->hooks.batch_done);
-    default:
-        diagnose_call(vcpu);
-        return ACTION_FAULT;
-    }
+    return vcpu->vm->config.platform->answer_exit(vcpu);
 }
 
 static enum action decide(struct vcpu *vcpu, enum exit_type type, int result)
 {
     switch (type) {
     case EXIT_CALL:
-        return answer_call(vcpu);
+        __atomic_fetch_add(&vcpu->progress, 1, __ATOMIC_RELAXED);
+        return vcpu->vm->config.platform->answer_call(vcpu);
     case EXIT_SIGNAL:
         return __atomic_load_n(&vcpu->run->immediate_exit, __ATOMIC_SEQ_CST) ? ACTION_PARK
                                                                              : ACTION_CONTINUE;
@@ -74,7 +49,10 @@ static enum action log_exit(struct vcpu *vcpu)
     if (log->count >= log->limit)
         return ACTION_CONTINUE;
     log->records[log->count++] = vcpu->last_exit;
-    return log->count < log->limit ? ACTION_CONTINUE : call_hook(vcpu, vcpu->vm->hooks.log_full);
+    if (log->count < log->limit)
+        return ACTION_CONTINUE;
+    __atomic_fetch_add(&vcpu->progress, 1, __ATOMIC_RELAXED);
+    return vcpu->vm->hooks.log_full(vcpu->vm->hooks.context, vcpu);
 }
 
 /* The measured path: no allocation, no lock, and no system call but KVM_RUN. */

@@ -30,6 +30,7 @@ enum disabled_exit {
 #define HALT_POLL_DEFAULT (-1)
 
 struct vm_config {
+    const struct platform *platform; /* NULL for the embedded guest's */
     struct topology topology;
     const int *host_cpus; /* by vCPU, negative for unpinned; or NULL */
     enum irqchip irqchip;
@@ -79,13 +80,13 @@ struct vcpu {
     uint32_t index;
     int fd;
     struct kvm_run *run;
-    struct abi_cpu *shared; /* the guest can write to this at any time */
+    struct abi_cpu *shared; /* the embedded guest can write to this at any time */
     struct counters counters;
 
     struct exit_totals totals[EXIT_TYPES];
     struct exit_record last_exit;
     struct exit_log log;
-    uint64_t progress;  /* atomic: counts the hooks' calls, for the watchdog */
+    uint64_t progress;  /* atomic: counts the guest's calls and full logs, for the watchdog */
     struct error error; /* why it faulted */
 
     pthread_t thread;
@@ -109,6 +110,17 @@ struct vm_hooks {
     void (*resuming)(void *context, struct vcpu *vcpu); /* optional: before it enters the guest */
     /* Optional: calls KVM_RUN in the run loop's place, and returns what the ioctl does. */
     int (*run)(void *context, struct vcpu *vcpu);
+};
+
+/* What a VM boots, and the devices that the guest finds there. */
+struct platform {
+    /* In this order: before the interrupt controller exists, after, and for each new vCPU. */
+    int (*map_memory)(struct vm *vm, struct error *error);
+    int (*load)(struct vm *vm, struct error *error);
+    int (*set_entry)(struct vcpu *vcpu, struct error *error);
+    /* On the vCPU's thread. The second follows whenever the first returns EXIT_CALL. */
+    enum exit_type (*answer_exit)(struct vcpu *vcpu);
+    enum action (*answer_call)(struct vcpu *vcpu);
 };
 
 /* One memory slot. */

@@ -38,7 +38,7 @@ static void park(struct vcpu *vcpu, enum action action)
     vcpu->running = false;
     if (action == ACTION_FAULT && !vm->faulted)
         vm->faulted = vcpu;
-    if ((vcpu->awaited && --vm->awaited == 0) || action == ACTION_FAULT)
+    if ((vcpu->awaited && vm->awaited && --vm->awaited == 0) || action == ACTION_FAULT)
         eventfd_write(vm->wake_fd, 1);
     if (--vm->running == 0)
         pthread_cond_signal(&vm->all_parked);
@@ -142,20 +142,40 @@ void threads_destroy(struct vm *vm)
             pthread_join(vm->vcpus[i].thread, NULL);
 }
 
+/* Called with the lock held. */
+static void unpark(struct vcpu *vcpu)
+{
+    __atomic_store_n(&vcpu->run->immediate_exit, 0, __ATOMIC_SEQ_CST);
+    vcpu->running = true;
+    vcpu->vm->running++;
+}
+
 void vcpu_resume(struct vcpu *vcpu, bool awaited)
 {
     struct vm *vm = vcpu->vm;
 
     pthread_mutex_lock(&vm->lock);
     if (!vcpu->running) {
-        __atomic_store_n(&vcpu->run->immediate_exit, 0, __ATOMIC_SEQ_CST);
-        vcpu->running = true;
+        unpark(vcpu);
         vcpu->awaited = awaited;
-        vm->running++;
         vm->awaited += awaited;
     }
     pthread_mutex_unlock(&vm->lock);
     pthread_cond_signal(&vcpu->resumed);
+}
+
+void vm_resume_until_one_parks(struct vm *vm)
+{
+    pthread_mutex_lock(&vm->lock);
+    vm->awaited = 1;
+    for (uint32_t i = 0; i < vm->vcpu_count; i++) {
+        vm->vcpus[i].awaited = true;
+        if (!vm->vcpus[i].running)
+            unpark(&vm->vcpus[i]);
+    }
+    pthread_mutex_unlock(&vm->lock);
+    for (uint32_t i = 0; i < vm->vcpu_count; i++)
+        pthread_cond_signal(&vm->vcpus[i].resumed);
 }
 
 /*

@@ -26,6 +26,9 @@ void threads_destroy(struct vm *vm);
 /* Lets a parked vCPU run. If `awaited`, vm_wait() will wait for it to park again. */
 void vcpu_resume(struct vcpu *vcpu, bool awaited);
 
+/* Lets every vCPU run. vm_wait() will wait for whichever of them parks first. */
+void vm_resume_until_one_parks(struct vm *vm);
+
 /* Returns with every vCPU parked. Each can be resumed where it stopped. */
 void vm_stop(struct vm *vm);
 

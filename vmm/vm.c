@@ -10,7 +10,7 @@
 #include "vmm/arch.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
-#include "vmm/paging.h"
+#include "vmm/payload.h"
 #include "vmm/threads.h"
 
 static int create_vcpu(struct vm *vm, struct error *error)
@@ -21,11 +21,9 @@ static int create_vcpu(struct vm *vm, struct error *error)
     *vcpu = (struct vcpu){
         .vm = vm,
         .index = index,
-        .shared = memory_at(vm, ABI_CPUS_BASE + index * ABI_CPU_BYTES, ABI_CPU_BYTES),
         .counters.fd = -1,
         .resumed = PTHREAD_COND_INITIALIZER,
     };
-    vcpu->shared->index = index;
     vcpu->fd = kvm_ioctl(vm->kvm, vm->fd, KVM_CREATE_VCPU, arch_vcpu_id(vm, index), error);
     /* No capability tells of this limit: AMD's AVIC ends at APIC ID 254, and x2AVIC at 511. */
     if (vcpu->fd == -EINVAL && index > 0)
@@ -44,10 +42,7 @@ static int create_vcpu(struct vm *vm, struct error *error)
     /* A forked child must not keep the VM alive through its copy of the mapping. */
     madvise(run, vm->kvm->run_bytes, MADV_DONTFORK);
     TRY(arch_vcpu_prepare(vcpu, error));
-    if (!vm->config.steal_time)
-        return 0;
-    return arch_register_steal_time(
-        vcpu, ABI_CPUS_BASE + index * ABI_CPU_BYTES + offsetof(struct abi_cpu, steal_time), error);
+    return vm->config.platform->set_entry(vcpu, error);
 }
 
 static int build(struct vm *vm, struct error *error)
@@ -68,11 +63,9 @@ static int build(struct vm *vm, struct error *error)
         TRY(kvm_enable_capability(vm->kvm, vm->fd, KVM_CAP_HALT_POLL,
                                   (uint64_t)config->halt_poll_ns, error));
 
-    TRY(memory_create(vm, error));
-    TRY(paging_build(vm, error));
-    vm->boot->vcpus = vcpus;
-    vm->boot->has_irqchip = config->irqchip != IRQCHIP_NONE;
+    TRY(config->platform->map_memory(vm, error));
     TRY(arch_vm_prepare(vm, error));
+    TRY(config->platform->load(vm, error));
     while (vm->vcpu_count < vcpus)
         TRY(create_vcpu(vm, error));
     TRY(arch_vm_finish(vm, error));
@@ -97,10 +90,11 @@ int vm_create(const struct kvm *kvm, const struct vm_config *config, const struc
         .wake_fd = -1,
         .request_irqfd = -1,
         .counters.fd = -1,
-        .image = image_native(),
         .lock = PTHREAD_MUTEX_INITIALIZER,
         .all_parked = PTHREAD_COND_INITIALIZER,
     };
+    if (!config->platform)
+        vm->config.platform = &payload_platform;
 
     int status = build(vm, error);
     if (status < 0) {

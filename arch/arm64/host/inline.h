@@ -10,6 +10,11 @@
 
 #define ARCH_DEVICE_GSI ARM64_DEVICE_SPI /* KVM routes GSI n to SPI n unless told otherwise */
 
+/* KVM has neither of these, and the hardware broadcasts a TLBI. */
+#define ARCH_NO_PV_FLUSH 0
+#define ARCH_NO_PV_SPINLOCKS 0
+#define ARCH_FLUSHES_BY_IPI false
+
 /* Without the ISB the counter may be read early. */
 static inline uint64_t host_counter(void)
 {

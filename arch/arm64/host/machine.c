@@ -1,4 +1,5 @@
-/* An arm64 VM: its address space, its device tree and its vCPUs. */
+#include "arch/arm64/host/machine.h"
+
 #include <stdlib.h>
 
 #include "arch/arm64/host/vgic.h"
@@ -72,7 +73,7 @@ uint64_t arch_page_entry(uint64_t address, unsigned level, enum mapping mapping)
            (level ? DESCRIPTOR_BLOCK : DESCRIPTOR_PAGE);
 }
 
-static int write_device_tree(struct vm *vm, struct error *error)
+int arch_payload_load(struct vm *vm, struct error *error)
 {
     const struct topology *topology = &vm->config.topology;
     size_t capacity = device_tree_capacity(topology);
@@ -90,16 +91,7 @@ int arch_vm_prepare(struct vm *vm, struct error *error)
         return error_no_memory(error);
     vm->arch->machine = arm64_machine_for(&vm->config.topology, vgic_version(vm->kvm, &vm->config));
     TRY(kvm_ioctl(vm->kvm, vm->fd, KVM_ARM_PREFERRED_TARGET, &vm->arch->target, error));
-    if (vm->config.irqchip != IRQCHIP_NONE)
-        TRY(vgic_create(vm, error));
-    return write_device_tree(vm, error);
-}
-
-static int set_register(const struct vcpu *vcpu, uint64_t id, uint64_t value, struct error *error)
-{
-    struct kvm_one_reg request = {id, (uintptr_t)&value};
-
-    return kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_SET_ONE_REG, &request, error);
+    return vm->config.irqchip == IRQCHIP_NONE ? 0 : vgic_create(vm, error);
 }
 
 /* All but the first wait inside KVM_RUN until the guest powers them on. */
@@ -112,11 +104,32 @@ int arch_vcpu_prepare(struct vcpu *vcpu, struct error *error)
     if (vcpu->index > 0)
         init.features[0] |= 1U << KVM_ARM_VCPU_POWER_OFF;
     TRY(kvm_ioctl(vm->kvm, vcpu->fd, KVM_ARM_VCPU_INIT, &init, error));
+    if (!(init.features[0] & 1U << KVM_ARM_VCPU_SVE))
+        return 0;
+    return kvm_ioctl(vm->kvm, vcpu->fd, KVM_ARM_VCPU_FINALIZE, &(int){KVM_ARM_VCPU_SVE}, error);
+}
+
+static int set_register(const struct vcpu *vcpu, uint64_t id, uint64_t value, struct error *error)
+{
+    struct kvm_one_reg request = {id, (uintptr_t)&value};
+
+    return kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_SET_ONE_REG, &request, error);
+}
+
+int arm64_set_entry(const struct vcpu *vcpu, uint64_t pc, uint64_t x0, struct error *error)
+{
     if (vcpu->index > 0)
         return 0;
-    TRY(set_register(vcpu, CORE_REGISTER(regs[0]), vm->page_table, error));
-    return set_register(vcpu, CORE_REGISTER(pc), image_symbol(&vm->image, "", "arm64_entry", ""),
-                        error);
+    TRY(set_register(vcpu, CORE_REGISTER(regs[0]), x0, error));
+    return set_register(vcpu, CORE_REGISTER(pc), pc, error);
+}
+
+int arch_payload_set_entry(struct vcpu *vcpu, struct error *error)
+{
+    const struct vm *vm = vcpu->vm;
+
+    return arm64_set_entry(vcpu, image_symbol(&vm->image, "", "arm64_entry", ""), vm->page_table,
+                           error);
 }
 
 int arch_vm_finish(struct vm *vm, struct error *error)

@@ -6,8 +6,9 @@
 #include <stdarg.h>
 #include <stdio.h>
 
-#define FIXED_BYTES (2 * KIB)
-#define BYTES_PER_VCPU 512 /* at worst it has a socket, a cluster and two caches to itself */
+#define FIXED_BYTES (4 * KIB) /* half of it for a command line */
+#define BYTES_PER_VCPU 512    /* at worst it has a socket, a cluster and two caches to itself */
+#define KASLR_SEED 0x657869746c616221ULL
 
 /* The cells of an interrupt, as in the arm,gic and arm,gic-v3 bindings. */
 #define GIC_INTERRUPT_CELLS 3
@@ -161,6 +162,24 @@ static void write_memory(struct writer *out, const struct arm64_machine *machine
     end(out);
 }
 
+/*
+ * Firmware gives Linux a seed for KASLR, which on many cores also turns on KPTI, and so changes the
+ * cost of a system call. Ours is fixed, so that every run has the same layout.
+ */
+static void write_chosen(struct writer *out, const struct arm64_machine *machine)
+{
+    const fdt64_t start = cpu_to_fdt64(machine->initrd);
+    const fdt64_t stop = cpu_to_fdt64(machine->initrd + machine->initrd_size);
+    const fdt64_t seed = cpu_to_fdt64(KASLR_SEED);
+
+    begin(out, "chosen");
+    put_string(out, "bootargs", machine->command_line);
+    put(out, "linux,initrd-start", &start, sizeof(start));
+    put(out, "linux,initrd-end", &stop, sizeof(stop));
+    put(out, "kaslr-seed", &seed, sizeof(seed));
+    end(out);
+}
+
 static void write_psci(struct writer *out)
 {
     begin(out, "psci");
@@ -241,6 +260,8 @@ int device_tree_build(const struct topology *topology, const struct arm64_machin
     put_cell(&out, "#size-cells", 2);
     put_cell(&out, "interrupt-parent", PHANDLE_GIC);
     write_memory(&out, machine);
+    if (machine->command_line)
+        write_chosen(&out, machine);
     write_psci(&out);
     write_gic(&out, machine, vcpus);
     write_timer(&out, machine, vcpus);

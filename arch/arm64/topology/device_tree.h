@@ -24,7 +24,9 @@ struct arm64_machine {
     uint64_t memory_base, memory_size;
     enum gic_version gic;
     uint64_t gic_distributor;
-    uint64_t gic_cpus; /* GICv3: the first redistributor. GICv2: the CPU interface. */
+    uint64_t gic_cpus;        /* GICv3: the first redistributor. GICv2: the CPU interface. */
+    const char *command_line; /* for a kernel; without one the tree has no /chosen */
+    uint64_t initrd, initrd_size;
 };
 
 /* Where a VM has them. Its memory is the image and the vCPUs' areas, without tables or arena. */

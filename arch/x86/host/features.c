@@ -112,11 +112,20 @@ void x86_choose_features(struct vm *vm)
         extensions->ecx &= ~EXTENDED_ECX_SVM;
     if (features && vm->config.arch_features & X86_FEATURE_XAPIC_ONLY)
         features->ecx &= ~FEATURES_ECX_X2APIC;
+    if (features && vm->config.disabled_exits & DISABLE_MWAIT)
+        features->ecx |= FEATURES_ECX_MONITOR;
 
-    /* A kick cannot wake a vCPU that halts without an exit. */
     struct cpuid_leaf *paravirtual = cpuid_find(&vm->arch->cpuid, KVM_CPUID_FEATURES, 0);
-    if (paravirtual && vm->config.disabled_exits & DISABLE_HLT)
+    if (!paravirtual)
+        return;
+    /* A kick cannot wake a vCPU that halts without an exit. */
+    if (vm->config.disabled_exits & DISABLE_HLT ||
+        vm->config.arch_features & X86_FEATURE_NO_PV_UNHALT)
         paravirtual->eax &= ~(1U << KVM_FEATURE_PV_UNHALT);
+    if (vm->config.arch_features & X86_FEATURE_NO_PV_FLUSH)
+        paravirtual->eax &= ~(1U << KVM_FEATURE_PV_TLB_FLUSH);
+    /* Linux leaves APIC IDs above 255 offline unless it believes that interrupts can reach them. */
+    paravirtual->eax |= 1U << KVM_FEATURE_MSI_EXT_DEST_ID;
 }
 
 int x86_set_cpuid(struct vcpu *vcpu, struct error *error)

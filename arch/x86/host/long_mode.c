@@ -24,7 +24,7 @@
 #define USER_PORTS 0x800
 #define SELECTOR_TSS 0x28
 #define SELECTOR_INDEX(selector) ((selector) >> 3)
-#define GDT_ENTRIES (SELECTOR_INDEX(SELECTOR_TSS) + 2)
+#define GDT_BYTES ((SELECTOR_INDEX(SELECTOR_TSS) + 2) * sizeof(struct segment_descriptor))
 
 struct segment_descriptor {
     uint64_t limit_low : 16, base_low : 24, type : 4, s : 1, dpl : 2, p : 1;
@@ -90,20 +90,17 @@ static void describe_segment(struct segment_descriptor *gdt, uint16_t selector, 
     };
 }
 
-int x86_build_tables(struct vm *vm, struct error *error)
+int arch_payload_load(struct vm *vm, struct error *error)
 {
     struct arch_vm *arch = vm->arch;
     size_t idt_bytes = ABI_X86_VECTORS * sizeof(struct gate_descriptor);
-    size_t gdt_bytes = GDT_ENTRIES * sizeof(struct segment_descriptor);
 
-    TRY(memory_allocate(vm, idt_bytes + gdt_bytes, &arch->idt, error));
+    TRY(memory_allocate(vm, idt_bytes + GDT_BYTES, &arch->idt, error));
     TRY(memory_allocate(vm, vm->boot->vcpus * sizeof(struct task_segment), &arch->task_segments,
                         error));
     arch->gdt = arch->idt + idt_bytes;
 
-    struct segment_descriptor *gdt = memory_at(vm, arch->gdt, gdt_bytes);
-    describe_segment(gdt, ABI_X86_KERNEL_CODE, TYPE_CODE);
-    describe_segment(gdt, ABI_X86_KERNEL_DATA, TYPE_DATA);
+    struct segment_descriptor *gdt = memory_at(vm, arch->gdt, GDT_BYTES);
     describe_segment(gdt, ABI_X86_USER_CODE, TYPE_CODE);
     describe_segment(gdt, ABI_X86_USER_DATA, TYPE_DATA);
 
@@ -121,7 +118,24 @@ int x86_build_tables(struct vm *vm, struct error *error)
     return 0;
 }
 
-int x86_enter_long_mode(struct vcpu *vcpu, struct error *error)
+void x86_set_long_mode(const struct vm *vm, const struct long_mode *mode, struct kvm_sregs *sregs)
+{
+    struct segment_descriptor *gdt = memory_at(vm, mode->gdt, GDT_BYTES);
+
+    describe_segment(gdt, mode->code_selector, TYPE_CODE);
+    describe_segment(gdt, mode->data_selector, TYPE_DATA);
+    sregs->gdt = (struct kvm_dtable){.base = mode->gdt, .limit = GDT_BYTES - 1};
+    sregs->cs = flat_segment(mode->code_selector, TYPE_CODE);
+    sregs->ss = flat_segment(mode->data_selector, TYPE_DATA);
+    sregs->ds = sregs->es = sregs->fs = sregs->gs = sregs->ss;
+    sregs->ldt = (struct kvm_segment){.unusable = 1};
+    sregs->cr0 = CR0_PE | CR0_MP | CR0_ET | CR0_NE | CR0_WP | CR0_PG;
+    sregs->cr3 = mode->page_table;
+    sregs->cr4 = CR4_PAE | CR4_PGE;
+    sregs->efer = EFER_LME | EFER_LMA;
+}
+
+int arch_payload_set_entry(struct vcpu *vcpu, struct error *error)
 {
     const struct vm *vm = vcpu->vm;
     uint64_t area = ABI_CPUS_BASE + vcpu->index * ABI_CPU_BYTES;
@@ -133,30 +147,29 @@ int x86_enter_long_mode(struct vcpu *vcpu, struct error *error)
         .rdi = area,
         .rflags = RFLAGS_FIXED,
     };
+    const struct long_mode mode = {vm->arch->gdt, vm->page_table, ABI_X86_KERNEL_CODE,
+                                   ABI_X86_KERNEL_DATA};
+    struct kvm_mp_state runnable = {KVM_MP_STATE_RUNNABLE};
     struct kvm_sregs sregs;
 
     tss->rsp0 = regs.rsp;
     tss->io_map_base = offsetof(struct task_segment, io_map);
 
     TRY(kvm_ioctl(vm->kvm, vcpu->fd, KVM_GET_SREGS, &sregs, error));
-    sregs.cs = flat_segment(ABI_X86_KERNEL_CODE, TYPE_CODE);
-    sregs.ss = flat_segment(ABI_X86_KERNEL_DATA, TYPE_DATA);
+    x86_set_long_mode(vm, &mode, &sregs);
     sregs.ds = sregs.es = sregs.fs = sregs.gs = flat_segment(ABI_X86_USER_DATA, TYPE_DATA);
-    sregs.ldt = (struct kvm_segment){.unusable = 1};
     sregs.tr = (struct kvm_segment){.base = tss_address,
                                     .limit = offsetof(struct task_segment, io_map) +
                                              sizeof(tss->io_map) - 1,
                                     .selector = SELECTOR_TSS,
                                     .type = TYPE_TSS_BUSY,
                                     .present = 1};
-    sregs.gdt = (struct kvm_dtable){.base = vm->arch->gdt,
-                                    .limit = GDT_ENTRIES * sizeof(struct segment_descriptor) - 1};
     sregs.idt = (struct kvm_dtable){.base = vm->arch->idt,
                                     .limit = ABI_X86_VECTORS * sizeof(struct gate_descriptor) - 1};
-    sregs.cr0 = CR0_PE | CR0_MP | CR0_ET | CR0_NE | CR0_WP | CR0_PG;
-    sregs.cr3 = vm->page_table;
-    sregs.cr4 = CR4_PAE | CR4_PGE;
-    sregs.efer = EFER_LME | EFER_LMA;
     TRY(kvm_ioctl(vm->kvm, vcpu->fd, KVM_SET_SREGS, &sregs, error));
-    return kvm_ioctl(vm->kvm, vcpu->fd, KVM_SET_REGS, &regs, error);
+    TRY(kvm_ioctl(vm->kvm, vcpu->fd, KVM_SET_REGS, &regs, error));
+    if (vcpu->index == 0 || vm->config.irqchip == IRQCHIP_NONE)
+        return 0;
+    /* The others would wait for INIT and SIPI, which would put them back in real mode. */
+    return kvm_ioctl(vm->kvm, vcpu->fd, KVM_SET_MP_STATE, &runnable, error);
 }

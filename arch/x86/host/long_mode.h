@@ -3,6 +3,11 @@
 
 #include "arch/x86/host/state.h"
 
-/* The first is called once for the VM, and then the second for each vCPU. */
-int x86_build_tables(struct vm *vm, struct error *error);
-int x86_enter_long_mode(struct vcpu *vcpu, struct error *error);
+/* The addresses are guest-physical. The selectors are below 0x28, and the GDT has room for them. */
+struct long_mode {
+    uint64_t gdt, page_table;
+    uint16_t code_selector, data_selector;
+};
+
+/* Writes two flat kernel segments to the GDT, and puts `sregs` in 64-bit mode with them. */
+void x86_set_long_mode(const struct vm *vm, const struct long_mode *mode, struct kvm_sregs *sregs);

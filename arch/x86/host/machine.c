@@ -2,7 +2,6 @@
 #include <stdlib.h>
 
 #include "arch/x86/host/features.h"
-#include "arch/x86/host/long_mode.h"
 
 /* Three pages that Intel hosts without "unrestricted guest" want for themselves. */
 #define VMX_TSS_ADDRESS 0xfffbd000
@@ -102,19 +101,12 @@ int arch_vm_prepare(struct vm *vm, struct error *error)
     if (vm->config.arch_features & X86_FEATURE_MONITOR_MSR)
         TRY(claim_null_msr(vm, error));
     x86_choose_features(vm);
-    return x86_build_tables(vm, error);
+    return 0;
 }
 
 int arch_vcpu_prepare(struct vcpu *vcpu, struct error *error)
 {
-    struct kvm_mp_state runnable = {KVM_MP_STATE_RUNNABLE};
-
-    TRY(x86_set_cpuid(vcpu, error));
-    TRY(x86_enter_long_mode(vcpu, error));
-    if (vcpu->index == 0 || vcpu->vm->config.irqchip == IRQCHIP_NONE)
-        return 0;
-    /* The others would wait for INIT and SIPI, which would put them back in real mode. */
-    return kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_SET_MP_STATE, &runnable, error);
+    return x86_set_cpuid(vcpu, error);
 }
 
 int arch_vm_finish(struct vm *vm, struct error *error)
