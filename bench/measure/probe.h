@@ -32,6 +32,30 @@ struct evidence {
     const char *otherwise; /* what a contradiction means */
     bool per_target;
     bool (*applies)(const struct job *job); /* NULL for always */
+    const char *when;                       /* the settings with which it applies, in words */
+};
+
+/* The parts that an operation's path can have. `explain` draws a diagram for each. */
+enum path_part {
+    PATH_MONITOR = 1 << 0, /* an exit that returns from KVM_RUN */
+    PATH_KERNEL = 1 << 1,  /* an exit that KVM answers */
+    PATH_SWITCH = 1 << 2,  /* a change of address space */
+    PATH_FLUSH = 1 << 3,
+    PATH_HALT = 1 << 4,
+    PATH_MAY_HALT = 1 << 5, /* a halt, with some settings */
+    PATH_IPI = 1 << 6,
+    PATH_DEFERRED_FLUSH = 1 << 7,
+    PATH_SELF_IPI = 1 << 8,
+    PATH_TIMER = 1 << 9,
+    PATH_DEVICE = 1 << 10,
+    PATH_SHARED_MEMORY = 1 << 11,
+    PATH_GUEST = 1 << 12, /* no exit */
+    PATH_FAST = 1 << 13,  /* an exit that KVM answers without leaving its inner loop */
+    PATH_NMI = 1 << 14,
+    PATH_LPI = 1 << 15,
+    PATH_HOST_FLUSH = 1 << 16,
+    PATH_DIRTY = 1 << 17,
+    PATH_CREATE = 1 << 18,
 };
 
 #define SENDERS (1U << ROLE_SENDER)
@@ -44,6 +68,8 @@ struct evidence {
 struct probe {
     const char *name;
     const char *meaning;
+    unsigned path;                  /* enum path_part */
+    const char *handler;            /* the functions of Linux that answer its exit, if known */
     const char *series[ABI_SERIES]; /* names for the ticks of a sample, if it has several */
     /* Those in parameter.h named senders, target and targets decide which vCPUs take part. */
     const struct parameter *parameters[MAX_PARAMETERS];

@@ -9,12 +9,13 @@
 
 const struct probe control_probes[] = {
     {"control.empty", "the two timestamps with nothing between: part of every other figure",
-     .parameters = {&parameter_senders}, .repeatable = true, .in_default_set = true,
-     .user_roles = SENDERS, .loop_roles = SENDERS, .evidence = {NO_EXITS}},
+     .path = PATH_GUEST, .parameters = {&parameter_senders}, .repeatable = true,
+     .in_default_set = true, .user_roles = SENDERS, .loop_roles = SENDERS, .evidence = {NO_EXITS}},
     {"control.kernel", "the same, always in kernel mode, which some back ends interpret",
-     .parameters = {&parameter_senders}, .repeatable = true, .in_default_set = true,
-     .evidence = {NO_EXITS}},
+     .path = PATH_GUEST, .parameters = {&parameter_senders}, .repeatable = true,
+     .in_default_set = true, .evidence = {NO_EXITS}},
     {"control.token", "lock.round-robin with nobody to wait for: a vCPU passes itself the token",
-     .repeatable = true, .user_roles = SENDERS, .loop_roles = SENDERS, .evidence = {NO_EXITS}},
+     .path = PATH_GUEST, .repeatable = true, .user_roles = SENDERS, .loop_roles = SENDERS,
+     .evidence = {NO_EXITS}},
     {0},
 };

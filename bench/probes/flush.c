@@ -5,7 +5,8 @@
 #define UNTIL_RECALLED_NS (3600 * NS_PER_S)
 
 static const struct parameter strategy = {
-    "strategy", "plain IPIs, the mail's protocol (its flush on entry is a model), or upstream's",
+    "strategy",
+    "plain IPIs, the 2012 flush_on_enter patch (its flush is a model), or upstream's PV TLB flush",
     CHOICES_OF(ABI_STRATEGIES), .fallback = "mail"};
 static const struct parameter away = {
     "away",
@@ -17,14 +18,14 @@ static const struct parameter away = {
 static const struct parameter gap = {
     "gap", "the longest pause before a shootdown", PARAMETER_TIME, "0", 0, NS_PER_S};
 static const struct parameter patience = {
-    "patience",     "how long the mail's sender waits before it looks again",
+    "patience",     "how long a flush_on_enter sender waits before it looks again",
     PARAMETER_TIME, "200us",
     NS_PER_US,      NS_PER_S};
 static const struct parameter race = {
-    "race", "forces one order of events on the mail's protocol; for checking, not for timing",
+    "race", "forces one order of events on flush_on_enter; for checking, not for timing",
     CHOICES_OF(ABI_RACES), .fallback = "none"};
 static const struct parameter flaw = {"flaw",
-                                      "breaks the mail's protocol, to show that the check notices",
+                                      "breaks flush_on_enter, to show that the check notices",
                                       CHOICES_OF(ABI_FLAWS), .fallback = "none"};
 
 static enum abi_strategy strategy_of(const struct job *job)
@@ -88,6 +89,7 @@ static const struct metric metrics[] = {{"deferred_share", "share", .derive = de
 
 const struct probe flush_probes[] = {
     {"flush.shootdown", "flushing a page on other vCPUs that may be descheduled",
+     .path = PATH_FLUSH | PATH_IPI | PATH_DEFERRED_FLUSH,
      .parameters = {&parameter_targets, &strategy, &away, &gap, &patience, &race, &flaw},
      .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS, .configure = configure,
      .after_run = verify_kvm_flushed, .metrics = metrics,
@@ -95,13 +97,14 @@ const struct probe flush_probes[] = {
                           "a flush was lost: a target went on with an old generation"),
                   NO_STALE_TRANSLATIONS,
                   EXACTLY("guest.ipis_sent", 1, "not every target was sent its IPI",
-                          .per_target = true, .applies = uses_plain_ipis),
+                          .per_target = true, WITH(uses_plain_ipis, "strategy=ipi")),
                   {"guest.flushes_deferred", NEARLY, 1, EXPECTED,
                    "some targets were back before the shootdown; raise --set away",
-                   .per_target = true, .applies = should_defer},
+                   .per_target = true,
+                   WITH(should_defer, "strategy=mail, away above 0 and race=none")},
                   {"guest.flushes_deferred", 1.0 / MAX_SAMPLES, INFINITY, EXPECTED,
                    "the upstream form did not engage: KVM marked no target as preempted, so these "
                    "are plain IPIs",
-                   .applies = uses_upstream}}},
+                   WITH(uses_upstream, "strategy=upstream")}}},
     {0},
 };

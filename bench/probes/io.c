@@ -93,13 +93,14 @@ static const struct metric metrics[] = {
 
 const struct probe io_probes[] = {
     {"io.roundtrip", "doorbell, ioeventfd, worker, irqfd, until the interrupt is handled",
-     .series = {"round_trip", "doorbell"}, .parameters = {&worker, &wait}, .configure = configure,
-     .prepare = start_worker, .release = stop_worker, .metrics = metrics,
+     .path = PATH_MAY_HALT | PATH_DEVICE, .series = {"round_trip", "doorbell"},
+     .parameters = {&worker, &wait}, .configure = configure, .prepare = start_worker,
+     .release = stop_worker, .metrics = metrics,
      .evidence = {INTERRUPTS_ARRIVE(),
                   EXACTLY("monitor.mmio", 0, "the doorbell missed the ioeventfd",
-                          .applies = is_asynchronous),
+                          WITH(is_asynchronous, "any worker but sync")),
                   EXACTLY("monitor.mmio", 1, "the doorbell missed the monitor",
-                          .applies = is_synchronous),
+                          WITH(is_synchronous, "worker=sync")),
                   HALTS_STAY_IN_GUEST}},
     {0},
 };

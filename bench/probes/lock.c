@@ -71,16 +71,17 @@ static bool is_paravirtual(const struct job *job)
 
 const struct probe lock_probes[] = {
     {"lock.round-robin", "one lap of a token among vCPUs that wait with the spin hint",
-     .parameters = {&parameter_targets}, .user_roles = SENDERS | TARGETS,
-     .loop_roles = SENDERS | TARGETS,
+     .path = PATH_SHARED_MEMORY, .parameters = {&parameter_targets},
+     .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS,
      .evidence = {EXACTLY("guest.handovers", 1, "the token did not visit every vCPU",
                           .per_target = true)}},
-    {"lock.spin", "taking, holding and releasing a contended spinlock", .series = {"turn", "wait"},
+    {"lock.spin", "taking, holding and releasing a contended spinlock", .path = PATH_SHARED_MEMORY,
+     .series = {"turn", "wait"},
      .parameters = {&parameter_all_send, &lock, &wait, &hold, &think, &patience, &stall},
      .user_roles = SENDERS, .loop_roles = SENDERS, .configure = configure, .after_run = after_run,
      .evidence = {EXACTLY("guest.handovers", 1, "samples and acquisitions differ"),
                   {"guest.pv_calls", 1.0 / MAX_SAMPLES, INFINITY, EXPECTED,
                    "no vCPU waited long enough for a hypercall; lower --set patience",
-                   .applies = is_paravirtual}}},
+                   WITH(is_paravirtual, "a paravirtual wait")}}},
     {0},
 };

@@ -181,7 +181,7 @@ static void conclude(struct result *result)
 }
 
 const struct probe mem_probes[] = {
-    {"mem.chase", "one load in a random chain of pointers",
+    {"mem.chase", "one load in a random chain of pointers", .path = PATH_GUEST,
      .parameters = {&parameter_senders, &chain, &loads, &parameter_host_page, &reclaim, &period},
      .user_roles = SENDERS, .loop_roles = SENDERS, .configure = configure, .prepare = build_chains,
      .release = release, .after_batch = reclaim_round, .after_run = verify_chains,

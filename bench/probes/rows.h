@@ -18,6 +18,9 @@ bool job_leaves_flush_out(const struct job *job);
 /* A host interrupt or a late wake-up now and then is no contradiction. */
 #define NEARLY 0.9
 
+/* Limits a claim to the jobs that pass a test. `explain` prints "With SETTINGS, ...". */
+#define WITH(test, settings) .applies = (test), .when = (settings)
+
 #define EXACTLY(source, count, otherwise, ...)                 \
     {                                                          \
         source, count, count, REQUIRED, otherwise, __VA_ARGS__ \
@@ -51,7 +54,7 @@ bool job_leaves_flush_out(const struct job *job);
      EXPECTED,                                                         \
      "some wake-ups came before the halt; raise the idle time (--set " \
      "idle=1ms)" ARCH_OR_HALTS_STAY,                                   \
-     .applies = job_halts_with_exits,                                  \
+     WITH(job_halts_with_exits, "a vCPU that halts"),                  \
      __VA_ARGS__},                                                     \
         HALTS_STAY_IN_GUEST
 
@@ -59,7 +62,7 @@ bool job_leaves_flush_out(const struct job *job);
     {                                                                        \
         "kvm." ARCH_HALT_EXITS, 0, 0, EXPECTED,                              \
             "this host takes halt exits although it agreed to disable them", \
-            .applies = job_halts_without_exits                               \
+            WITH(job_halts_without_exits, "--disable-exits hlt")             \
     }
 
 #define NO_STALE_TRANSLATIONS                                                              \
@@ -73,7 +76,7 @@ bool job_leaves_flush_out(const struct job *job);
     {                                                                                       \
         "guest.stale_translations", 1.0 / MAX_SAMPLES, INFINITY, REQUIRED,                  \
             "the flush was left out unnoticed: this host's TLB lost the entries by itself", \
-            .applies = job_leaves_flush_out                                                 \
+            WITH(job_leaves_flush_out, "flush=off (where the result must fail either way)") \
     }
 
 /* The usual shape of a probe that times one instruction on one or more vCPUs. */

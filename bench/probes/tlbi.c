@@ -80,28 +80,30 @@ static void note_starvation(struct result *result)
     .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS,       \
     .configure = configure_senders
 
-#define UNINTERRUPTED \
-    EXACTLY("guest.interrupts", 0, "a vCPU was interrupted", .applies = sends_no_ipis)
+#define UNINTERRUPTED                                        \
+    EXACTLY("guest.interrupts", 0, "a vCPU was interrupted", \
+            WITH(sends_no_ipis, "any form but ipi"))
 
 const struct probe tlbi_probes[] = {
     {"tlbi.send", "invalidating one page, while other senders do and a bystander works",
-     SENDERS_AND_BYSTANDER(), .repeatable = true,
+     .path = PATH_FLUSH | PATH_IPI, SENDERS_AND_BYSTANDER(), .repeatable = true,
      .evidence = {NO_STALE_TRANSLATIONS,
                   UNINTERRUPTED,
-                  EXACTLY("guest.ipis_sent", 1, "IPIs were left out", .applies = sends_ipis),
+                  EXACTLY("guest.ipis_sent", 1, "IPIs were left out", WITH(sends_ipis, "form=ipi")),
                   {"exits", 0, 1 - NEARLY, EXPECTED,
                    "the guest exits for a flush, or to reach kernel mode for it",
-                   .applies = sends_no_ipis}}},
+                   WITH(sends_no_ipis, "any form but ipi")}}},
     {"tlbi.bystander", "a fixed walk over pages of one's own, while others invalidate theirs",
-     SENDERS_AND_BYSTANDER(&laps, &ration), .conclude = note_starvation, .target_records = true,
+     .path = PATH_FLUSH | PATH_IPI, SENDERS_AND_BYSTANDER(&laps, &ration),
+     .conclude = note_starvation, .target_records = true,
      .evidence = {EXACTLY("guest.stale_translations", 0,
                           "a stale translation was used, so nothing was flushed"),
                   UNINTERRUPTED,
                   {"guest.flushes_met", 1, INFINITY, EXPECTED,
                    "most walks met no flush, so the slowdown is understated; raise --set laps",
-                   .applies = flushes}}},
+                   WITH(flushes, "any form but none")}}},
     {"tlbi.switch", "a switch to another address space, and the first load there",
-     .parameters = {&tracking, &arch_tlb_parameter}, .repeatable = true,
+     .path = PATH_SWITCH, .parameters = {&tracking, &arch_tlb_parameter}, .repeatable = true,
      .configure = configure_spaces, .evidence = {NO_STALE_TRANSLATIONS}},
     {0},
 };

@@ -8,7 +8,7 @@
 enum place {
     PLACE_NONE,
     PLACE_DISPATCH,
-    PLACE_HANDLER, /* depends on the probe: see arch_handlers */
+    PLACE_HANDLER, /* the row's `handler` */
     PLACE_RUN_IOCTL,
     PLACE_HALT,
     PLACE_POLL,
@@ -25,12 +25,6 @@ enum place {
     PLACES
 };
 extern const char *const arch_places[PLACES];
-
-/* The first whose glob matches a probe's name holds. Ended by an empty one; none need match. */
-struct handler {
-    const char *probes, *functions;
-};
-extern const struct handler arch_handlers[];
 
 /* What the hardware does with a TLB flush, and which features remove an interrupt's exits. */
 extern const char arch_flush_story[], arch_interrupt_story[];

@@ -1,12 +1,9 @@
 #include "bench/teach/paths.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
-#include "bench/measure/configure.h"
-#include "bench/probes/rows.h"
 #include "bench/teach/arch.h"
-#include "bench/teach/prose.h"
+#include "bench/util/text.h"
 #include "vmm/text.h"
 
 enum lane {
@@ -27,7 +24,7 @@ struct stop {
 };
 
 struct leg {
-    enum trait trait;
+    unsigned path;
     const char *title;
     struct stop stops[MAX_STOPS];
     const char *remark;
@@ -41,7 +38,7 @@ struct leg {
 /* clang-format on */
 
 static const struct leg legs[] = {
-    {TRAIT_MONITOR,
+    {PATH_MONITOR,
      "An exit to the monitor",
      {{GUEST, "runs an instruction that only the monitor can answer"},
       LEAVE,
@@ -51,7 +48,7 @@ static const struct leg legs[] = {
       {KVM, "loads the vCPU again, and completes the instruction", PLACE_RUN_IOCTL},
       ENTER,
       {GUEST, "goes on with the next instruction"}}},
-    {TRAIT_KERNEL,
+    {PATH_KERNEL,
      "An exit that KVM answers",
      {{GUEST, "runs an instruction that the processor may not finish alone"},
       LEAVE,
@@ -60,7 +57,13 @@ static const struct leg legs[] = {
       ENTER,
       {GUEST, "goes on"}},
      "Where the host lets the instruction through there is no exit, and the result says so."},
-    {TRAIT_FLUSH,
+    {PATH_SWITCH,
+     "A switch of address space",
+     {{GUEST, "loads another page table's root and tag, and flushes nothing"},
+      {HARDWARE,
+       "keeps both spaces' TLB entries if they are tagged; exits only with shadow paging"},
+      {GUEST, "loads from a page, and checks that it is the new space's"}}},
+    {PATH_FLUSH,
      "A TLB flush",
      {{GUEST, "changes a page table, then flushes"},
       {HARDWARE, arch_flush_story, PLACE_FLUSH},
@@ -68,14 +71,14 @@ static const struct leg legs[] = {
       {HARDWARE, "misses the TLB, and walks the guest's tables and the host's: up to 24 reads"},
       {GUEST, "checks that it got the new page"}},
      "The flush and the refill are separate costs: tlb.refill times the second."},
-    {TRAIT_HALT,
+    {PATH_HALT | PATH_MAY_HALT,
      "A halt",
      {{GUEST, "has nothing to do, and halts"},
       LEAVE,
       {KVM, "finds no interrupt pending", PLACE_HALT},
       {KVM, "polls for a while, then puts the vCPU's thread to sleep", PLACE_POLL}},
      "Waking a sleeping thread takes the host's scheduler, and often a host CPU out of idle."},
-    {TRAIT_IPI,
+    {PATH_IPI,
      "An interrupt for another vCPU",
      {{GUEST, "the sender asks its interrupt controller for an IPI"},
       LEAVE,
@@ -86,7 +89,7 @@ static const struct leg legs[] = {
       ENTER,
       {GUEST, "the target's handler takes a timestamp, and ends the interrupt"}},
      arch_interrupt_story},
-    {TRAIT_DEFERRED_FLUSH,
+    {PATH_DEFERRED_FLUSH,
      "A flush that is left to KVM",
      {{KVM, "deschedules the target, and says so in a word that the guest can read", PLACE_PREEMPT},
       {GUEST, "the sender sees that, sets a flag in the word, and sends no IPI"},
@@ -96,7 +99,7 @@ static const struct leg legs[] = {
       {GUEST, "the target goes on with a clean TLB"}},
      "Only x86's KVM has this. The `strategy` parameter chooses between it, a model of it, and "
      "IPIs."},
-    {TRAIT_LOCAL_INTERRUPT,
+    {PATH_SELF_IPI,
      "An interrupt for oneself",
      {{GUEST, "asks its interrupt controller for an IPI to itself"},
       LEAVE,
@@ -107,7 +110,7 @@ static const struct leg legs[] = {
       {HARDWARE, "completes that write itself if it can, and exits if not"},
       {GUEST, "returns from the handler"}},
      arch_interrupt_story},
-    {TRAIT_TIMER,
+    {PATH_TIMER,
      "A timer's interrupt",
      {{GUEST, "has set a deadline"},
       {HARDWARE, "a timer on the host fires"},
@@ -115,7 +118,7 @@ static const struct leg legs[] = {
       INJECT,
       ENTER,
       {GUEST, "the handler takes a timestamp"}}},
-    {TRAIT_DEVICE,
+    {PATH_DEVICE,
      "A request to a device",
      {{GUEST, "writes to the doorbell"},
       LEAVE,
@@ -125,14 +128,14 @@ static const struct leg legs[] = {
       INJECT,
       ENTER,
       {GUEST, "the handler runs"}}},
-    {TRAIT_SHARED_MEMORY,
+    {PATH_SHARED_MEMORY,
      "A word in shared memory",
      {{GUEST, "one vCPU stores, while another waits for the store"},
       {HARDWARE, "moves the cache line between their host CPUs"},
       {GUEST, "the waiter sees it; no exit was needed"},
       {HARDWARE, "may exit from a long wait with the spin hint"},
       {KVM, "then offers the host CPU to another vCPU", PLACE_SPIN}}},
-    {TRAIT_GUEST,
+    {PATH_GUEST,
      "Inside the guest",
      {{GUEST, "runs the timed code"},
       {HARDWARE, "executes it directly, and exits only for what KVM asked to intercept"},
@@ -140,77 +143,10 @@ static const struct leg legs[] = {
      "This probe claims no exit. Its result's counters show whether there were any."},
 };
 
-/* Whether some claim with such a source demands that it happen. */
-static bool claims(const struct probe *probe, const char *glob, bool always)
-{
-    for (size_t i = 0; i < MAX_EVIDENCE && probe->evidence[i].source; i++) {
-        const struct evidence *claim = &probe->evidence[i];
-
-        if (claim->min > 0 && !(always && claim->applies) && !fnmatch(glob, claim->source, 0))
-            return true;
-    }
-    return false;
-}
-
-static bool mentions(const struct probe *probe, const char *source)
-{
-    for (size_t i = 0; i < MAX_EVIDENCE && probe->evidence[i].source; i++)
-        if (!strcmp(probe->evidence[i].source, source))
-            return true;
-    return false;
-}
-
-static bool has_parameter(const struct probe *probe, const char *glob)
-{
-    const struct parameter *parameter;
-
-    for (size_t i = 0; (parameter = probe_parameter(probe, i)); i++)
-        if (!fnmatch(glob, parameter->name, 0))
-            return true;
-    return false;
-}
-
-static enum trait source_of_interrupts(const struct probe *probe)
-{
-    if (has_parameter(probe, "target*"))
-        return TRAIT_IPI;
-    if (has_parameter(probe, "worker"))
-        return TRAIT_DEVICE;
-    for (size_t i = 0; i < MAX_NEEDS; i++)
-        if (probe->needs[i] == &arch_need_timer)
-            return TRAIT_TIMER;
-    return TRAIT_LOCAL_INTERRUPT;
-}
-
-unsigned probe_traits(const struct probe *probe)
-{
-    unsigned traits = 0;
-
-    if (claims(probe, "monitor.*", true))
-        return TRAIT_MONITOR;
-    if (claims(probe, "guest.interrupts", false) || claims(probe, "guest.ipis_sent", false))
-        traits |= source_of_interrupts(probe);
-    if (claims(probe, "kvm." ARCH_HALT_EXITS, false) || traits & TRAIT_DEVICE)
-        traits |= TRAIT_HALT;
-    if (mentions(probe, "guest.stale_translations"))
-        traits |= TRAIT_FLUSH;
-    if (claims(probe, "guest.flushes_deferred", false))
-        traits |= TRAIT_DEFERRED_FLUSH;
-    if (traits)
-        return traits;
-    if (claims(probe, "exits", true) || claims(probe, "kvm.*", true))
-        return TRAIT_KERNEL;
-    return has_parameter(probe, "target*") || !fnmatch("lock.*", probe->name, 0)
-               ? TRAIT_SHARED_MEMORY
-               : TRAIT_GUEST;
-}
-
 static const char *functions_at(const struct probe *probe, enum place place)
 {
-    if (place == PLACE_HANDLER || place == PLACE_SEND)
-        for (const struct handler *handler = arch_handlers; handler->probes; handler++)
-            if (!fnmatch(handler->probes, probe->name, 0))
-                return handler->functions;
+    if (probe->handler && (place == PLACE_HANDLER || place == PLACE_SEND))
+        return probe->handler;
     return arch_places[place];
 }
 
@@ -240,23 +176,20 @@ static void print_stop(const struct probe *probe, const struct stop *stop, enum 
     text_append(text, sizeof(text), "%s", stop->text);
     if (functions)
         text_append(text, sizeof(text), " [%s]", functions);
-    prose_print(out, first, rest, text);
+    text_wrap(out, SYNTAX_TEXT, first, rest, text);
 }
 
 void paths_print(const struct probe *probe, FILE *out)
 {
-    unsigned traits = probe_traits(probe);
-
     for (const struct leg *leg = legs; leg < legs + COUNT_OF(legs); leg++) {
-        bool optional = leg->trait == TRAIT_HALT && !probe->splits_wake_ups;
-
-        if (!(traits & leg->trait))
+        if (!(probe->path & leg->path))
             continue;
         fprintf(out, "\n%s%s\n" LANE_TITLES "\n", leg->title,
-                optional ? ", where the settings make a vCPU halt" : "");
+                probe->path & leg->path & PATH_MAY_HALT ? ", where the settings make a vCPU halt"
+                                                        : "");
         for (size_t i = 0; i < MAX_STOPS && leg->stops[i].text; i++)
             print_stop(probe, &leg->stops[i], leg->stops[i ? i - 1 : 0].lane, out);
         if (leg->remark)
-            prose_print(out, "", "", leg->remark);
+            text_wrap(out, SYNTAX_TEXT, "", "", leg->remark);
     }
 }

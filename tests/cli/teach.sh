@@ -106,7 +106,8 @@ test_explain_covers_every_probe() {
         if grep -q 'It needs x86' out; then continue; fi
         has out '^guest hardware +KVM +monitor$'
         grep -A1 '^What proves it' out >proof
-        has proof 'counts .* per operation'
+        has proof ' counts '
+        lacks out '\(null\)|[0-9]e-[0-9]'
         has out '^  --set sender=0 '
         lacks out '^.{101}'
     done
@@ -119,7 +120,7 @@ path_is() {
     has titles "^$2\$"
 }
 
-test_explain_derives_the_path_from_the_row() {
+test_explain_takes_the_path_from_the_row() {
     path_is control.empty 'Inside the guest'
     path_is exit.mmio 'An exit to the monitor'
     path_is exit.hypercall 'An exit that KVM answers'
@@ -127,10 +128,17 @@ test_explain_derives_the_path_from_the_row() {
     path_is ipi.running 'An interrupt for another vCPU'
     path_is tlb.shootdown 'A TLB flush\|A halt[^|]*\|An interrupt for another vCPU'
     path_is flush.shootdown 'A TLB flush\|An interrupt for another vCPU\|A flush that is left to KVM'
-    path_is tlbi.switch 'A TLB flush'
+    path_is tlbi.switch 'A switch of address space'
     path_is io.roundtrip 'A halt[^|]*\|A request to a device'
     path_is tlbi.bystander 'A TLB flush.*'
     path_is lock.spin 'A word in shared memory'
+}
+
+test_explain_names_the_setting_of_each_conditional_claim() {
+    exitlab explain tlb.shootdown | tr -s ' \n' ' ' >prose
+    has prose 'stale_translations the guest counts exactly 0 per operation'
+    has prose 'stale_translations with flush=off [^.]*at least one in all'
+    has prose 'with --disable-exits hlt, KVM counts exactly 0'
 }
 
 test_trace_lists_the_ioctls_that_strace_sees() {

@@ -3,7 +3,7 @@
 
 #include "bench/cli/measuring.h"
 #include "bench/teach/paths.h"
-#include "bench/teach/prose.h"
+#include "bench/util/text.h"
 #include "vmm/text.h"
 
 #define TERM_WIDTH 28
@@ -14,7 +14,7 @@ static void print_item(const char *term, const char *text)
 
     snprintf(first, sizeof(first), "  %-*s ", TERM_WIDTH, term);
     snprintf(rest, sizeof(rest), "  %-*s ", TERM_WIDTH, "");
-    prose_print(stdout, first, rest, text);
+    text_wrap(stdout, SYNTAX_TEXT, first, rest, text);
 }
 
 static const char *counted_by(const char *source)
@@ -26,18 +26,21 @@ static const char *counted_by(const char *source)
 
 static void print_claim(const struct evidence *claim)
 {
+    bool once = claim->min > 0 && claim->min <= 1.0 / MAX_SAMPLES;
     char text[512] = "";
 
+    if (claim->applies)
+        text_append(text, sizeof(text), "with %s, ", claim->when);
     text_append(text, sizeof(text), "%s counts ", counted_by(claim->source));
     if (claim->min == claim->max)
         text_append(text, sizeof(text), "exactly %g", claim->min);
     else if (!isinf(claim->max))
         text_append(text, sizeof(text), "%g to %g", claim->min, claim->max);
-    else
+    else if (!once)
         text_append(text, sizeof(text), "at least %g", claim->min);
-    text_append(text, sizeof(text), " per operation%s%s. Otherwise the result %s: %s",
+    text_append(text, sizeof(text), "%s%s. Otherwise the result %s: %s",
+                once ? "at least one in all" : " per operation",
                 claim->per_target ? " and target" : "",
-                claim->applies ? ", with the settings that this applies to" : "",
                 claim->strength == REQUIRED ? "fails" : "warns", claim->otherwise);
     print_item(claim->source, text);
 }
@@ -57,25 +60,25 @@ static void print_parameter(const struct parameter *parameter)
 static void print_settings(const struct probe *probe)
 {
     static const struct {
-        unsigned traits;
+        unsigned path;
         const char *option, *effect;
     } options[] = {
-        {TRAIT_HALT, "--halt-poll NS",
+        {PATH_HALT | PATH_MAY_HALT, "--halt-poll NS",
          "0 makes every halt sleep; more trades host CPU for latency"},
-        {TRAIT_HALT, "--disable-exits hlt", "the processor halts inside the guest, with no exit"},
-        {TRAIT_SHARED_MEMORY, "--disable-exits pause", "spinning never exits"},
-        {TRAIT_IPI | TRAIT_SHARED_MEMORY, "--smp, --pin",
+        {PATH_HALT | PATH_MAY_HALT, "--disable-exits hlt",
+         "the processor halts inside the guest, with no exit"},
+        {PATH_SHARED_MEMORY, "--disable-exits pause", "spinning never exits"},
+        {PATH_IPI | PATH_SHARED_MEMORY, "--smp, --pin",
          "how many vCPUs there are, and how far apart their host CPUs lie"},
     };
     struct image image = image_native();
-    unsigned traits = probe_traits(probe);
     const struct parameter *parameter;
 
     for (size_t i = 0; (parameter = probe_parameter(probe, i)); i++)
         if (!parameter->fixed)
             print_parameter(parameter);
     for (size_t i = 0; i < COUNT_OF(options); i++)
-        if (traits & options[i].traits)
+        if (probe->path & options[i].path)
             print_item(options[i].option, options[i].effect);
     if (probe->user_roles)
         print_item("--mode kernel|user", "the guest's privilege");
@@ -86,7 +89,6 @@ static void print_settings(const struct probe *probe)
 static void explain_probe(const struct choice *choice)
 {
     const struct probe *probe = choice->probe;
-    struct image image = image_native();
 
     printf("%s: %s\n", probe->name, probe->meaning);
     if (choice->alias)
@@ -95,7 +97,7 @@ static void explain_probe(const struct choice *choice)
                choice->alias->presets ? choice->alias->presets : "");
     for (size_t i = 0; i < MAX_NEEDS && probe->needs[i]; i++)
         printf("It needs %s.\n", probe->needs[i]->what);
-    if (!image_symbol(&image, "payload_", probe->name, ""))
+    if (!probe->evidence[0].source)
         return;
     paths_print(probe, stdout);
     puts("\nWhat proves it");

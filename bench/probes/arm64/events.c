@@ -9,15 +9,17 @@ static const struct parameter ahead = {
 
 const struct probe arm64_event_probes[] = {
     {"hlt.wfe", "from another vCPU's store to the end of a WFE that waits for it",
-     .series = {"one_way"}, .parameters = {&parameter_target, &parameter_idle},
-     .target_records = true, .two_clocks = 1U << 0, .user_roles = SENDERS | TARGETS,
+     .path = PATH_SHARED_MEMORY, .series = {"one_way"},
+     .parameters = {&parameter_target, &parameter_idle}, .target_records = true,
+     .two_clocks = 1U << 0, .user_roles = SENDERS | TARGETS,
      .evidence = {{"guest.halts", NEARLY, MAX_WAITS, EXPECTED,
                    "WFE did not wait for the store, so this is the latency of a spin loop"},
                   {"kvm.wfe_exit_stat", 0, 1 - NEARLY, EXPECTED,
                    "WFE was trapped, as it is on a shared host CPU, so the figure includes KVM's "
                    "yield"}}},
-    {"ipi.timer-lateness", "how late a running vCPU's timer interrupt is", .series = {"lateness"},
-     .parameters = {&parameter_senders, &ahead}, .needs = {&arch_need_timer},
+    {"ipi.timer-lateness", "how late a running vCPU's timer interrupt is", .path = PATH_TIMER,
+     .series = {"lateness"}, .parameters = {&parameter_senders, &ahead},
+     .needs = {&arch_need_timer},
      .evidence = {INTERRUPTS_ARRIVE(), EXACTLY("guest.halts", 0, "the vCPU was not running"),
                   EXACTLY("guest.clock_reversals", 0, "some timers fired early")}},
     {0},

@@ -23,13 +23,14 @@ static bool targets_run(const struct job *job)
 
 const struct probe arm64_tlb_probes[] = {
     {"tlb.broadcast", "flushing pages on other vCPUs by broadcast TLBI, until it completes",
+     .path = PATH_FLUSH | PATH_MAY_HALT,
      .parameters = {&parameter_targets, &parameter_state, &parameter_idle, &pages,
                     &parameter_flush},
      .in_default_set = true, .repeatable = true, .user_roles = SENDERS | TARGETS,
      .configure = configure,
      .evidence = {FLUSHES,
                   EXACTLY("guest.interrupts", 0, "the targets were interrupted",
-                          .applies = targets_run),
+                          WITH(targets_run, "state=running")),
                   HALTS(.per_target = true)}},
     {0},
 };

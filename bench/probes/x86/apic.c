@@ -51,16 +51,17 @@ static int configure_pv_ipi(struct job *job, struct error *error)
 }
 
 const struct probe x86_apic_probes[] = {
-    {"ipi.pv", "IPIs by KVM's send-IPI hypercall, until all acknowledge", ROUND_TRIP_SERIES,
-     .parameters = {&parameter_targets, &parameter_state, &parameter_idle}, .needs = {&need_pv_ipi},
-     .configure = configure_pv_ipi,
+    {"ipi.pv", "IPIs by KVM's send-IPI hypercall, until all acknowledge",
+     .path = PATH_MAY_HALT | PATH_IPI, .handler = "kvm_emulate_hypercall, kvm_pv_send_ipi",
+     ROUND_TRIP_SERIES, .parameters = {&parameter_targets, &parameter_state, &parameter_idle},
+     .needs = {&need_pv_ipi}, .configure = configure_pv_ipi,
      .evidence = {INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true),
                   COUNTED_BY_KVM("hypercalls", "KVM did not see them as hypercalls")}},
-    {"ipi.self-masked", "an IPI to oneself that is held back, then let in",
+    {"ipi.self-masked", "an IPI to oneself that is held back, then let in", .path = PATH_SELF_IPI,
      .series = {"round_trip", "send"},
      .parameters = {&parameter_senders, &via_msr, &tpr, &sti, &halt},
      .configure = configure_self_ipi, .evidence = {INTERRUPTS_ARRIVE()}},
-    {"ipi.timer", "arming the deadline timer and spinning until its interrupt",
+    {"ipi.timer", "arming the deadline timer and spinning until its interrupt", .path = PATH_TIMER,
      .parameters = {&parameter_senders, &ahead}, .needs = {&arch_need_timer},
      .evidence = {INTERRUPTS_ARRIVE()}},
     {0},

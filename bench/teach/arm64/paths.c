@@ -15,14 +15,6 @@ const char *const arch_places[PLACES] = {
     [PLACE_SPIN] = "kvm_handle_wfx, kvm_vcpu_on_spin",
 };
 
-const struct handler arch_handlers[] = {
-    {"exit.hypercall", "handle_hvc, kvm_smccc_call_handler"},
-    {"exit.sysreg", "kvm_handle_sys_reg"},
-    {"exit.mmio*", "kvm_handle_guest_abort, io_mem_abort"},
-    {"exit.first-touch", "kvm_handle_guest_abort, user_mem_abort"},
-    {0},
-};
-
 const char arch_flush_story[] = "drops the entries with no exit; a broadcast TLBI reaches every "
                                 "host CPU, and the DSB after it waits for them all";
 const char arch_interrupt_story[] =

@@ -18,27 +18,6 @@ const char *const arch_places[PLACES] = {
     [PLACE_SPIN] = "kvm_vcpu_on_spin",
 };
 
-const struct handler arch_handlers[] = {
-    {"exit.cpuid", "kvm_emulate_cpuid"},
-    {"exit.hypercall", "kvm_emulate_hypercall"},
-    {"exit.pio*", "kvm_fast_pio"},
-    {"exit.pm-timer", "kvm_fast_pio"},
-    {"exit.mmio*", "kvm_mmu_page_fault, x86_emulate_instruction"},
-    {"exit.first-touch", "kvm_mmu_page_fault"},
-    {"exit.msr", "kvm_emulate_rdmsr"},
-    {"exit.msr-monitor", "kvm_emulate_rdmsr"},
-    {"exit.msr-*", "kvm_emulate_wrmsr"},
-    {"exit.cr0", "kvm_set_cr0"},
-    {"exit.cr4", "kvm_set_cr4"},
-    {"exit.cr8-write", "kvm_set_cr8"},
-    {"exit.debug-register", "kvm_set_dr"},
-    {"exit.wbinvd", "kvm_emulate_wbinvd"},
-    {"exit.invd", "kvm_emulate_invd"},
-    {"hlt.user", "kvm_emulate_halt"},
-    {"ipi.pv", "kvm_emulate_hypercall, kvm_pv_send_ipi"},
-    {0},
-};
-
 const char arch_flush_story[] = "with EPT or NPT, drops this CPU's entries by itself; with shadow "
                                 "paging, exits so that KVM can follow";
 const char arch_interrupt_story[] =
