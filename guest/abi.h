@@ -88,7 +88,18 @@ enum abi_role {
     X(COUNTER_PUBLISHED_EXITS, "published_exits") /* by the monitor */ \
     X(COUNTER_CLOCK_REVERSALS, "clock_reversals")                      \
     X(COUNTER_TRANSLATIONS_CHECKED, "translations_checked")            \
-    X(COUNTER_STALE_TRANSLATIONS, "stale_translations")
+    X(COUNTER_STALE_TRANSLATIONS, "stale_translations")                \
+    /* The rest are a Linux workload's. */                             \
+    X(COUNTER_IPIS, "ipis") /* received: the sum of the next two */    \
+    X(COUNTER_RESCHEDULE_IPIS, "reschedule_ipis")                      \
+    X(COUNTER_CALL_IPIS, "call_ipis")                                  \
+    X(COUNTER_TLB_SHOOTDOWNS, "tlb_shootdowns")                        \
+    X(COUNTER_TIMER_INTERRUPTS, "timer_interrupts")                    \
+    X(COUNTER_CONTEXT_SWITCHES, "context_switches")                    \
+    X(COUNTER_PAGES_REVOKED, "pages_revoked")                          \
+    X(COUNTER_SAME_CPU, "same_cpu")                                    \
+    X(COUNTER_LOCK_ACQUISITIONS, "lock_acquisitions")                  \
+    X(COUNTER_PROGRAMS_PASSED, "programs_passed")
 
 enum abi_counter {
     ABI_COUNTERS(ABI_ENUMERATOR) GUEST_COUNTERS

@@ -50,6 +50,11 @@ static int read_settings(struct job *job, struct error *error)
     if (job->settings.samples && settings_given(&job->settings, "time"))
         add_warning(&job->warnings, "setting-unused",
                     "--time is not used: --samples decides how long a run is");
+    if (!job->probe->guest &&
+        (settings_given(&job->settings, "kernel") || settings_given(&job->settings, "append") ||
+         settings_given(&job->settings, "memory")))
+        add_warning(&job->warnings, "setting-unused",
+                    "--kernel, --append and --memory are not used: only linux.* boots Linux");
     return 0;
 }
 

@@ -139,13 +139,15 @@ int run_phase(struct run *run, struct phase phase, struct error *error)
     run->phase = phase;
     share_quota(run);
     run->entered_ns = 0;
-    guest->resume(run);
+    if (guest->resume)
+        guest->resume(run);
     if (phase.timed) {
         TELL_OBSERVERS(run, timing_begins, error);
         TRY(snapshot_begin(run, error));
     }
     run->started_ns = monotonic_ns();
-    TRY(guest->start(run, error));
+    if (guest->start)
+        TRY(guest->start(run, error));
     if (phase.timed)
         TRY(barrier_reach(run->barrier, STAGE_WARM, error));
     TRY(guest->wait(run, error));

@@ -23,7 +23,7 @@ extern const char *const mode_names[], *const clock_names[], *const disabled_exi
 
 struct assignment {
     char key[32];
-    char value[160];
+    char value[512];
     bool given; /* as opposed to a default */
 };
 
@@ -42,7 +42,9 @@ struct settings {
     unsigned breakdown;
     int64_t halt_poll_ns;
     unsigned disabled_exits;
-    uint64_t given; /* bit i: setting_options[i] was set by the user */
+    char kernel[1024], append[1024]; /* of a Linux guest; empty for the defaults */
+    uint64_t memory_bytes;           /* likewise, or zero */
+    uint64_t given;                  /* bit i: setting_options[i] was set by the user */
     size_t assignment_count;
     struct assignment assignments[MAX_ASSIGNMENTS]; /* probes' parameters */
 };

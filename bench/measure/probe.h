@@ -78,10 +78,11 @@ struct probe {
     const struct metric *metrics; /* those that are worked out at the end, if it has any */
 
     bool in_default_set;
-    bool only_when_named;   /* it disturbs the whole host, so no family or glob selects it */
-    bool repeatable;        /* TIME() may repeat it, where the counter is too coarse for one */
-    bool target_records;    /* the samples are the target's, not the senders' */
-    bool splits_wake_ups;   /* each sample is sorted by how the host woke the halted vCPU */
+    bool only_when_named; /* it disturbs the whole host, so no family or glob selects it */
+    bool repeatable;      /* TIME() may repeat it, where the counter is too coarse for one */
+    bool target_records;  /* the samples are the target's, not the senders' */
+    bool migrates;        /* the sender is a task that may run on a target's vCPU, and needs none */
+    bool splits_wake_ups; /* each sample is sorted by how the host woke the halted vCPU */
     bool sends_in_own_mode; /* its sender sends IPIs from user mode, if it runs there */
     unsigned two_clocks;    /* bit i: series i starts on one vCPU's counter and ends on another's */
     unsigned user_roles;    /* who can run in user mode */

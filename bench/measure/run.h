@@ -29,9 +29,9 @@ struct guest_kind {
     int (*create)(struct run *run, struct error *error);
     /* Returns once the workload is ready for its first phase. */
     int (*boot)(struct run *run, struct error *error);
-    /* Before a phase and its snapshot: lets whatever records no samples run again. */
+    /* Optional. Before a phase and its snapshot: lets whatever records no samples run again. */
     void (*resume)(struct run *run);
-    /* Lets run->phase begin, and returns at once. Who samples calls sampling_begins() first. */
+    /* Optional: lets run->phase begin, and returns. Who samples calls sampling_begins() first. */
     int (*start)(struct run *run, struct error *error);
     /* Returns when the phase is over, with its samples handed to sampling_take(). */
     int (*wait)(struct run *run, struct error *error);
@@ -110,7 +110,13 @@ static inline uint32_t run_role(const struct run *run, const struct vcpu *vcpu)
     return (uint32_t)min_u64(after_first, run->job->busy - 1);
 }
 
-/* The other way round. */
+/* Whether a batch of samples can end on this vCPU. */
+static inline bool run_may_record(const struct run *run, uint32_t role)
+{
+    return run->job->roles[role].records || run->job->probe->migrates;
+}
+
+/* The vCPU at an index of job->roles. */
 static inline struct vcpu *run_vcpu(const struct run *run, uint32_t role)
 {
     return &run->vm->vcpus[run->job->roles[role].vcpu];

@@ -36,7 +36,7 @@ int snapshot_begin(struct run *run, struct error *error)
             memcpy(state->guest_before, state->guest_counters, sizeof(state->guest_before));
         if (!run->vm)
             continue;
-        if (run->job->roles[i].records)
+        if (run_may_record(run, i))
             move_exits(run, run_vcpu(run, i), run->statistics->vcpus[i].setup);
         state->cpu_ns_before = vcpu_cpu_ns(run_vcpu(run, i));
         TRY(counters_mark(&run_vcpu(run, i)->counters, error));
@@ -90,7 +90,7 @@ static int add_vm(struct run *run, struct error *error)
 
         if (job->probe->two_clocks && i > 0 && !arch_counters_agree(run_vcpu(run, 0), vcpu))
             statistics->clocks_differ = true;
-        move_exits(run, vcpu, job->roles[i].records ? own->timed : own->setup);
+        move_exits(run, vcpu, run_may_record(run, i) ? own->timed : own->setup);
         TRY(statistics_add_kvm(statistics, &vcpu->counters, job->roles[i].role, error));
     }
     return statistics_add_kvm(statistics, &run->vm->counters, ROLE_IDLE, error);

@@ -96,6 +96,17 @@ static bool add_group(const struct job *job, json_t *config)
            json_put(config, "shared_cpus", shared_cpus(job));
 }
 
+static bool add_linux(const struct job *job, json_t *config)
+{
+    const struct settings *settings = &job->settings;
+
+    if (!job->probe->guest || !*settings->kernel || !job->guest || !job->guest->has_vm)
+        return true;
+    return json_put(config, "kernel_image", json_text(settings->kernel)) &&
+           json_put(config, "append", json_text(settings->append)) &&
+           json_put(config, "memory", json_count(settings->memory_bytes));
+}
+
 json_t *config_json(const struct measurement *measurement)
 {
     const struct job *job = &measurement->job;
@@ -123,7 +134,7 @@ json_t *config_json(const struct measurement *measurement)
                   "disable_exits", *disabled ? disabled : "none");
     bool complete = !job->alias || json_put(config, "alias", json_string(job->alias->name));
 
-    complete = complete && add_group(job, config);
+    complete = complete && add_group(job, config) && add_linux(job, config);
     if (settings->breakdown)
         complete = complete && json_put(config, "breakdown", json_string("on"));
     complete = complete &&

@@ -167,7 +167,7 @@ static void deliver_batch(struct recorder *recorder, const struct vcpu *vcpu)
     const struct run *run = recorder->run;
 
     for (uint32_t i = 0; i < run->job->busy; i++)
-        if (!run->job->roles[i].records)
+        if (!run->job->roles[i].records || run->job->probe->migrates)
             add_ring(recorder, i);
     if (!recorder->count || recorder->failure.code)
         return;

@@ -62,7 +62,7 @@ static int on_timing_begins(void *context, struct run *run, struct error *error)
     for (uint32_t i = 0; i < run->job->busy; i++) {
         const struct role *role = &run->job->roles[i];
 
-        if (!role->records)
+        if (!run_may_record(run, i))
             continue;
         if (!(tracks[i].runs = malloc(HELD_RUNS * sizeof(*tracks[i].runs))))
             return error_no_memory(error);
