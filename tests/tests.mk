@@ -12,9 +12,16 @@ $(BUILD)/tests/kvm: $(call test_objects,kvm) $(BUILD)/internal.a
 test-unit test-kvm: test-%: $(BUILD)/tests/%
 	$< $(only)
 
-test-kvm: $(BUILD)/exitlab
+test-kvm: $(BUILD)/exitlab expected-kvm
 
-test-cli: all
+# Without KVM most tests are skipped, which is a failure on a machine that is meant to have it.
+EXPECT_KVM ?= $(if $(wildcard /dev/kvm),yes,no)
+.PHONY: expected-kvm
+expected-kvm:
+	@[ $(EXPECT_KVM) = no ] || { [ -c /dev/kvm ] && [ -r /dev/kvm ] && [ -w /dev/kvm ]; } || { \
+	echo "/dev/kvm is missing or forbidden: see 'exitlab doctor', or set EXPECT_KVM=no." >&2; exit 1; }
+
+test-cli: all expected-kvm
 	tests/cli/run $(BUILD)/exitlab $(only)
 
 # One suite at a time: they would disturb each other's measurements.

@@ -32,3 +32,28 @@ test_harness_lint_refuses_checks_that_cannot_fail() {
     cut -d: -f2 out | sort | xargs >lines
     has lines '^1 2 3 4$'
 }
+
+test_harness_holds_a_lab_to_its_tables() {
+    mkdir probes skips
+    export EXPECTED=$PWD
+    printf '%s\n' 'probe one two' 'a.same ok NO' 'a.same/6.1 NO NO' 'a.chancy ok|NO -' 'a.gone ok -' >probes/a
+    jq -n '{results: [("a.same", "a.chancy", "a.new") | {probe: ., status: "ok", reason: "",
+        warnings: [], evidence: [{verdict: "contradicted"}]}]}' >results.json
+    expect 1 "$ROOT/tests/lab/expected" outcomes one 6.12 results.json
+    has err 'a.same is NO in one/6.12, not ok'
+    has err 'a.gone is - in one/6.12, not ok'
+    has err 'a.new is NO in one, and has no row'
+    lacks err a.chancy
+    expect 1 "$ROOT/tests/lab/expected" outcomes one 6.1 results.json
+    lacks err a.same
+
+    printf '%s\n' 'listed o*,two why' 'stale one why' 'old */6.1 why' >skips/a
+    printf '[  SKIPPED ] %s\n' listed old >log
+    echo '[       OK ] stale' >>log
+    expect 1 "$ROOT/tests/lab/expected" skips one 6.12 log
+    has err 'old was skipped'
+    has err 'stale ran'
+    lacks err listed
+    expect 1 "$ROOT/tests/lab/expected" skips one 6.1 log
+    lacks err old
+}

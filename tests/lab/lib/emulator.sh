@@ -1,7 +1,7 @@
 # shellcheck shell=bash
 # The emulator's process: starting it, watching its console, and making sure that it ends.
 
-readonly READY_MESSAGE='lab: ready for a job' DONE_MESSAGE='lab: job finished'
+readonly READY_MESSAGE='lab: ready for a job' START_MESSAGE='lab: job started' DONE_MESSAGE='lab: job finished'
 readonly BOOT_LIMIT_SECONDS=300 POLL_SECONDS=0.05 CONSOLE_TAIL_LINES=60
 # An oops must not pass unnoticed; after a panic the machine stays as it is until it is stopped.
 readonly COMMON_KERNEL_OPTIONS='quiet oops=panic panic=0 mitigations=off cryptomgr.notests nokaslr'
@@ -70,6 +70,7 @@ lab_failed() {
 	show_tail console
 	[[ $outcome != exit ]] || show_tail emulator.log
 	note "$2"
+	((attempts == 1)) || grep -qF "$START_MESSAGE" "$RUN/console" || start_afresh
 	exit "$1"
 }
 

@@ -32,7 +32,7 @@ build_initramfs() {
 		export EXITLAB_EMULATED=1 EXITLAB_LAB=$lab
 		disk=$LAB_DISK block_bytes=$BLOCK_BYTES ports='$LAB_PORTS'
 		write_stdout='$WRITE_STDOUT' write_stderr='$WRITE_STDERR'
-		ready_message='$READY_MESSAGE' done_message='$DONE_MESSAGE'
+		ready_message='$READY_MESSAGE' start_message='$START_MESSAGE' done_message='$DONE_MESSAGE'
 	EOF
 	chmod -R a+rX "$root"
 	(cd "$root" && find . | cpio --quiet --create --format newc --owner 0:0) >"$1"

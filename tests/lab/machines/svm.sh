@@ -15,6 +15,7 @@ CPUS=3
 KERNEL_OPTIONS+=(isolcpus=0)
 
 machine_fetch() {
+	need_program x86_64-linux-gnu-gcc gcc-x86-64-linux-gnu
 	fetch_qemu qemu-system-x86_64 qemu-system-x86 qemu-system-data seabios
 	QEMU_MACHINE=(-M pc -cpu max -L "$QEMU_TREE/usr/share/qemu" -L "$QEMU_TREE/usr/share/seabios")
 }
@@ -22,7 +23,8 @@ machine_fetch() {
 # The CPUs are stopped so that memory is written once; with store-global-state off, the resumed
 # machine runs all the same. The monitor takes no further command until the migration has ended.
 machine_build() {
-	build_initramfs "$1/initrd"
+	x86_64-linux-gnu-gcc -static -O2 -o "$RUN/hold-keys" "$LAB_SOURCE/machines/hold-keys.c"
+	build_initramfs "$1/initrd" "$RUN/hold-keys"
 	mkfifo "$RUN/monitor.in"
 	: >"$RUN/monitor.out"
 	clear_channels
