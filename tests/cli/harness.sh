@@ -37,8 +37,8 @@ test_harness_holds_a_lab_to_its_tables() {
     mkdir probes skips
     export EXPECTED=$PWD
     printf '%s\n' 'probe one two' 'a.same ok NO' 'a.same/6.1 NO NO' 'a.chancy ok|NO -' 'a.gone ok -' >probes/a
-    jq -n '{results: [("a.same", "a.chancy", "a.new") | {probe: ., status: "ok", reason: "",
-        warnings: [], evidence: [{verdict: "contradicted"}]}]}' >results.json
+    jq -n '[("a.same", "a.chancy", "a.new") | {probe: ., status: "ok", reason: "",
+        warnings: [], evidence: [{verdict: "contradicted"}]}]' >results.json
     expect 1 "$ROOT/tests/lab/expected" outcomes one 6.12 results.json
     has err 'a.same is NO in one/6.12, not ok'
     has err 'a.gone is - in one/6.12, not ok'

@@ -15,10 +15,14 @@ static void assert_well_formed(const json_t *result)
     assert_true(json_array_size(member_at(result, "evidence")) > 0);
 }
 
+/* In a lab it leaves outcomes.json, which tests/lab/suite holds to the table of that lab. */
 TEST(every_probe_is_measured_or_skipped_with_a_reason)
 {
     struct selection all;
 
+    test_host(); /* skips here, where nothing can leak */
+
+    json_t *results = json_array();
     catalogue_all(&all);
     for (size_t i = 0; i < all.count; i++) {
         const struct probe *probe = all.choices[i].probe;
@@ -29,6 +33,7 @@ TEST(every_probe_is_measured_or_skipped_with_a_reason)
         const json_t *result = measure(probe->name, "samples=6");
         const char *status = text_at(result, "status");
 
+        assert_int_equal(json_array_append_new(results, json_deep_copy(result)), 0);
         if (!strcmp(status, "ok")) {
             assert_well_formed(result);
             continue;
@@ -39,6 +44,9 @@ TEST(every_probe_is_measured_or_skipped_with_a_reason)
         assert_null(member_at(result, "p50"));
         print_message("%s is skipped: %s\n", probe->name, text_at(result, "reason"));
     }
+    if (getenv("EXITLAB_LAB"))
+        assert_int_equal(json_dump_file(results, "outcomes.json", 0), 0);
+    json_decref(results);
 }
 
 TEST(every_probe_that_allows_user_mode_runs_there)
