@@ -36,11 +36,12 @@ static bool is_named(const struct field *field, const char *prefix)
 double resident_huge_fraction(const struct vm *vm)
 {
     FILE *smaps = fopen("/proc/self/smaps", "re");
+    uintptr_t memory = (uintptr_t)(vm->arena.host ? vm->arena.host : vm->ram.host);
     double resident = 0, huge = -1;
     struct field field = {0};
 
     while (huge < 0 && next_field(smaps, &field)) {
-        if ((uintptr_t)vm->arena.host - field.start >= field.end - field.start)
+        if (memory - field.start >= field.end - field.start)
             continue;
         if (is_named(&field, "Rss:"))
             resident = (double)field.kib;

@@ -3,7 +3,7 @@
 
 #include "vmm/vm.h"
 
-/* How much of the arena's resident memory is in huge pages, from 0 to 1; negative if unknown. */
+/* The share of the resident arena, or with none of RAM, in huge pages; negative if unknown. */
 double resident_huge_fraction(const struct vm *vm);
 
 /* What this process alone holds, resident or swapped out, outside guest memory. */
