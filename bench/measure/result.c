@@ -98,9 +98,9 @@ static void warn_of_runs(struct result *result)
     }
     if (slowest > RUNS_DISAGREE * fastest)
         add_warning(warnings, "runs-disagree",
-                    "the VMs' medians range from %.0f to %.0f ns; "
-                    "quieten the host, or take more --runs",
-                    fastest, slowest);
+                    "the slowest run's median is over %g times the fastest's; quieten the host, "
+                    "or take more --runs",
+                    RUNS_DISAGREE);
     if (measurement->run_count < measurement->runs_wanted)
         add_warning(warnings, "interrupted", "interrupted after %zu of %zu runs",
                     measurement->run_count, (size_t)measurement->runs_wanted);

@@ -1,16 +1,14 @@
 /* Whether pause-loop exits, or their paravirtual rivals, help a contended lock. */
 #include <fnmatch.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "bench/studies/common/throughput.h"
+#include "bench/studies/common/tables.h"
 #include "bench/trace/timeline.h"
 #include "vmm/text.h"
 
 #define DEFAULT_OVERCOMMIT 2
 #define MAX_DEFAULT_VCPUS 8
 #define THOUSAND 1000.0
-#define TRACED "traced"
 
 /* Pause exits count as seen if turning them off removes half the exits, and this far past noise. */
 #define DEVIATIONS 4
@@ -36,163 +34,130 @@ static const struct way {
 
 static const char *const locks[] = {"ticket", "test-and-set"};
 
-/* One lock at one ratio: the rows that are compared with each other. */
-#define GROUPS (2 * COUNT_OF(locks))
-struct group {
-    const char *lock; /* NULL if the user's settings leave it out */
-    uint64_t ratio;
-    char name[48], labels[WAYS][64];
-    const json_t *results[WAYS];
+/* A group is one lock at one ratio: a row for each way, and a table of its own. */
+enum table {
+    COUNTS = 1,
+    PARAMETERS = 2, /* has no rows of the study's */
+    FIRST_GROUP = 4,
 };
 
-static struct group describe_group(const struct inquiry *inquiry, size_t index)
+static int add_group(struct study *study, uint64_t ratio, const char *lock, struct error *error)
 {
-    uint64_t high =
-        inquiry->settings.overcommit ? inquiry->settings.overcommit : DEFAULT_OVERCOMMIT;
-    bool overcommitted = index >= COUNT_OF(locks);
-    struct group group = {locks[index % COUNT_OF(locks)], overcommitted ? high : 1};
+    const struct study_row *exits_on = study_end(study);
+    unsigned table = FIRST_GROUP << study->row_count / WAYS;
 
-    text_append(group.name, sizeof(group.name), "%zux %s", (size_t)group.ratio, group.lock);
-    for (size_t i = 0; i < WAYS; i++)
-        text_append(group.labels[i], sizeof(group.labels[i]), "%s %s", group.name, ways[i].name);
-    if (!inquiry_allows(inquiry, "lock", group.lock) || (overcommitted && high == 1))
-        group.lock = NULL;
-    return group;
+    for (const struct way *way = ways; way < ways + WAYS; way++) {
+        struct study_row row = {phrase_of("%zux %s %s", (size_t)ratio, lock, way->name),
+                                "lock.spin",
+                                phrase_of("overcommit=%zu lock=%s wait=%s %s", (size_t)ratio, lock,
+                                          way->wait, way->settings),
+                                .baseline = way == ways ? NULL : exits_on,
+                                .tables = table | COUNTS,
+                                .about = way};
+
+        TRY(study_add(study, row, error));
+    }
+    return 0;
 }
 
-/* Tracing slows the exits and follows one VM, so it gets a job of its own, outside the tables. */
-static int add_traced(struct inquiry *inquiry, struct error *error)
+/*
+ * Tracing slows the exits and follows one VM, so it gets a row of its own, outside the tables.
+ * KVM widens ple_window until the exits cease, and resets it only when vCPUs share a CPU.
+ */
+static int add_traced(struct study *study, struct error *error)
 {
-    const struct settings asked = inquiry->settings;
-    const struct job *first = &inquiry->plan.measurements[0]->job;
-    int cpu = first->host_cpus && first->host_cpus[0] >= 0 ? first->host_cpus[0]
-                                                           : inquiry->plan.host->allowed.cpus[0];
+    const int *pinned = study->rows[0].measurement->job.host_cpus;
+    int cpu = pinned && pinned[0] >= 0 ? pinned[0] : study->plan.host->allowed.cpus[0];
+    struct study_row row = {
+        {"traced"},
+        "lock.spin",
+        phrase_of("clock=kernel smp=2 pin=%d lock=ticket wait=hint hold=5ms think=0 runs=1 "
+                  "samples=16",
+                  cpu),
+        .one_vm = true};
 
-    inquiry->settings.vms = inquiry->settings.overcommit = 0;
-
-    /* KVM widens the window until the exits cease, and resets it only when vCPUs share a CPU. */
-    int status = inquiry_add(
-        inquiry, TRACED, "lock.spin", error,
-        "clock=kernel smp=2 pin=%d lock=ticket wait=hint hold=5ms think=0 runs=1 samples=16", cpu);
-    inquiry->settings = asked;
-    return status;
+    return study_add(study, row, error);
 }
 
-static int plan(struct inquiry *inquiry, struct error *error)
+static int plan(struct study *study, struct error *error)
 {
-    struct settings *settings = &inquiry->settings;
-    uint64_t cpus = inquiry->plan.host->allowed.count;
+    struct settings *settings = &study->settings;
+    uint64_t cpus = study->plan.host->allowed.count;
+    uint64_t ratios[] = {1, settings->overcommit ?: DEFAULT_OVERCOMMIT};
 
     if (settings_parameter(settings, "wait") || settings->disabled_exits & DISABLE_PAUSE)
         return error_input(error, "the study itself varies --set wait and --disable-exits pause; "
                                   "for one way of waiting, use 'exitlab run lock.spin'");
-    if (!inquiry_allows(inquiry, "lock", locks[0]) && !inquiry_allows(inquiry, "lock", locks[1]))
-        return error_input(error, "the study needs a lock; use ticket or test-and-set");
     if (!settings->topology.sockets)
         settings->topology = topology_flat((uint32_t)max_u64(min_u64(cpus, MAX_DEFAULT_VCPUS), 2));
     if (topology_vcpus(&settings->topology) < 2)
         return error_input(error, "--smp: contention needs at least 2 vCPUs");
-    for (size_t index = 0; index < GROUPS; index++) {
-        struct group group = describe_group(inquiry, index);
-
-        for (size_t i = 0; group.lock && i < WAYS; i++)
-            TRY(inquiry_add(inquiry, group.labels[i], "lock.spin", error,
-                            "overcommit=%zu lock=%s wait=%s %s", (size_t)group.ratio, group.lock,
-                            ways[i].wait, ways[i].settings));
-    }
-    return add_traced(inquiry, error);
+    for (size_t r = 0; r < (ratios[1] > 1 ? 2 : 1); r++)
+        for (size_t i = 0; i < COUNT_OF(locks); i++)
+            if (study_allows(study, "lock", locks[i]))
+                TRY(add_group(study, ratios[r], locks[i], error));
+    if (!study->row_count)
+        return error_input(error, "the study needs a lock; use ticket or test-and-set");
+    return add_traced(study, error);
 }
 
-/* Exits that are not our doorbell and that no counter of KVM's explains. */
-static double unexplained_exits(const json_t *result)
+static bool counts_wfe(const struct study_row *row)
+{
+    return !isnan(row_figure(row, "counters/wfe_exit_stat"));
+}
+
+/* arm64 counts them. Elsewhere they are among the exits that no counter of KVM's explains. */
+static double pause_exits(const struct study_row *row)
 {
     static const char *const known[] = {"io_exits",   "irq_exits", "halt_exits",
                                         "hypercalls", "pf_taken",  "mmio_exits"};
-    const json_t *counters = json_object_get(result, "counters");
-    double exits = result_figure(counters, "exits");
+    double exits = row_figure(row, "counters/exits");
 
+    if (counts_wfe(row))
+        return row_figure(row, "counters/wfe_exit_stat");
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        exits -= json_number_at(counters, known[i]);
+        exits -= json_number_at(json_at(row->result, "counters"), known[i]);
     return exits < 0 ? 0 : exits;
 }
 
-static bool counts_wfe(const json_t *result)
+/* `possible` is whether this host takes pause exits at all. */
+static bool took_pause_exits(const struct study_row *group, bool possible)
 {
-    return !isnan(result_figure(result, "counters/wfe_exit_stat"));
+    double on = pause_exits(&group[EXITS_ON]), off = pause_exits(&group[EXITS_OFF]);
+
+    if (counts_wfe(group))
+        return on > 0;
+    return possible && on - off > fmax(off, DEVIATIONS * sqrt(on + off));
 }
 
-/* What the rows' exits can be held against. */
-struct witness {
-    double traced; /* pause exits of the traced VM; NAN without tracepoints */
-    bool enabled;  /* by the module's parameters */
-};
-
-static bool took_pause_exits(const struct group *group, const struct witness *witness)
+static struct phrase way_name(const struct study_row *row)
 {
-    double on = unexplained_exits(group->results[EXITS_ON]);
-    double off = unexplained_exits(group->results[EXITS_OFF]);
-
-    if (counts_wfe(group->results[EXITS_ON]))
-        return result_figure(group->results[EXITS_ON], "counters/wfe_exit_stat") > 0;
-    return (isnan(witness->traced) ? witness->enabled : witness->traced > 0) &&
-           on - off > fmax(off, DEVIATIONS * sqrt(on + off));
+    return phrase_of("%s", ((const struct way *)row->about)->name);
 }
 
-/* arm64 cannot turn the trap off for one VM, but a loop with no WFE never takes it. */
-static enum way_index without_exits(const struct group *group)
+static struct phrase group_name(const struct study_row *row)
 {
-    return counts_wfe(group->results[EXITS_ON]) ? NO_HINT : EXITS_OFF;
+    size_t length = strlen(row->label.text) - strlen(way_name(row).text) - 1;
+
+    return phrase_of("%.*s", (int)length, row->label.text);
 }
 
-static void add_speeds(struct write_up *write_up, const struct group *group, bool tested,
-                       size_t comparisons)
+/* Lists ple_window and its limits. Returns whether they leave pause exits on. */
+static bool add_module_parameters(struct study *study)
 {
-    char title[128] = "";
+    json_t *table = NULL;
+    bool enabled = false;
 
-    text_append(title, sizeof(title), "%s: thousands of acquisitions a second, over all VMs",
-                group->name);
-    add_table(write_up, title, TEXTS("waiting", THROUGHPUT_COLUMNS, "time against exits on"));
-    for (enum way_index i = 0; i < WAYS; i++) {
-        struct contrast contrast =
-            contrast_throughput(write_up, group->results[EXITS_ON], group->results[i], comparisons);
-
-        add_row(write_up, ways[i].name);
-        add_throughput(write_up, group->results[i], THOUSAND);
-        add_text(write_up, i == EXITS_ON                          ? NULL
-                           : i == without_exits(group) && !tested ? "not tested"
-                                                                  : contrast.brief);
-    }
-}
-
-static void add_counts(struct write_up *write_up, const char *label, const json_t *result)
-{
-    add_row(write_up, label);
-    add_figures(write_up, result,
-                TEXTS("config/vms", "metrics/fairness", "metrics/vcpu_fairness", "operations",
-                      "guest/holder_stalls", "counters/directed_yield_successful"));
-    add_number(write_up, counts_wfe(result) ? result_figure(result, "counters/wfe_exit_stat")
-                                            : unexplained_exits(result));
-}
-
-/* Lists the window and its limits. Returns whether they leave pause exits on. */
-static bool add_window(struct write_up *write_up, const struct host *host)
-{
-    json_t *parameters, *value;
-    const char *module, *name;
-    bool enabled = false, listed = false;
-
-    json_object_foreach(json_object_get(host->fingerprint, "module_parameters"), module,
-                        parameters) {
-        json_object_foreach(parameters, name, value) {
+    each_member(json_at(study->host, "module_parameters"), module, parameters) {
+        each_member(parameters, name, value) {
             if (fnmatch("ple_*", name, 0) && fnmatch("pause_filter_*", name, 0))
                 continue;
-            if (!listed)
-                add_table(write_up, "The host's window, which starts there and adapts",
-                          TEXTS("module", "parameter", "value"));
-            listed = true;
-            add_row(write_up, module);
-            add_text(write_up, name);
-            add_text(write_up, json_string_value(value));
+            if (!table)
+                table = add_table(study, PARAMETERS,
+                                  "KVM's pause-loop parameters; the window starts there and adapts",
+                                  COLUMNS({"module"}, {"parameter"}, {"value"}));
+            study->complete &=
+                json_push(json_at(table, "rows"), json_pack("[ssO]", module, name, value));
             if (!strcmp(name, "ple_gap") || !strcmp(name, "pause_filter_count"))
                 enabled = strcmp(json_text_at(parameters, name), "0") != 0;
         }
@@ -200,102 +165,93 @@ static bool add_window(struct write_up *write_up, const struct host *host)
     return enabled;
 }
 
-static void conclude_group(struct write_up *write_up, const struct group *group, bool tested,
-                           size_t comparisons)
+/* Returns whether the group took pause exits. */
+static bool conclude_group(struct study *study, struct study_row *group, bool possible)
 {
-    const json_t *const *results = group->results;
+    /* arm64 cannot turn the trap off for one VM, but a loop with no WFE never takes it. */
+    struct study_row *without = &group[counts_wfe(group) ? NO_HINT : EXITS_OFF];
+    struct phrase name = group_name(group);
+    bool took = took_pause_exits(group, possible);
 
-    if (tested)
-        add_conclusion(write_up, "%s, with pause exits against without: %s.", group->name,
-                       contrast_throughput(write_up, results[without_exits(group)],
-                                           results[EXITS_ON], comparisons)
-                           .text);
-    for (enum way_index i = PV_YIELD; i < WAYS; i++)
-        if (results[i])
-            add_conclusion(
-                write_up, "%s, %s against spinning: %s.", group->name, ways[i].name,
-                result_figure(results[i], "guest/pv_calls") > 0
-                    ? contrast_throughput(write_up, results[EXITS_ON], results[i], comparisons).text
-                    : "not tested, as no vCPU made the hypercall");
-}
-
-static void conclude_witness(struct write_up *write_up, const struct witness *witness, bool wfe)
-{
-    if (wfe)
-        add_conclusion(write_up, "On arm64 the pause exit is the WFE trap, which KVM counts, and "
-                                 "takes only while another task wants the host CPU.");
-    else if (!isnan(witness->traced))
-        add_conclusion(write_up,
-                       "KVM's tracepoints saw %.0f pause exits in one VM on one CPU. The "
-                       "rows' own are inferred from KVM's count of all exits.",
-                       witness->traced);
-    else if (witness->enabled)
-        add_conclusion(write_up, "Without tracepoints, pause exits are only inferred from KVM's "
-                                 "count of all exits. Intel's sees only --mode kernel.");
+    if (took)
+        add_conclusion(study, "%s, without pause exits against with them: %s.", name.text,
+                       against_baseline(without).text.text);
     else
-        add_conclusion(write_up, "KVM's module has no pause-loop exiting here, or has it off.");
+        without->doubt = "no pause exit could be shown";
+    for (struct study_row *row = &group[PV_YIELD]; row < group + WAYS; row++) {
+        if (row_figure(row, "guest/pv_calls") == 0)
+            row->doubt = "no vCPU made the hypercall";
+        if (row->result)
+            add_conclusion(study, "%s, %s against spinning: %s.", name.text, way_name(row).text,
+                           against_baseline(row).text.text);
+    }
+    add_table(study, group->tables & ~ROW_MEASURED,
+              phrase_of("%s: thousands of acquisitions a second, over all VMs", name.text).text,
+              COLUMNS({"waiting", .text = way_name}, THROUGHPUT_COLUMNS(THOUSAND),
+                      {"time against exits on", .text = cell_verdict}));
+    return took;
 }
 
-static void add_differences(struct write_up *write_up)
+static void conclude_evidence(struct study *study, double traced, bool enabled)
 {
-    add_difference(write_up, "The original ran dbench on tmpfs in Linux guests, 8 times 120 s "
-                             "after 30 s of warm-up. Here each VM does nothing but take one lock, "
-                             "so effects are far larger than in a real workload.");
-    add_difference(write_up, "It reloaded the module to change the window. This study changes "
-                             "nothing: it turns the exits off for single VMs. Save a result file "
-                             "under each window, and join them with 'exitlab compare'.");
-    add_difference(write_up,
-                   "Published, for another machine (Raghavendra K T, linux-kernel, 15 October "
-                   "2012), with a window of 4k, of 16k and with none: 5461, 5455 and 5418 at 1x; "
-                   "3133, 3088 and 3097 at 2x; standard deviations from 33 to 93.");
+    if (counts_wfe(study->rows))
+        add_conclusion(study, "On arm64 the pause exit is the WFE trap, which KVM counts, and "
+                              "takes only while another task wants the host CPU.");
+    else if (!isnan(traced))
+        add_conclusion(study,
+                       "KVM's tracepoints saw %.0f pause exits in one VM on one CPU. The rows' own "
+                       "are inferred from KVM's count of all exits.",
+                       traced);
+    else if (enabled)
+        add_conclusion(study, "Without tracepoints, pause exits are only inferred from KVM's count "
+                              "of all exits. Intel's sees only --mode kernel.");
+    else
+        add_conclusion(study, "KVM's module has no pause-loop exiting here, or has it off.");
 }
 
-static void write_up_ple(const struct inquiry *inquiry, struct write_up *write_up)
+static void conclude(struct study *study)
 {
-    struct witness witness = {timeline_exit_count(result_labelled(write_up, TRACED), "pause*"),
-                              add_window(write_up, inquiry->plan.host)};
-    struct group groups[GROUPS];
-    size_t count = 0, comparisons = 0;
+    const struct study_row *tracing = study_row(study, "traced");
+    double traced = timeline_exit_count(tracing->result, "pause*");
+    bool enabled = add_module_parameters(study);
     char untested[256] = "";
 
-    for (size_t index = 0; index < GROUPS; index++) {
-        struct group group = describe_group(inquiry, index);
-
-        for (size_t i = 0; i < WAYS; i++)
-            comparisons += (group.results[i] = result_labelled(write_up, group.labels[i])) && i;
-        if (group.lock)
-            groups[count++] = group;
-    }
-    for (const struct group *group = groups; group < groups + count; group++) {
-        bool tested = took_pause_exits(group, &witness);
-
-        add_speeds(write_up, group, tested, max_u64(comparisons, 1));
-        conclude_group(write_up, group, tested, max_u64(comparisons, 1));
-        if (!tested)
-            text_append(untested, sizeof(untested), "%s%s", *untested ? ", " : "", group->name);
-    }
-    add_table(write_up,
+    for (struct study_row *group = study->rows; group < tracing; group += WAYS)
+        if (!conclude_group(study, group, isnan(traced) ? enabled : traced > 0))
+            text_append(untested, sizeof(untested), "%s%s", *untested ? ", " : "",
+                        group_name(group).text);
+    add_table(study, COUNTS | ROW_MEASURED,
               "Fairness between VMs and between vCPUs (1 is even), and counts over all runs",
-              TEXTS("row", "VMs", "VM fair", "vCPU fair", "acquired", "holder stalls", "yields",
-                    "other exits"));
-    for (const struct group *group = groups; group < groups + count; group++)
-        for (size_t i = 0; i < WAYS; i++)
-            if (group->results[i])
-                add_counts(write_up, group->labels[i], group->results[i]);
+              COLUMNS({"row", .text = cell_label}, {"VMs", "config/vms"},
+                      {"VM fair", "metrics/fairness"}, {"vCPU fair", "metrics/vcpu_fairness"},
+                      {"acquired", "operations"}, {"holder stalls", "guest/holder_stalls"},
+                      {"yields", "counters/directed_yield_successful"},
+                      {"other exits", .figure = pause_exits}));
     if (*untested)
-        add_conclusion(write_up,
+        add_conclusion(study,
                        "The study could not test PLE, as no pause exit could be shown, in: %s.",
                        untested);
-    conclude_witness(write_up, &witness, counts_wfe(result_labelled(write_up, TRACED)));
-    add_differences(write_up);
+    conclude_evidence(study, traced, enabled);
+    add_difference(study, "The original ran dbench on tmpfs in Linux guests, 8 times 120 s after "
+                          "30 s of warm-up. Here each VM does nothing but take one lock, so "
+                          "effects are far larger than in a real workload.");
+    add_difference(study, "It reloaded the module to change ple_window. This study changes "
+                          "nothing: it turns the exits off for single VMs. Save a result file "
+                          "under each ple_window, and join them with 'exitlab compare'.");
+    add_difference(study, "Published, for another machine (Raghavendra K T, linux-kernel, 15 "
+                          "October 2012), with a ple_window of 4k, of 16k and with none: 5461, "
+                          "5455 and 5418 at 1x; 3133, 3088 and 3097 at 2x; standard deviations "
+                          "from 33 to 93.");
 }
 
-const struct study ple_study = {
+const struct study_spec ple_study = {
     .name = "ple",
     .title = "Do pause-loop exits help a contended spinlock?",
     .defaults = "runs=10 time=500ms warm-up=100ms",
     .quick = "runs=8 time=50ms warm-up=5ms",
     .probes = {"lock.spin"},
+    .interprets = {"overcommit"},
+    .metric = COMPARE_TIME_PER_OP,
     .plan = plan,
-    .write_up = write_up_ple,
+    .conclude = conclude,
 };

@@ -1,245 +1,207 @@
 /* Whether it pays to track where an address space is live, so that a flush can stay local. */
-#include <string.h>
-
 #include "bench/probes/rows.h"
-#include "bench/result/fields.h"
-#include "bench/studies/common/study.h"
+#include "bench/studies/common/tables.h"
 
 #define FEWEST_VCPUS 3 /* by default: two senders and the bystander */
 #define MOST_VCPUS 9
 #define FORMS (FORM_IPI + 1)
 
 static const char *const forms[FORMS] = {"none", "local", "broadcast", "ipi"};
-static const char *const switches[] = {"switch untracked", "switch tracked"};
 
-/* What the rows are, on this host and with these settings. */
-struct layout {
-    uint32_t most_senders;
-    bool broadcasts;
-    enum abi_form remote; /* how this architecture's kernels reach other CPUs */
-    size_t comparisons;
+enum table {
+    SEND = 1,
+    BYSTANDER = 2,
+    SWITCH = 4,
 };
 
-static struct phrase label_of(const char *role, enum abi_form form, uint32_t senders)
+/* How this architecture's kernels reach other CPUs. */
+static enum abi_form remote_form(void)
 {
-    return phrase_of("%s %s x%u", role, forms[form], senders);
-}
-
-/* 1, 2, 4 and so on, ending with the most; then zero. */
-static uint32_t more_senders(const struct layout *layout, uint32_t senders)
-{
-    return senders == layout->most_senders
-               ? 0
-               : (uint32_t)min_u64(2ULL * senders, layout->most_senders);
-}
-
-static struct layout lay_out(const struct inquiry *inquiry)
-{
-    struct layout layout = {topology_vcpus(&inquiry->settings.topology) - 1, .comparisons = 3};
     struct error absent;
     uint64_t scope;
 
-    layout.broadcasts = parameter_parse(&arch_tlb_parameter, "broadcast", &scope, &absent) == 0;
-    layout.remote = layout.broadcasts ? FORM_BROADCAST : FORM_IPI;
-    for (uint32_t senders = 1; senders; senders = more_senders(&layout, senders))
-        layout.comparisons += layout.broadcasts ? 3 : 2;
-    return layout;
+    return parameter_parse(&arch_tlb_parameter, "broadcast", &scope, &absent) == 0 ? FORM_BROADCAST
+                                                                                   : FORM_IPI;
 }
 
-static bool has_form(const struct layout *layout, enum abi_form form)
+/* 1, 2, 4 and so on, ending with the most; then zero. */
+static uint32_t more_senders(const struct study *study, uint32_t senders)
 {
-    return form != FORM_BROADCAST || layout->broadcasts;
+    uint32_t most = topology_vcpus(&study->settings.topology) - 1;
+
+    return senders == most ? 0 : (uint32_t)min_u64(2ULL * senders, most);
 }
 
-static int plan_form(struct inquiry *inquiry, enum abi_form form, uint32_t senders,
-                     struct error *error)
+static struct phrase label_of(enum table table, enum abi_form form, uint32_t senders)
 {
-    if (form != FORM_NONE)
-        TRY(inquiry_add(inquiry, label_of("send", form, senders).text, "tlbi.send", error,
-                        "form=%s senders=%u", forms[form], senders));
-    return inquiry_add(inquiry, label_of("bystander", form, senders).text, "tlbi.bystander", error,
-                       "form=%s senders=%u", forms[form], senders);
+    return phrase_of("%s %s x%u", table == SEND ? "send" : "bystander", forms[form], senders);
 }
 
-static int plan(struct inquiry *inquiry, struct error *error)
+static const struct study_row *find(struct study *study, enum table table, enum abi_form form,
+                                    uint32_t senders)
 {
-    struct topology *topology = &inquiry->settings.topology;
-    uint64_t host_cpus = inquiry->plan.host->allowed.count;
+    return study_row(study, label_of(table, form, senders).text);
+}
+
+/* A form that the architecture lacks gets one row outside the tables, to be skipped with a reason.
+ */
+static int add_form(struct study *study, enum table table, enum abi_form form, uint32_t senders,
+                    struct error *error)
+{
+    bool exists = form != FORM_BROADCAST || form == remote_form();
+    struct study_row row = {
+        label_of(table, form, senders), table == SEND ? "tlbi.send" : "tlbi.bystander",
+        phrase_of("form=%s senders=%u", forms[form], senders), .tables = exists ? table : 0};
+
+    if (table == BYSTANDER)
+        row.baseline = find(study, table, FORM_NONE, senders);
+    else if (form == remote_form())
+        row.baseline = find(study, table, senders == 1 ? FORM_LOCAL : form, 1);
+    return exists || senders == 1 ? study_add(study, row, error) : 0;
+}
+
+static int plan(struct study *study, struct error *error)
+{
+    struct topology *topology = &study->settings.topology;
+    uint64_t host_cpus = study->plan.host->allowed.count;
 
     if (!topology->sockets)
         *topology = topology_flat((uint32_t)min_u64(max_u64(host_cpus, FEWEST_VCPUS), MOST_VCPUS));
     if (topology_vcpus(topology) < 2)
         return error_input(error, "--smp: a sender and a bystander need at least 2 vCPUs");
-
-    struct layout layout = lay_out(inquiry);
-    for (uint32_t senders = 1; senders; senders = more_senders(&layout, senders))
-        for (enum abi_form form = FORM_NONE; form < FORMS; form++)
-            if (has_form(&layout, form) || senders == 1) /* one skip, for its reason */
-                TRY(plan_form(inquiry, form, senders, error));
-    TRY(inquiry_add(inquiry, switches[false], "tlbi.switch", error, "smp=1 tracking=off"));
-    return inquiry_add(inquiry, switches[true], "tlbi.switch", error, "smp=1 tracking=on");
-}
-
-static const json_t *result_of(const struct write_up *write_up, const char *role,
-                               enum abi_form form, uint32_t senders)
-{
-    return result_labelled(write_up, label_of(role, form, senders).text);
-}
-
-static struct contrast slowdown(struct write_up *write_up, const struct layout *layout,
-                                enum abi_form form, uint32_t senders)
-{
-    return contrast_results(write_up, result_of(write_up, "bystander", FORM_NONE, senders),
-                            result_of(write_up, "bystander", form, senders), layout->comparisons);
-}
-
-static void add_sender(struct write_up *write_up, enum abi_form form, uint32_t senders)
-{
-    const json_t *result = result_of(write_up, "send", form, senders);
-
-    add_row(write_up, label_of("send", form, senders).text);
-    add_number(write_up, result_median(result));
-    add_figures(write_up, result, TEXTS("p99", "metrics/exits_per_op"));
-    add_number(write_up, result_rate(result, "guest/ipis_sent"));
-}
-
-static void add_bystander(struct write_up *write_up, const struct layout *layout,
-                          enum abi_form form, uint32_t senders)
-{
-    const json_t *result = result_of(write_up, "bystander", form, senders);
-
-    add_row(write_up, label_of("bystander", form, senders).text);
-    add_number(write_up, result_median(result));
-    add_text(write_up, form == FORM_NONE ? NULL : slowdown(write_up, layout, form, senders).brief);
-    add_number(write_up, result_rate(result, "guest/flushes_met"));
-    add_number(write_up, result_rate(result, "guest/interrupts"));
-}
-
-static void add_tables(struct write_up *write_up, const struct layout *layout)
-{
-    add_table(write_up, "Invalidating one page, by form and xN senders",
-              TEXTS("row", "median ns", "p99 ns", "exits", "IPIs"));
     for (enum abi_form form = FORM_LOCAL; form < FORMS; form++)
-        for (uint32_t n = 1; n && has_form(layout, form); n = more_senders(layout, n))
-            add_sender(write_up, form, n);
-    add_table(write_up, "A bystander's walk over pages of its own, against senders that only spin",
-              TEXTS("row", "median ns", "time", "flushes met", "interrupts"));
-    for (uint32_t n = 1; n; n = more_senders(layout, n))
+        for (uint32_t senders = 1; senders; senders = more_senders(study, senders))
+            TRY(add_form(study, SEND, form, senders, error));
+    for (uint32_t senders = 1; senders; senders = more_senders(study, senders))
         for (enum abi_form form = FORM_NONE; form < FORMS; form++)
-            if (has_form(layout, form))
-                add_bystander(write_up, layout, form, n);
-    add_table(write_up,
+            TRY(add_form(study, BYSTANDER, form, senders, error));
+
+    struct study_row untracked = {{"switch untracked"},
+                                  "tlbi.switch",
+                                  {"smp=1 tracking=off"},
+                                  .tables = SWITCH,
+                                  .about = "0.12304"};
+    struct study_row tracked = {{"switch tracked"},    "tlbi.switch",
+                                {"smp=1 tracking=on"}, .baseline = study_end(study),
+                                .tables = SWITCH,      .about = "0.12595"};
+    TRY(study_add(study, untracked, error));
+    return study_add(study, tracked, error);
+}
+
+static struct phrase published(const struct study_row *row)
+{
+    return phrase_of("%s", (const char *)row->about);
+}
+
+static void add_tables(struct study *study)
+{
+    add_table(study, SEND, "Invalidating one page, by form and xN senders",
+              COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
+                      {"p99 ns", "p99"}, {"exits", "metrics/exits_per_op"},
+                      {"IPIs", "guest/ipis_sent", .per_operation = true}));
+    add_table(study, BYSTANDER,
+              "A bystander's walk over pages of its own, against senders that only spin",
+              COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
+                      {"time", .text = cell_verdict},
+                      {"flushes met", "guest/flushes_met", .per_operation = true},
+                      {"interrupts", "guest/interrupts", .per_operation = true}));
+    add_table(study, SWITCH,
               "A task switch (published: seconds for about 32,000 switches of Linux on another "
               "machine; Rafael Aquini, linux-kernel, 3 March 2020)",
-              TEXTS("row", "median ns", "p99 ns", "exits", "published"));
-    for (size_t i = 0; i < COUNT_OF(switches); i++) {
-        const json_t *result = result_labelled(write_up, switches[i]);
-
-        add_row(write_up, switches[i]);
-        add_number(write_up, result_median(result));
-        add_figures(write_up, result, TEXTS("p99", "metrics/exits_per_op"));
-        add_text(write_up, i ? "0.12595" : "0.12304");
-    }
+              COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
+                      {"p99 ns", "p99"}, {"exits", "metrics/exits_per_op"},
+                      {"published", .text = published}));
 }
 
-/* A row whose vCPUs share host CPUs shows the host's scheduler, so no conclusion rests on it. */
-static const json_t *undisturbed(const json_t *result)
+static void conclude_senders(struct study *study)
 {
-    const json_t *warnings = json_object_get(result, "warnings");
-
-    for (size_t i = 0; i < json_array_size(warnings); i++)
-        if (strstr(json_string_value(json_array_get(warnings, i)), "share a host CPU"))
-            return NULL;
-    return result;
-}
-
-static void conclude_senders(struct write_up *write_up, const struct layout *layout)
-{
-    enum abi_form form = layout->remote;
+    enum abi_form form = remote_form();
     uint32_t most = 0;
 
-    for (uint32_t n = 1; n; n = more_senders(layout, n))
-        if (undisturbed(result_of(write_up, "send", form, n)))
-            most = n;
+    for (uint32_t senders = 1; senders; senders = more_senders(study, senders))
+        if (row_holds(find(study, SEND, form, senders)))
+            most = senders;
     if (most < 2)
-        add_conclusion(write_up,
-                       "Growth with the number of senders could not be tested: that needs "
-                       "3 vCPUs with a host CPU each.");
+        add_conclusion(study, "Growth with the number of senders could not be tested: that needs "
+                              "3 vCPUs with a host CPU each.");
     else
-        add_conclusion(write_up, "%s against one sender: %s.", label_of("send", form, most).text,
-                       contrast_results(write_up, result_of(write_up, "send", form, 1),
-                                        result_of(write_up, "send", form, most),
-                                        layout->comparisons)
-                           .text);
+        add_conclusion(study, "%s against one sender: %s.", label_of(SEND, form, most).text,
+                       against_baseline(find(study, SEND, form, most)).text.text);
     if (most)
-        add_conclusion(write_up, "The bystander's walk beside %s: %s. Beside %s: %s.",
-                       label_of("send", form, most).text,
-                       slowdown(write_up, layout, form, most).text,
-                       label_of("send", FORM_LOCAL, most).text,
-                       slowdown(write_up, layout, FORM_LOCAL, most).text);
+        add_conclusion(study, "The bystander's walk beside %s: %s. Beside %s: %s.",
+                       label_of(SEND, form, most).text,
+                       against_baseline(find(study, BYSTANDER, form, most)).text.text,
+                       label_of(SEND, FORM_LOCAL, most).text,
+                       against_baseline(find(study, BYSTANDER, FORM_LOCAL, most)).text.text);
 }
 
-static void conclude_break_even(struct write_up *write_up, const struct layout *layout)
+static void conclude_break_even(struct study *study)
 {
-    const json_t *local = result_of(write_up, "send", FORM_LOCAL, 1);
-    const json_t *remote = undisturbed(result_of(write_up, "send", layout->remote, 1));
-    const json_t *untracked = result_labelled(write_up, switches[false]);
-    const json_t *tracked = result_labelled(write_up, switches[true]);
-    struct contrast reach = contrast_results(write_up, local, remote, layout->comparisons);
-    struct contrast tracking = contrast_results(write_up, untracked, tracked, layout->comparisons);
-    double saved = result_median(remote) - result_median(local);
-    double added = result_median(tracked) - result_median(untracked);
+    const struct host_kind *host = &study->plan.host->kind;
+    const struct study_row *remote = find(study, SEND, remote_form(), 1);
+    const struct study_row *tracked = study_row(study, "switch tracked");
+    struct judgement reach = against_baseline(remote), tracking = against_baseline(tracked);
+    /* One percent of each baseline, in ns. */
+    double flush = row_median(remote->baseline) / 100, change = row_median(tracked->baseline) / 100;
 
-    add_conclusion(write_up,
+    add_conclusion(study,
                    "A remote flush (%s), against a local one: %s. A tracked switch, against an "
                    "untracked one: %s.",
-                   forms[layout->remote], reach.text, tracking.text);
-    if (layout->broadcasts)
-        add_conclusion(write_up,
-                       "No break-even is given. KVM sets HCR_EL2.FB, which makes a "
-                       "guest's local TLBI a broadcast, so the two forms should match and take no "
-                       "exits; a difference between them is no saving that a guest can count on.");
-    else if (reach.effect != EFFECT_SLOWER || isnan(added))
-        add_conclusion(write_up, "No break-even is given: these runs do not establish both a "
-                                 "saving for each flush and a cost for each switch.");
-    else if (tracking.effect == EFFECT_SLOWER)
-        add_conclusion(write_up,
-                       "Break-even: staying local saves %.0f ns a flush and tracking adds "
-                       "%.1f ns a switch, so it pays below %.1f switches for each flush that stays "
-                       "local.",
-                       saved, added, saved / added);
+                   forms[remote_form()], reach.text.text, tracking.text.text);
+    if (remote_form() == FORM_BROADCAST)
+        add_conclusion(study, "No break-even is given. KVM sets HCR_EL2.FB, which makes a guest's "
+                              "local TLBI a broadcast, so the two forms should match and take no "
+                              "exits; a difference between them is no saving to count on.");
+    else if (host->interprets_kernel_mode || host->emulated)
+        add_conclusion(study, "No break-even is given: this host interprets or emulates the code "
+                              "of the switch, so its cost is not the processor's.");
+    else if (reach.verdict != VERDICT_SLOWER || !tracking.tested || !(tracking.change.high > 0))
+        add_conclusion(study, "No break-even is given: these runs do not establish both a saving "
+                              "for each flush and a cost for each switch.");
+    else if (tracking.verdict == VERDICT_SLOWER && tracking.change.low > 0)
+        add_conclusion(study,
+                       "Break-even: staying local saves %.0f ns a flush and tracking adds %.1f ns "
+                       "a switch, so it pays below %.1f switches for each flush that stays local "
+                       "(%.1f to %.1f, from the two intervals).",
+                       flush * reach.change.estimate, change * tracking.change.estimate,
+                       flush * reach.change.estimate / (change * tracking.change.estimate),
+                       flush * reach.change.low / (change * tracking.change.high),
+                       flush * reach.change.high / (change * tracking.change.low));
     else
-        add_conclusion(
-            write_up,
-            "Staying local saves %.0f ns a flush, but the cost of tracking is "
-            "not resolved. The break-even is at least %.1f switches for each such flush, "
-            "where it would be if tracking cost a whole switch.",
-            saved, saved / result_median(tracked));
+        add_conclusion(study,
+                       "Staying local saves %.0f ns a flush, but the cost of tracking is not "
+                       "resolved. By the two intervals, the break-even is at least %.1f switches "
+                       "for each such flush.",
+                       flush * reach.change.estimate,
+                       flush * reach.change.low / (change * tracking.change.high));
 }
 
-static void write_up_tlbi(const struct inquiry *inquiry, struct write_up *write_up)
+static void conclude(struct study *study)
 {
-    struct layout layout = lay_out(inquiry);
-
-    add_tables(write_up, &layout);
-    conclude_senders(write_up, &layout);
-    conclude_break_even(write_up, &layout);
-    add_difference(write_up, "The mail ran Linux on 32 bare arm64 cores, where a kernel build went "
-                             "from 1852.7 s to 1830.8 s. These are single operations in a guest.");
-    add_difference(write_up, "The switch is a model: a new page-table root and one load, with or "
-                             "without counting the CPUs where each space is live. It has no "
-                             "scheduler, so compare the added ns, and not the percentage.");
-    if (!layout.broadcasts)
-        add_difference(write_up, "Guests have no broadcast invalidation here, so an IPI shootdown "
-                                 "of one other vCPU stands in for it.");
+    for (struct study_row *row = study->rows; row < study_end(study); row++)
+        if (row_warns(row, "shared-cpu"))
+            row->doubt = "its vCPUs share a host CPU";
+    add_tables(study);
+    conclude_senders(study);
+    conclude_break_even(study);
+    add_difference(study, "Aquini ran Linux on 32 bare arm64 cores, where a kernel build went from "
+                          "1852.7 s to 1830.8 s. These are single operations in a guest.");
+    add_difference(study, "The switch is a model, on one vCPU whatever --smp says: a new "
+                          "page-table root and one load, with or without counting the CPUs where "
+                          "each space is live. It has no scheduler, so compare the added ns, and "
+                          "not the percentage.");
+    if (remote_form() != FORM_BROADCAST)
+        add_difference(study, "Guests have no broadcast invalidation here, so an IPI shootdown of "
+                              "one other vCPU stands in for it.");
 }
 
-const struct study tlbi_study = {
+const struct study_spec tlbi_study = {
     .name = "tlbi",
     .title = "Does it pay to keep a TLB invalidation local, at a price for each task switch?",
     .defaults = "runs=15 time=100ms",
     .quick = "runs=8 time=15ms",
     .probes = {"tlbi.send", "tlbi.bystander", "tlbi.switch"},
+    .interprets = {"smp"},
     .plan = plan,
-    .write_up = write_up_tlbi,
+    .conclude = conclude,
 };

@@ -12,7 +12,7 @@ test_ple_gives_a_verdict_only_where_it_saw_pause_exits() {
         | .study.tables[] | select(.title | startswith("2x ticket"))
         | .rows[0][1] == 2 and (.rows[0][3] - $most / 1000 | fabs) < 0.01 and (.rows[2][7] | test("%|not tested"))'
     holds ple.json '.host.backend != "pvm" or (.study.conclusion | join(" ")
-        | test("could not test PLE.*2x ticket") and (test("with pause exits against") | not))'
+        | test("could not test PLE.*2x ticket") and (test("without pause exits against") | not))'
 }
 
 test_ple_refuses_what_it_varies_itself() {
@@ -33,6 +33,15 @@ test_fleet_reports_every_row_and_every_vm() {
     holds fleet.json '.host.swap or (.results[2] | .status == "skipped" and (.reason | test("swap")))'
     holds fleet.json '.study.conclusion[1] | test("base aged.*time [-+][0-9]+%")'
     expect 0 exitlab compare fleet.json fleet.json
+}
+
+test_fleet_knows_the_hosts_facts_on_one_cpu() {
+    needs_kvm
+    local cpu
+    cpu=$(awk -F'[^0-9]+' '/^Cpus_allowed_list/ {print $2}' /proc/self/status)
+    expect 0 taskset -c "$cpu" "$EXITLAB" study fleet --vms 1 --runs 1 --samples 2 --set chain=64K \
+        --set host-page=base --set reclaim=off --format json
+    holds out '(.host.thp // "absent") as $thp | .study.differences[0] | endswith("THP is \($thp).")'
 }
 
 test_fleet_refuses_what_cannot_work() {

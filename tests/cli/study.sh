@@ -41,6 +41,40 @@ test_study_topology_scales_its_layouts_and_then_drops_the_published_scores() {
     holds out 'all(.study.tables[0].rows[]; .[-1] == null)'
 }
 
+# The study's pairs, as two files: each row in one, and what it is judged against in the other.
+test_study_and_compare_judge_the_same_data_alike() {
+    needs_kvm
+    expect 0 exitlab study topology --runs 7 --samples 4 -o study.json
+    local pairs='([.study.tables[0].rows[1:][] | [.[3], .[0]]] +
+        [["8x1x1", "8x1x1 placement=apart"], ["1x4x2", "1x4x2 placement=together"]]) as $pairs
+        | INDEX(.results[]; .label) as $results | del(.study)
+        | .results = [$pairs | keys[] as $i | $results[.[$i][$side]]
+            | .label = "\($i)" | .config = {pair: $i}]'
+    jq --argjson side 0 "$pairs" study.json >before.json
+    jq --argjson side 1 "$pairs" study.json >after.json
+    expect 0 exitlab compare before.json after.json -o compared.json
+    jq -s '.[0].study.tables[0].rows[1:] as $rows | [.[1].comparisons[]
+        | .cell = $rows[.label | tonumber][4] | select(.cell // "" | test("%"))]' \
+        study.json compared.json >both.json
+    holds both.json 'length >= 2 and all(.[]; (.cell | split("% ")) as [$change, $verdict]
+        | .verdict == $verdict and (.change_pct - ($change | ltrimstr("+") | tonumber) | fabs) < 0.51)'
+}
+
+test_study_says_where_a_row_overrides_the_users_setting() {
+    needs_kvm
+    expect 0 exitlab study topology --runs 1 --samples 2 --halt-poll 1 --set nohz=on --format json
+    holds out '[.study.notes[] | select(test("in place of"))] == [
+        "1x4x2 idle=poll nohz=off, 1x4x2 nohz=off: the study sets nohz=off here, in place of what you gave",
+        "1x4x2 halt-poll=0: the study sets halt-poll=0 here, in place of what you gave"]'
+}
+
+test_study_topology_does_not_judge_polling_where_none_took_place() {
+    needs_kvm
+    expect 0 exitlab study topology --runs 3 --samples 2 --halt-poll 0 --format json
+    holds out '.study.tables[0].rows[10] | .[0] == "1x4x2 halt-poll=0" and .[4] == "not tested"'
+    holds out 'all(.study.notes[]; test("[0-9] ns") | not)' # those would be of round trips
+}
+
 test_study_prints_text_and_markdown() {
     needs_kvm
     expect 0 exitlab study topology --runs 1 --samples 2

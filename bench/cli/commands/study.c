@@ -1,7 +1,7 @@
 /* exitlab study: repeat an experiment from the linux-kernel list, and say what it shows here. */
 #include <string.h>
 
-#include "bench/cli/measuring.h"
+#include "bench/cli/studying.h"
 #include "bench/studies/common/list.h"
 
 static const struct option_spec study_options[] = {
@@ -9,7 +9,7 @@ static const struct option_spec study_options[] = {
     {0},
 };
 
-static bool listed_before(const struct study *study, size_t index)
+static bool listed_before(const struct study_spec *study, size_t index)
 {
     for (size_t i = 0; i < index; i++)
         if (!strcmp(study_parameter(study, i)->name, study_parameter(study, index)->name))
@@ -17,12 +17,12 @@ static bool listed_before(const struct study *study, size_t index)
     return false;
 }
 
-static int list_study(const struct study *study, struct error *error)
+static int list_study(const struct study_spec *study, struct error *error)
 {
     const struct parameter *parameter;
     struct settings settings;
 
-    TRY(study_settings(study, false, &settings, error));
+    TRY(study_defaults(study, false, &settings, error));
     printf("%-9s %s\n", study->name, study->title);
     printf("    defaults: %s; with --quick: %s\n", study->defaults, study->quick);
     for (size_t i = 0; (parameter = study_parameter(study, i)); i++) {
@@ -41,22 +41,9 @@ static int list_study(const struct study *study, struct error *error)
     return 0;
 }
 
-static int carry_out(const struct arguments *arguments, struct inquiry *inquiry,
-                     struct error *error)
-{
-    json_t *document;
-
-    TRY(inquiry->study->plan(inquiry, error));
-    TRY(run_plan(&inquiry->plan, error));
-    TRY(inquiry_results(inquiry, arguments->line, &document, error));
-    return deliver_results(arguments, &inquiry->plan, document, error);
-}
-
 static int run(const struct arguments *arguments, struct error *error)
 {
-    struct host host;
-    struct inquiry inquiry = {.quick = option_given(arguments, "quick"),
-                              .plan = {&host, timeline_attach}};
+    struct study study = {.quick = option_given(arguments, "quick")};
 
     if (!arguments->word_count && !arguments->option_count) {
         for (size_t i = 0; studies[i]; i++)
@@ -66,17 +53,11 @@ static int run(const struct arguments *arguments, struct error *error)
     }
     if (arguments->word_count != 1)
         return error_input(error, "name one study; 'exitlab study' lists them");
-    TRY(study_find(arguments->words[0], &inquiry.study, error));
-    TRY(study_settings(inquiry.study, inquiry.quick, &inquiry.settings, error));
-    TRY(read_settings(arguments, &inquiry.settings, error));
-    TRY(study_check(inquiry.study, &inquiry.settings, error));
-    TRY(check_output(arguments, error));
-    TRY(open_host(arguments, NULL, &host, error));
-
-    int status = carry_out(arguments, &inquiry, error);
-    inquiry_free(&inquiry);
-    close_host(&host);
-    return status;
+    TRY(study_find(arguments->words[0], &study.spec, error));
+    TRY(study_defaults(study.spec, study.quick, &study.settings, error));
+    TRY(read_settings(arguments, &study.settings, error));
+    TRY(study_check(&study, error));
+    return run_study(arguments, &study, error);
 }
 
 const struct command study_command = {

@@ -1,16 +1,18 @@
 #include "bench/studies/common/list.h"
 
-#define ENTRY(name) extern const struct study name##_study;
+#include "bench/util/parse.h"
+
+#define ENTRY(name) extern const struct study_spec name##_study;
 #include "studies.def"
 #undef ENTRY
 
 #define ENTRY(name) &name##_study,
-const struct study *const studies[] = {
+const struct study_spec *const studies[] = {
 #include "studies.def"
     NULL,
 };
 
-int study_find(const char *name, const struct study **study, struct error *error)
+int study_find(const char *name, const struct study_spec **study, struct error *error)
 {
     const char *names[COUNT_OF(studies)] = {0};
 

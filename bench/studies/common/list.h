@@ -1,8 +1,8 @@
-/* Every study. bench/studies/NAME.c defines `const struct study NAME_study`. */
+/* Every study. bench/studies/NAME.c defines `const struct study_spec NAME_study`. */
 #pragma once
 
 #include "bench/studies/common/study.h"
 
-extern const struct study *const studies[]; /* NULL-terminated */
+extern const struct study_spec *const studies[]; /* NULL-terminated */
 
-int study_find(const char *name, const struct study **study, struct error *error);
+int study_find(const char *name, const struct study_spec **study, struct error *error);

@@ -1,61 +1,97 @@
 /*
- * A study is a list of labelled jobs, and what their results say about one question.
- * bench/studies/NAME.c defines `const struct study NAME_study`; the Makefile lists the files.
+ * A study is rows, columns and a conclusion. A row is one job, and may name another as its
+ * baseline. The engine runs the rows in turns and judges all those pairs as one family; then
+ * conclude() lays out tables and sentences with the functions of tables.h.
  */
 #pragma once
 
 #include "bench/measure/plan.h"
 #include "bench/probes/catalogue.h"
-#include "bench/studies/common/write_up.h"
+#include "bench/result/compare.h"
 
 #define MAX_STUDY_PROBES 12
+#define MAX_STUDY_ROWS 128
 
-/* One carrying-out of a study. Start from one that is zero but for the first three and plan.host.
- */
-struct inquiry {
+/* In a row's `tables`, once it has figures. The lower bits are the study's own. */
+#define ROW_MEASURED (1U << 31)
+
+struct study_row {
+    /* What the study says of it. */
+    struct phrase label;
+    const char *probe;      /* or an alias; NULL for a row that only holds a place in the tables */
+    struct phrase settings; /* "key=value key=value", on top of the study's */
+    bool one_vm;            /* whatever --vms and --overcommit say */
+    const struct study_row *baseline, *rival; /* what it is judged against; both are optional */
+    unsigned tables;                          /* a bit for each table that shows it */
+    const void *about;                        /* for the study's own use */
+
+    /* What the engine adds. */
     const struct study *study;
-    struct settings settings; /* the study's defaults, then the user's */
-    bool quick;
-    struct plan plan;
-    json_t *labels; /* one for each of the plan's jobs */
+    struct measurement *measurement;
+    json_t *entry;        /* in the document's `results` */
+    const json_t *result; /* the same if it has figures, or else NULL */
+    struct result_pair against_baseline, against_rival;
+    /* Why its figures say nothing about its label, or NULL. conclude() may find more reasons. */
+    const char *doubt;
 };
 
 struct study {
+    const struct study_spec *spec;
+    bool quick;
+    const void *context;      /* the caller's, for the spec's functions */
+    struct settings settings; /* the study's defaults, then the user's */
+    struct plan plan;
+    size_t row_count;
+    struct study_row rows[MAX_STUDY_ROWS];
+
+    /* While concluding. Writing never fails on the spot: lack of memory clears `complete`. */
+    const json_t *host; /* the document's facts */
+    json_t *report;     /* the document's `study` */
+    bool complete;
+};
+
+struct study_spec {
     const char *name;
     const char *title;
     const char *defaults, *quick; /* settings, as "key=value key=value"; `quick` comes second */
     /* --set reaches the study's own parameters, and those of its probes. */
     const struct parameter *parameters[MAX_PARAMETERS];
     const char *probes[MAX_STUDY_PROBES];
+    /* Settings from which plan() works out the rows' own, so that those override nothing. */
+    const char *interprets[4];
+    enum compare_metric metric;
 
-    /* Calls inquiry_add() for each job, or refuses the settings. */
-    int (*plan)(struct inquiry *inquiry, struct error *error);
-    /* Optional, after the plan has run: appends labelled results that no job can give. */
-    int (*measure)(struct inquiry *inquiry, json_t *results, struct error *error);
-    /* Any result may be missing: skipped, failed, or interrupted. */
-    void (*write_up)(const struct inquiry *inquiry, struct write_up *write_up);
+    /* Calls study_add() for each row, or refuses the settings. */
+    int (*plan)(struct study *study, struct error *error);
+    /* Any row may lack figures: skipped, failed, or interrupted. */
+    void (*conclude)(struct study *study);
 };
 
+/* Just past the last row, which is where the next one will lie. */
+static inline struct study_row *study_end(struct study *study)
+{
+    return study->rows + study->row_count;
+}
+
 /* The study's defaults, for the user's settings to go on top of. */
-int study_settings(const struct study *study, bool quick, struct settings *settings,
+int study_defaults(const struct study_spec *spec, bool quick, struct settings *settings,
                    struct error *error);
 
 /* What --set can change: the study's own parameters, then its probes'. NULL past the last. */
-const struct parameter *study_parameter(const struct study *study, size_t index);
+const struct parameter *study_parameter(const struct study_spec *spec, size_t index);
 
 /* Refuses a parameter that the study does not have, or a value that it cannot take. */
-int study_check(const struct study *study, const struct settings *settings, struct error *error);
+int study_check(const struct study *study, struct error *error);
 
 /* The value of one of the study's own parameters. */
-uint64_t inquiry_value(const struct inquiry *inquiry, const struct parameter *parameter);
+uint64_t study_value(const struct study *study, const struct parameter *parameter);
 
-/* Adds a job for one probe or alias, with "key=value key=value" on top of the settings. */
-__attribute__((format(printf, 5, 6))) int inquiry_add(struct inquiry *inquiry, const char *label,
-                                                      const char *probe, struct error *error,
-                                                      const char *format, ...);
+/* False if the user chose another value for a parameter that the study would vary. */
+bool study_allows(const struct study *study, const char *key, const char *value);
 
-/* After the plan has run, to its end or not: the result file, with labels and the write-up. */
-int inquiry_results(struct inquiry *inquiry, char *const *command, json_t **document,
-                    struct error *error);
+/* NULL if no row has this label. */
+const struct study_row *study_row(struct study *study, const char *label);
 
-void inquiry_free(struct inquiry *inquiry);
+/* Adds a copy of the row, and its job. If it overrides a setting of the user's, its result warns.
+ */
+int study_add(struct study *study, struct study_row row, struct error *error);

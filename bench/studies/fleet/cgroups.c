@@ -1,4 +1,5 @@
-/* Children of a version 2 cgroup that the user names. The parent itself is never changed. */
+#include "bench/studies/fleet/cgroups.h"
+
 #include <fcntl.h>
 #include <inttypes.h>
 #include <limits.h>
@@ -7,7 +8,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "bench/studies/fleet/processes.h"
 #include "vmm/text.h"
 
 #define READABLE_BY_ALL 0755

@@ -16,6 +16,7 @@
 #include "bench/host/limits.h"
 #include "bench/host/resident.h"
 #include "bench/measure/run.h"
+#include "bench/studies/fleet/cgroups.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
 

@@ -1,0 +1,77 @@
+/* What a study's conclude() writes with: figures, verdicts, tables and sentences. */
+#pragma once
+
+#include "bench/studies/common/study.h"
+
+/* Whether a conclusion may rest on the row: it has figures, and no doubt. */
+bool row_holds(const struct study_row *row);
+
+/* A number by path, such as "p50" or "metrics/ops_per_second". NAN if it is missing. */
+double row_figure(const struct study_row *row, const char *path);
+
+/* The count at `path`, for each operation. */
+double row_rate(const struct study_row *row, const char *path);
+
+/* The median of the runs' medians, which is what verdicts are about. */
+double row_median(const struct study_row *row);
+
+bool row_warns(const struct study_row *row, const char *code);
+
+/* How the time of a row differs from that of another. */
+struct judgement {
+    bool tested;                 /* both rows hold */
+    enum change_verdict verdict; /* inconclusive unless it was tested */
+    struct change change;
+    struct phrase brief; /* for a cell: "+12% slower" */
+    struct phrase text;  /* for a sentence: "slower (time +12%, 95% interval +9% to +15%)" */
+};
+
+struct judgement against_baseline(const struct study_row *row);
+struct judgement against_rival(const struct study_row *row);
+
+/* A column has one of the first four sources. NAN and "" leave a cell empty. */
+struct study_column {
+    const char *title;
+    const char *path;
+    double (*figure)(const struct study_row *row);
+    struct phrase (*text)(const struct study_row *row);
+    double (*throughput)(const struct series *runs); /* of a VM group's operations a second */
+    bool per_operation;                              /* divides the count at `path` */
+    double unit;                                     /* if not zero, divides the figure */
+    size_t offset; /* the cell is of the row that many after the line's own */
+};
+
+#define COLUMNS(...) ((const struct study_column[]){__VA_ARGS__, {0}})
+
+struct phrase cell_label(const struct study_row *row);
+struct phrase cell_baseline(const struct study_row *row); /* its label */
+struct phrase cell_verdict(const struct study_row *row);  /* against the baseline */
+
+/* For studies whose figure is the work done in a given time: a median would hide the stalls. */
+#define THROUGHPUT_COLUMNS(per)                                                       \
+    {"N", .figure = row_run_count}, {"min", .throughput = runs_least, .unit = (per)}, \
+        {"max", .throughput = runs_most, .unit = (per)},                              \
+        {"median", .throughput = series_median, .unit = (per)},                       \
+        {"avg", .throughput = series_mean, .unit = (per)},                            \
+    {                                                                                 \
+        "stddev", .throughput = runs_stddev, .unit = (per)                            \
+    }
+
+double row_run_count(const struct study_row *row);
+double runs_least(const struct series *runs);
+double runs_most(const struct series *runs);
+double runs_stddev(const struct series *runs);
+
+/*
+ * A table with a line for each row that has all the bits of `tables`. Returns it for further
+ * members, or NULL if memory ran out.
+ */
+json_t *add_table(struct study *study, unsigned tables, const char *title,
+                  const struct study_column *columns);
+
+/* One sentence or short paragraph each. The second says how the set-up differs from the original.
+ */
+__attribute__((format(printf, 2, 3))) void add_conclusion(struct study *study, const char *format,
+                                                          ...);
+__attribute__((format(printf, 2, 3))) void add_difference(struct study *study, const char *format,
+                                                          ...);
