@@ -97,6 +97,9 @@ INLINE struct abi_sample *record(struct cpu *cpu, uint64_t start, uint64_t ticks
     return sample;
 }
 
+/* Tells `exitlab disasm` when the timed code after it runs, if not by default. It adds no code. */
+#define VARIANT(condition) __asm__ volatile("\"variant.%= " condition "\":" ::)
+
 /* Times a statement and records the sample. It is repeated only if the probe's row allows. */
 #define TIME(cpu, statement)                                     \
     do {                                                         \
@@ -106,6 +109,7 @@ INLINE struct abi_sample *record(struct cpu *cpu, uint64_t start, uint64_t ticks
             statement;                                           \
             time_end = timed_end();                              \
         } else {                                                 \
+            VARIANT("when repeated");                            \
             time_start = timed_begin();                          \
             do {                                                 \
                 statement;                                       \
@@ -113,6 +117,12 @@ INLINE struct abi_sample *record(struct cpu *cpu, uint64_t start, uint64_t ticks
             time_end = timed_end();                              \
         }                                                        \
         record(cpu, time_start, time_end - time_start);          \
+    } while (0)
+
+#define TIME_VARIANT(cpu, condition, statement) \
+    do {                                        \
+        VARIANT(condition);                     \
+        TIME(cpu, statement);                   \
     } while (0)
 
 /* The whole of a payload that times one statement. */

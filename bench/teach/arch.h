@@ -1,10 +1,10 @@
-/* What an architecture tells the teaching commands, in bench/teach/NAME/. */
+/* What an architecture tells the teaching commands, in bench/teach/NAME/arch.c. */
 #pragma once
 
 #include "bench/teach/code.h"
 #include "vmm/vm.h"
 
-/* In paths.c. The places in the kernel that `explain` points to. */
+/* The places in the kernel that `explain` points to. */
 enum place {
     PLACE_NONE,
     PLACE_DISPATCH,
@@ -29,15 +29,24 @@ extern const char *const arch_places[PLACES];
 /* What the hardware does with a TLB flush, and which features remove an interrupt's exits. */
 extern const char arch_flush_story[], arch_interrupt_story[];
 
-/* In ioctls.c. Why the monitor makes an ioctl, and how to read its argument. */
-struct ioctl_note {
-    unsigned long request;
-    const char *why;                                               /* NULL ends a list */
-    void (*decode)(const void *argument, char *text, size_t size); /* appends; may be NULL */
+/* A number with its name or its explanation. A list of them ends with an empty one. */
+struct named {
+    uint64_t number;
+    const char *text;
 };
-extern const struct ioctl_note arch_ioctl_notes[];
 
-/* In exits.c. Where the saved PC stands, relative to the instruction that caused an exit. */
+static inline const char *text_for(const struct named *list, uint64_t number)
+{
+    while (list->text && list->number != number)
+        list++;
+    return list->text;
+}
+
+/* Why the monitor makes each ioctl of this architecture, and the argument of one that succeeded. */
+extern const struct named arch_ioctl_reasons[];
+struct phrase arch_ioctl_argument(const struct kvm_call *call);
+
+/* Where the saved PC stands, relative to the instruction that caused an exit. */
 enum cause {
     CAUSE_AT_PC,
     CAUSE_BEFORE_PC,

@@ -32,16 +32,6 @@ const char *code_name(const struct code *code, const Elf64_Sym *symbol)
     return code->image.names + symbol->st_name;
 }
 
-static bool is_function(const Elf64_Sym *symbol)
-{
-    return ELF64_ST_TYPE(symbol->st_info) == STT_FUNC;
-}
-
-const Elf64_Sym *code_function(const struct code *code, uint64_t address)
-{
-    return image_function(&code->image, address);
-}
-
 /* A function written in assembly may have no size. It then ends where the next begins. */
 uint64_t code_function_end(const struct code *code, const Elf64_Sym *function)
 {
@@ -50,19 +40,29 @@ uint64_t code_function_end(const struct code *code, const Elf64_Sym *function)
     if (function->st_size)
         return function->st_value + function->st_size;
     for (size_t i = 0; i < code->image.symbol_count; i++)
-        if (is_function(&code->image.symbols[i]) &&
+        if (ELF64_ST_TYPE(code->image.symbols[i].st_info) == STT_FUNC &&
             code->image.symbols[i].st_value > function->st_value)
             end = min_u64(end, code->image.symbols[i].st_value);
     return end;
 }
 
-bool code_is_marked(const struct code *code, const char *prefix, uint64_t address)
+const char *code_mark(const struct code *code, const char *prefix, uint64_t address)
 {
-    for (size_t i = 0; i < code->image.symbol_count; i++)
-        if (code->image.symbols[i].st_value == address &&
-            !strncmp(code_name(code, &code->image.symbols[i]), prefix, strlen(prefix)))
-            return true;
-    return false;
+    for (size_t i = 0; i < code->image.symbol_count; i++) {
+        const char *name = code_name(code, &code->image.symbols[i]);
+
+        if (code->image.symbols[i].st_value == address && !strncmp(name, prefix, strlen(prefix)))
+            return name;
+    }
+    return NULL;
+}
+
+struct phrase code_place(const struct code *code, uint64_t address)
+{
+    struct phrase place = {""};
+
+    image_describe(&code->image, address, place.text, sizeof(place.text));
+    return place;
 }
 
 struct instruction code_at(const struct code *code, uint64_t address)
@@ -77,7 +77,7 @@ struct instruction code_at(const struct code *code, uint64_t address)
 /* x86 cannot be decoded backwards, so this starts from the top of the function. */
 struct instruction code_before(const struct code *code, uint64_t address)
 {
-    const Elf64_Sym *function = code_function(code, address - 1);
+    const Elf64_Sym *function = image_function(&code->image, address - 1);
     struct instruction next = code_at(code, function ? function->st_value : 0);
 
     while (next.size && next.address + next.size < address)
@@ -87,16 +87,7 @@ struct instruction code_before(const struct code *code, uint64_t address)
 
 bool instruction_is(const struct instruction *instruction, const char *globs)
 {
-    while (*(globs += strspn(globs, " "))) {
-        char glob[sizeof(instruction->mnemonic)] = "";
-        int length = (int)strcspn(globs, " ");
-
-        text_append(glob, sizeof(glob), "%.*s", length, globs);
-        if (!fnmatch(glob, instruction->mnemonic, 0))
-            return true;
-        globs += length;
-    }
-    return false;
+    return !fnmatch(phrase_of("@(%s)", globs).text, instruction->mnemonic, FNM_EXTMATCH);
 }
 
 uint64_t instruction_number(const struct instruction *instruction)
@@ -131,30 +122,24 @@ static const char *variable_at(const struct code *code, uint64_t address)
     return NULL;
 }
 
-void code_describe(const struct code *code, const struct instruction *instruction, char *text,
-                   size_t size)
+struct phrase code_describe(const struct code *code, const struct instruction *instruction)
 {
     uint64_t address = named_address(instruction);
     const char *variable = variable_at(code, address);
+    struct phrase text = phrase_of("%s%s%s", instruction->mnemonic,
+                                   *instruction->operands ? " " : "", instruction->operands);
 
-    text_append(text, size, "%s%s%s", instruction->mnemonic, *instruction->operands ? " " : "",
-                instruction->operands);
-    if (variable) {
-        text_append(text, size, " <%s>", variable);
-    } else if (code_function(code, address)) {
-        text_append(text, size, " <");
-        image_describe(&code->image, address, text, size);
-        text_append(text, size, ">");
-    }
+    if (!variable && !image_function(&code->image, address))
+        return text;
+    return phrase_of("%s <%s>", text.text, variable ? variable : code_place(code, address).text);
 }
 
 void code_print(const struct code *code, const struct instruction *instruction, FILE *out)
 {
-    char bytes[2 * MAX_INSTRUCTION_BYTES + 1] = "", text[256] = "";
+    char bytes[2 * MAX_INSTRUCTION_BYTES + 1] = "";
 
     for (size_t i = 0; i < instruction->size; i++)
         text_append(bytes, sizeof(bytes), "%02x", instruction->bytes[i]);
-    code_describe(code, instruction, text, sizeof(text));
     fprintf(out, "  %6" PRIx64 "  %-*s %s\n", instruction->address, code_is_x86(code) ? 20 : 9,
-            bytes, text);
+            bytes, code_describe(code, instruction).text);
 }

@@ -4,17 +4,19 @@
 #include <stdio.h>
 
 #include "bench/teach/decoder.h"
+#include "bench/util/phrase.h"
 #include "vmm/image.h"
 
 /* The local symbols that the guest leaves just inside its two timestamps. */
 #define MARK_BEGIN "timed_begin."
 #define MARK_END "timed_end."
+#define MARK_VARIANT "variant." /* left by VARIANT() */
 
 /* The mnemonics of both architectures; none means something else on the other. */
-#define CALLS "call bl blr"
-#define JUMPS "jmp b"
-#define BRANCHES "j* b b.* cbz cbnz tbz tbnz"
-#define DEAD_ENDS "ret iretq eret br ud2"
+#define CALLS "call|bl|blr"
+#define JUMPS "jmp|b"
+#define BRANCHES "j*|b|b.*|cbz|cbnz|tbz|tbnz"
+#define DEAD_ENDS "ret|iretq|eret|br|ud2"
 
 struct code {
     struct image image;
@@ -29,23 +31,22 @@ void code_close(struct code *code);
 
 bool code_is_x86(const struct code *code);
 const char *code_name(const struct code *code, const Elf64_Sym *symbol);
-/* The function that holds an address, or NULL; and where a function ends. */
-const Elf64_Sym *code_function(const struct code *code, uint64_t address);
 uint64_t code_function_end(const struct code *code, const Elf64_Sym *function);
-/* Whether a symbol that starts with `prefix` is at this address. */
-bool code_is_marked(const struct code *code, const char *prefix, uint64_t address);
+/* The name of a symbol at this address that starts with `prefix`, or NULL. */
+const char *code_mark(const struct code *code, const char *prefix, uint64_t address);
+/* "function+0x12". */
+struct phrase code_place(const struct code *code, uint64_t address);
 
 /* The instruction at an address, and the one that ends there. Their size is zero if none does. */
 struct instruction code_at(const struct code *code, uint64_t address);
 struct instruction code_before(const struct code *code, uint64_t address);
 
-/* Whether the mnemonic is among some globs that spaces separate. */
+/* Whether the mnemonic is among some globs that '|' separates. */
 bool instruction_is(const struct instruction *instruction, const char *globs);
 /* The number in its last operand, such as a branch's target, or zero. */
 uint64_t instruction_number(const struct instruction *instruction);
 
-/* Appends "mnemonic operands <the symbol they name>". */
-void code_describe(const struct code *code, const struct instruction *instruction, char *text,
-                   size_t size);
+/* "mnemonic operands <the symbol they name>". */
+struct phrase code_describe(const struct code *code, const struct instruction *instruction);
 /* One line of a listing: address, bytes and text. */
 void code_print(const struct code *code, const struct instruction *instruction, FILE *out);

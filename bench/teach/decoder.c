@@ -11,6 +11,10 @@
 #define SONAME(major) "libcapstone.so." QUOTED(major)
 #define ARM64_INSTRUCTION_BYTES 4
 
+#if CS_API_MAJOR < 6 && CS_NEXT_VERSION < 6 /* version 6 renames it */
+#define CS_ARCH_AARCH64 CS_ARCH_ARM64
+#endif
+
 #define FUNCTIONS(X) X(cs_open) X(cs_disasm) X(cs_free) X(cs_close)
 
 struct decoder {
@@ -41,7 +45,7 @@ int decoder_open(Elf64_Half machine, struct decoder **opened, struct error *erro
     if (!load(&decoder))
         return error_unsupported(error, "disassembly needs %s; install the capstone library",
                                  SONAME(CS_API_MAJOR));
-    if (decoder.cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_ARM64, x86 ? CS_MODE_64 : CS_MODE_ARM,
+    if (decoder.cs_open(x86 ? CS_ARCH_X86 : CS_ARCH_AARCH64, x86 ? CS_MODE_64 : CS_MODE_ARM,
                         &decoder.handle) != CS_ERR_OK)
         return error_unsupported(error, "this capstone was built without that architecture");
     if (!(*opened = malloc(sizeof(decoder)))) {

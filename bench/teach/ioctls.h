@@ -3,19 +3,22 @@
 
 #include <stdio.h>
 
-#include "vmm/kvm.h"
+#include "vmm/vm.h"
 
-#define MAX_REASONS 64
-
-/* Start from one that is zero but for `out`. Any thread may use it: it is under the stream's lock.
- */
+/* Starts as zero but for `out`. Any thread may use it: it is under the stream's lock. */
 struct ioctl_list {
     FILE *out;
+    bool looking;
     uint64_t listed, unlisted;
-    const char *given[MAX_REASONS];
+    const char *given[64]; /* the reasons so far */
 };
 
-struct kvm_observer ioctl_list_observer(struct ioctl_list *list);
+/* The function of a struct kvm_observer whose context is a list. */
+void ioctl_list_add(void *context, const struct kvm_call *call);
 
-/* While on, this thread's ioctls are the tracer's own, and are only counted. */
-void ioctl_list_mute(bool on);
+/* Between these two, this thread's ioctls are the tracer's own looks at a vCPU: only counted. */
+void ioctl_list_begin_look(struct ioctl_list *list);
+void ioctl_list_end_look(struct ioctl_list *list);
+
+/* What a return from KVM_RUN is called. */
+const char *return_name(enum exit_type type);

@@ -4,18 +4,24 @@
 #include <stdlib.h>
 
 #include "bench/measure/run.h"
-#include "bench/teach/prose.h"
-#include "bench/teach/sites.h"
+#include "bench/teach/arch.h"
 #include "bench/trace/recorder.h"
+#include "bench/util/text.h"
 #include "vmm/arch.h"
-#include "vmm/text.h"
+#include "vmm/memory.h"
 
 #define UNTIMED_EXITS_SHOWN 12
 #define REMEMBERED_SITES 8192
-#define TEXT_BYTES 320
+
+/* Where in the guest an exit came from. The PC is zero if it is unknown. */
+struct site {
+    uint64_t pc;
+    enum cause cause;
+};
 
 struct narrator {
     FILE *out;
+    struct ioctl_list *ioctls;
     struct code *code;
     struct observer observer;
     const struct coverage *coverage;
@@ -44,83 +50,100 @@ static void begin_phase(struct narrator *narrator, const char *title)
 }
 
 static void print_line(const struct narrator *narrator, uint64_t at, uint32_t vcpu,
-                       const char *clock, const char *text)
+                       const char *clock, struct phrase what)
 {
     fprintf(narrator->out, "%12.3f %4u  %-7s  %s\n", microseconds(narrator, narrator->origin, at),
-            vcpu, clock, text);
+            vcpu, clock, what.text);
 }
 
-static void print_return(const struct narrator *narrator, const struct event *event)
+/* ", function+0x12: instruction", or as much of that as is known. */
+static struct phrase describe_site(const struct code *code, struct site site)
 {
-    size_t oldest = narrator->return_count - min_u64(narrator->return_count, REMEMBERED_SITES);
-    char text[TEXT_BYTES] = "";
+    bool past = site.cause == CAUSE_BEFORE_PC;
+    struct instruction instruction = past ? code_before(code, site.pc) : code_at(code, site.pc);
+    struct phrase place = code_place(code, instruction.address);
 
-    text_append(text, sizeof(text), "KVM_RUN returns: %s", return_name(event->returned));
-    for (size_t i = narrator->return_count; i-- > oldest;) {
-        if (narrator->returns[i % REMEMBERED_SITES].at != event->at)
-            continue;
-        text_append(text, sizeof(text), ", ");
-        site_describe(narrator->returns[i % REMEMBERED_SITES].site, narrator->code, text,
-                      sizeof(text));
-        break;
-    }
-    print_line(narrator, event->at, event->vcpu, "monitor", text);
-}
-
-static void print_kernel_event(const struct narrator *narrator, const struct event *event)
-{
-    char text[TEXT_BYTES] = "";
-
-    switch (event->kind) {
-    case EVENT_EXIT:
-        text_append(text, sizeof(text), "VM exit: %s, ", event->exit.reason);
-        site_describe((struct site){event->exit.pc, arch_cause_of_exit(event->exit.reason)},
-                      narrator->code, text, sizeof(text));
-        break;
-    case EVENT_ENTRY:
-        text_append(text, sizeof(text), "VM entry");
-        break;
-    case EVENT_INTERRUPT:
-        text_append(text, sizeof(text), "an interrupt becomes pending for vCPU %u",
-                    event->interrupted);
-        break;
-    case EVENT_WAKE_UP:
-        text_append(text, sizeof(text), "the halt ends; the host %s",
-                    event->slept ? "had put the thread to sleep" : "was still polling");
-        break;
-    case EVENT_SWITCH_OUT:
-        text_append(text, sizeof(text), "its thread %s host CPU %u",
-                    event->thread.preempted ? "is preempted on" : "goes to sleep on",
-                    event->thread.cpu);
-        break;
-    case EVENT_SWITCH_IN:
-        text_append(text, sizeof(text), "its thread runs again, on host CPU %u", event->thread.cpu);
-        break;
-    default:
-        text_append(text, sizeof(text), "some events are lost from here on");
-    }
-    print_line(narrator, event->at, event->vcpu, "kernel", text);
-}
-
-static void print_sample(const struct narrator *narrator, const struct event *sample, bool ends)
-{
-    char text[TEXT_BYTES] = "";
-
-    text_append(text, sizeof(text), "== sample %" PRIu64 " %s", narrator->samples,
-                ends ? "ends" : "begins");
-    if (ends)
-        text_append(text, sizeof(text), ", after %.3f us",
-                    microseconds(narrator, sample->at, sample->sample.end));
-    print_line(narrator, ends ? sample->sample.end : sample->at, sample->vcpu,
-               narrator->run->job->settings.clock == CLOCK_MONITOR ? "monitor" : "guest", text);
+    if (!site.pc)
+        return (struct phrase){""};
+    if (site.cause == CAUSE_ELSEWHERE || !instruction.size)
+        return phrase_of(", %s%s", site.cause == CAUSE_ELSEWHERE ? "while at " : "", place.text);
+    return phrase_of(", %s: %s%s", place.text, code_describe(code, &instruction).text,
+                     past ? " (the saved PC is past it)" : "");
 }
 
 static void remember_return(struct narrator *narrator, const struct vcpu *vcpu)
 {
     size_t slot = narrator->return_count++ % REMEMBERED_SITES;
+    struct site site = {0, CAUSE_ELSEWHERE};
+    struct error ignored;
+    bool halted;
 
+    ioctl_list_begin_look(narrator->ioctls);
+    if (arch_vcpu_whereabouts(vcpu, &site.pc, &halted, &ignored) == 0 &&
+        vcpu->last_exit.type != EXIT_SIGNAL)
+        site.cause = arch_cause_of_return(vcpu, narrator->code, site.pc);
+    ioctl_list_end_look(narrator->ioctls);
     narrator->returns[slot].at = vcpu->last_exit.returned;
-    narrator->returns[slot].site = site_of_return(vcpu, narrator->code);
+    narrator->returns[slot].site = site;
+}
+
+static struct site recall_return(const struct narrator *narrator, uint64_t at)
+{
+    for (size_t i = min_u64(narrator->return_count, REMEMBERED_SITES); i-- > 0;)
+        if (narrator->returns[i].at == at)
+            return narrator->returns[i].site;
+    return (struct site){0};
+}
+
+static struct phrase describe_event(const struct narrator *narrator, const struct event *event)
+{
+    switch (event->kind) {
+    case EVENT_RETURN:
+        return phrase_of("KVM_RUN returns: %s%s", return_name(event->returned),
+                         describe_site(narrator->code, recall_return(narrator, event->at)).text);
+    case EVENT_RUN:
+        return phrase_of("calls KVM_RUN");
+    case EVENT_EXIT:
+        return phrase_of(
+            "VM exit: %s%s", event->exit.reason,
+            describe_site(narrator->code,
+                          (struct site){event->exit.pc, arch_cause_of_exit(event->exit.reason)})
+                .text);
+    case EVENT_ENTRY:
+        return phrase_of("VM entry");
+    case EVENT_INTERRUPT:
+        return phrase_of("an interrupt becomes pending for vCPU %u", event->interrupted);
+    case EVENT_WAKE_UP:
+        return phrase_of("the halt ends; the host %s",
+                         event->slept ? "had put the thread to sleep" : "was still polling");
+    case EVENT_SWITCH_OUT:
+        return phrase_of("its thread %s host CPU %u",
+                         event->thread.preempted ? "is preempted on" : "goes to sleep on",
+                         event->thread.cpu);
+    case EVENT_SWITCH_IN:
+        return phrase_of("its thread runs again, on host CPU %u", event->thread.cpu);
+    default:
+        return phrase_of("some events are lost from here on");
+    }
+}
+
+static void print_event(const struct narrator *narrator, const struct event *event)
+{
+    bool by_monitor = event->kind == EVENT_RETURN || event->kind == EVENT_RUN;
+
+    print_line(narrator, event->at, event->vcpu, by_monitor ? "monitor" : "kernel",
+               describe_event(narrator, event));
+}
+
+static void print_sample(const struct narrator *narrator, const struct event *sample, bool ends)
+{
+    struct phrase ending =
+        phrase_of("ends, after %.3f us", microseconds(narrator, sample->at, sample->sample.end));
+
+    print_line(
+        narrator, ends ? sample->sample.end : sample->at, sample->vcpu,
+        narrator->run->job->settings.clock == CLOCK_MONITOR ? "monitor" : "guest",
+        phrase_of("== sample %" PRIu64 " %s", narrator->samples, ends ? ending.text : "begins"));
 }
 
 static int print_batch(void *context, const struct event_batch *batch, struct error *error)
@@ -139,12 +162,8 @@ static int print_batch(void *context, const struct event_batch *batch, struct er
         if (event->kind == EVENT_SAMPLE) {
             narrator->samples++;
             print_sample(narrator, open = event, false);
-        } else if (event->kind == EVENT_RETURN) {
-            print_return(narrator, event);
-        } else if (event->kind == EVENT_RUN) {
-            print_line(narrator, event->at, event->vcpu, "monitor", "calls KVM_RUN");
         } else {
-            print_kernel_event(narrator, event);
+            print_event(narrator, event);
         }
     }
     if (open)
@@ -165,8 +184,8 @@ static void on_exits(void *context, struct run *run, const struct vcpu *vcpu)
         remember_return(narrator, vcpu);
     } else if (narrator->untimed_exits++ < UNTIMED_EXITS_SHOWN) {
         remember_return(narrator, vcpu);
-        print_return(narrator, &(struct event){last->returned, EVENT_RETURN, vcpu->index,
-                                               .returned = last->type});
+        print_event(narrator, &(struct event){last->returned, EVENT_RETURN, vcpu->index,
+                                              .returned = last->type});
     }
 }
 
@@ -178,7 +197,7 @@ static int on_opened(void *context, struct run *run, struct error *error)
     narrator->run = run;
     narrator->untimed_exits = 0;
     narrator->timing = false;
-    code_follow(narrator->code, run->vm);
+    narrator->code->bytes = memory_at(run->vm, narrator->code->base, narrator->code->size);
     begin_phase(narrator, "Boot and warm-up: the guest rings a doorbell when it is ready, and "
                           "after each batch of samples");
     return 0;
@@ -198,22 +217,14 @@ static int on_timing_begins(void *context, struct run *run, struct error *error)
                 narrator->untimed_exits - UNTIMED_EXITS_SHOWN);
     if (*missing) {
         fputs("\nExits that stay in the kernel are not shown:\n", narrator->out);
-        prose_print(narrator->out, "  ", "  ", missing);
+        text_wrap(narrator->out, SYNTAX_TEXT, "  ", "  ", missing);
     }
     begin_phase(narrator, "Timed samples: tracing slows them, so take figures from 'exitlab run'");
     return 0;
 }
 
-static void on_closing(void *context, struct run *run)
-{
-    struct narrator *narrator = context;
-
-    (void)run;
-    code_follow(narrator->code, NULL);
-    fputc('\n', narrator->out);
-}
-
-int narrate_exits(struct plan *plan, struct code *code, FILE *out, struct error *error)
+int narrate_exits(struct plan *plan, struct code *code, struct ioctl_list *ioctls,
+                  struct error *error)
 {
     struct measurement *measurement = plan->measurements[0];
     struct narrator *narrator = calloc(1, sizeof(*narrator));
@@ -223,14 +234,14 @@ int narrate_exits(struct plan *plan, struct code *code, FILE *out, struct error 
         free(narrator);
         return error_no_memory(error);
     }
-    narrator->out = out;
+    narrator->out = ioctls->out;
+    narrator->ioctls = ioctls;
     narrator->code = code;
     narrator->observer = (struct observer){
         .context = narrator,
         .exits_at_a_time = 1, /* while the registers are still that exit's */
         .opened = on_opened,
         .timing_begins = on_timing_begins,
-        .closing = on_closing,
         .exits = on_exits,
         .release = free,
     };

@@ -57,7 +57,7 @@ void print_insn_note(const json_t *result, FILE *out)
 static void print_code(const struct code *code, const struct guest_fault *fault, FILE *out)
 {
     uint64_t pc = fault->registers.pc;
-    const Elf64_Sym *function = code_function(code, pc);
+    const Elf64_Sym *function = image_function(&code->image, pc);
     struct instruction before = code_before(code, pc);
 
     /* The image does not hold what the monitor wrote into that payload. */

@@ -3,8 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "vmm/text.h"
-
 #define ARM64_REGISTERS 32
 
 /* What is known of each byte of the code. */
@@ -14,7 +12,7 @@ enum flag {
     CALLED = 4,    /* a function starts here that some region calls */
 };
 
-struct survey {
+struct walk {
     const struct code *code;
     unsigned char *flags;
     bool closed; /* the region has met a second timestamp */
@@ -22,9 +20,9 @@ struct survey {
     uint64_t open_from;
 };
 
-static unsigned char *flags_at(const struct survey *survey, uint64_t address)
+static unsigned char *flags_at(const struct walk *walk, uint64_t address)
 {
-    return &survey->flags[address - survey->code->base];
+    return &walk->flags[address - walk->code->base];
 }
 
 /* arm64 builds an address in two steps: ADRP for the page, then ADD. `pages` is by register. */
@@ -42,159 +40,167 @@ static uint64_t address_taken(const struct instruction *instruction, uint64_t *p
     return number;
 }
 
-static void search(struct survey *survey, uint64_t start, struct regions *regions)
+static void search(struct walk *walk, uint64_t start, struct regions *regions)
 {
-    const struct code *code = survey->code;
-    const Elf64_Sym *function = code_function(code, start);
+    const struct code *code = walk->code;
+    const Elf64_Sym *function = image_function(&code->image, start);
     uint64_t pages[ARM64_REGISTERS] = {0};
 
-    if (!function || function->st_value != start || *flags_at(survey, start) & SEARCHED)
+    if (!function || function->st_value != start || *flags_at(walk, start) & SEARCHED)
         return;
-    *flags_at(survey, start) |= SEARCHED;
+    *flags_at(walk, start) |= SEARCHED;
     for (uint64_t at = start, end = code_function_end(code, function); at < end;) {
         struct instruction instruction = code_at(code, at);
 
-        if (code_is_marked(code, MARK_BEGIN, at) && regions->count < MAX_REGIONS)
+        if (code_mark(code, MARK_BEGIN, at) && regions->count < MAX_REGIONS)
             regions->begins[regions->count++] = at;
-        search(survey, address_taken(&instruction, pages), regions);
+        search(walk, address_taken(&instruction, pages), regions);
         at += instruction.size;
     }
+}
+
+static bool fails(const struct code *code, uint64_t function)
+{
+    return function == image_symbol(&code->image, "", "assertion_failed", "");
 }
 
 /* Flags all that can run from `at` on, within the function, before the next timestamp. */
-static void follow(struct survey *survey, const Elf64_Sym *function, uint64_t at)
+static void follow(struct walk *walk, const Elf64_Sym *function, uint64_t at)
 {
-    const struct code *code = survey->code;
+    const struct code *code = walk->code;
     uint64_t end = code_function_end(code, function);
 
-    while (at >= max_u64(function->st_value, survey->open_from) && at < end &&
-           !(*flags_at(survey, at) & IN_REGION)) {
+    while (at >= max_u64(function->st_value, walk->open_from) && at < end &&
+           !(*flags_at(walk, at) & IN_REGION)) {
         struct instruction instruction = code_at(code, at);
         uint64_t target = instruction_number(&instruction);
 
-        if (code_is_marked(code, MARK_END, at)) {
-            survey->closed = true;
+        if (code_mark(code, MARK_END, at)) {
+            walk->closed = true;
             return;
         }
-        *flags_at(survey, at) |= IN_REGION;
+        *flags_at(walk, at) |= IN_REGION;
         if (instruction_is(&instruction, BRANCHES))
-            follow(survey, function, target);
-        if (instruction_is(&instruction, JUMPS " " DEAD_ENDS))
+            follow(walk, function, target);
+        if (instruction_is(&instruction, JUMPS "|" DEAD_ENDS))
             return;
-        if (instruction_is(&instruction, CALLS) &&
-            (survey->open_from || target == image_symbol(&code->image, "", "assertion_failed", "")))
+        if (instruction_is(&instruction, CALLS) && (walk->open_from || fails(code, target)))
             return;
         at += instruction.size;
     }
 }
 
-static void forget_region(struct survey *survey)
+static void forget_region(struct walk *walk)
 {
-    for (size_t i = 0; i < survey->code->size; i++)
-        survey->flags[i] &= (unsigned char)~IN_REGION;
-    survey->closed = false;
-    survey->open_from = 0;
+    for (size_t i = 0; i < walk->code->size; i++)
+        walk->flags[i] &= (unsigned char)~IN_REGION;
+    walk->closed = false;
+    walk->open_from = 0;
 }
 
-int regions_find(const struct code *code, uint64_t payload, struct regions *regions,
-                 struct error *error)
+struct regions regions_find(const struct code *code, uint64_t payload)
 {
-    struct survey survey = {code, calloc(code->size, 1)};
+    unsigned char flags[code->size];
+    struct walk walk = {code, memset(flags, 0, sizeof(flags))};
+    struct regions regions = {0};
 
-    if (!survey.flags)
-        return error_no_memory(error);
-    regions->count = 0;
-    search(&survey, payload, regions);
-    for (size_t i = 0; i < regions->count; i++) {
-        follow(&survey, code_function(code, regions->begins[i]), regions->begins[i]);
-        regions->ends_in_handler[i] = !survey.closed;
-        forget_region(&survey);
+    search(&walk, payload, &regions);
+    for (size_t i = 0; i < regions.count; i++) {
+        follow(&walk, image_function(&code->image, regions.begins[i]), regions.begins[i]);
+        regions.ends_in_handler[i] = !walk.closed;
+        forget_region(&walk);
     }
-    free(survey.flags);
-    return 0;
+    return regions;
 }
 
-static void note_call(struct survey *survey, const struct instruction *instruction)
+/* The conditions of the VARIANT() marks that lead to a region with no timed region between. */
+static struct phrase conditions_of(struct walk *walk, uint64_t begin)
 {
-    const struct code *code = survey->code;
-    uint64_t target = instruction_number(instruction);
+    const struct code *code = walk->code;
+    struct phrase all = {""};
 
-    if (instruction_is(instruction, CALLS) && code_function(code, target) &&
-        target != image_symbol(&code->image, "", "assertion_failed", ""))
-        *flags_at(survey, target) |= CALLED;
+    for (size_t i = 0; i < code->image.symbol_count; i++) {
+        const Elf64_Sym *mark = &code->image.symbols[i];
+        const char *name = code_name(code, mark);
+
+        if (strncmp(name, MARK_VARIANT, strlen(MARK_VARIANT)) != 0)
+            continue;
+        follow(walk, image_function(&code->image, mark->st_value), mark->st_value);
+        if (*flags_at(walk, code_before(code, begin).address) & IN_REGION)
+            all = phrase_of("%s%s%s", all.text, *all.text ? " and" : "", strchr(name, ' '));
+        forget_region(walk);
+    }
+    return *all.text ? all : phrase_of(" by default");
 }
 
 /* Prints what follow() flagged, in the order of memory but starting from `begin`. */
-static void print_flagged(struct survey *survey, uint64_t begin, FILE *out)
+static void print_flagged(struct walk *walk, uint64_t begin, FILE *out)
 {
-    const struct code *code = survey->code;
+    const struct code *code = walk->code;
     uint64_t expected = begin;
 
     for (uint64_t i = 0; i < code->size; i++) {
         uint64_t at = code->base + (begin - code->base + i) % code->size;
 
-        if (!(*flags_at(survey, at) & IN_REGION))
+        if (!(*flags_at(walk, at) & IN_REGION))
             continue;
 
         struct instruction instruction = code_at(code, at);
+        uint64_t target = instruction_number(&instruction);
         if (at != expected)
             fputs("     ...\n", out);
         code_print(code, &instruction, out);
-        note_call(survey, &instruction);
+        if (instruction_is(&instruction, CALLS) && image_function(&code->image, target) &&
+            !fails(code, target))
+            *flags_at(walk, target) |= CALLED;
         expected = at + instruction.size;
-        if (code_is_marked(code, MARK_END,
-                           instruction_is(&instruction, JUMPS) ? instruction_number(&instruction)
-                                                               : expected))
+        if (code_mark(code, MARK_END, instruction_is(&instruction, JUMPS) ? target : expected))
             fputs("          -- second timestamp --\n", out);
     }
-    forget_region(survey);
+    forget_region(walk);
 }
 
-static void print_region(struct survey *survey, uint64_t begin, bool open, FILE *out)
+static void print_region(struct walk *walk, uint64_t begin, bool open, FILE *out)
 {
-    const struct code *code = survey->code;
+    const struct code *code = walk->code;
 
-    survey->open_from = open ? begin : 0;
-    follow(survey, code_function(code, begin), begin);
+    walk->open_from = open ? begin : 0;
+    follow(walk, image_function(&code->image, begin), begin);
     fputs("          -- first timestamp --\n", out);
-    if (code_is_marked(code, MARK_END, begin))
+    if (code_mark(code, MARK_END, begin))
         fputs("          -- second timestamp --\n", out);
-    print_flagged(survey, begin, out);
+    print_flagged(walk, begin, out);
     if (open)
         fputs("          -- the second timestamp is in the interrupt's handler --\n", out);
 }
 
-static void print_function(struct survey *survey, uint64_t start, const char *why, FILE *out)
+static void print_function(struct walk *walk, uint64_t start, const char *why, FILE *out)
 {
-    const Elf64_Sym *function = code_function(survey->code, start);
+    const Elf64_Sym *function = image_function(&walk->code->image, start);
 
-    fprintf(out, "\n%s, %s:\n", code_name(survey->code, function), why);
-    follow(survey, function, start);
-    print_flagged(survey, start, out);
+    fprintf(out, "\n%s, %s:\n", code_name(walk->code, function), why);
+    follow(walk, function, start);
+    print_flagged(walk, start, out);
 }
 
-int regions_print(const struct code *code, const struct regions *regions, FILE *out,
-                  struct error *error)
+void regions_print(const struct code *code, const struct regions *regions, FILE *out)
 {
-    struct survey survey = {code, calloc(code->size, 1)};
+    unsigned char flags[code->size];
+    struct walk walk = {code, memset(flags, 0, sizeof(flags))};
     bool ends_in_handler = false;
 
-    if (!survey.flags)
-        return error_no_memory(error);
     for (size_t i = 0; i < regions->count; i++) {
-        char place[128] = "";
+        uint64_t begin = regions->begins[i];
 
-        image_describe(&code->image, regions->begins[i], place, sizeof(place));
-        fprintf(out, "\nregion %zu of %zu, at %s:\n", i + 1, regions->count, place);
-        print_region(&survey, regions->begins[i], regions->ends_in_handler[i], out);
+        fprintf(out, "\nregion %zu of %zu, at %s, runs%s:\n", i + 1, regions->count,
+                code_place(code, begin).text, conditions_of(&walk, begin).text);
+        print_region(&walk, begin, regions->ends_in_handler[i], out);
         ends_in_handler |= regions->ends_in_handler[i];
     }
     for (size_t i = 0; i < code->size; i++)
-        if (survey.flags[i] & CALLED)
-            print_function(&survey, code->base + i, "called above", out);
+        if (flags[i] & CALLED)
+            print_function(&walk, code->base + i, "called above", out);
     if (ends_in_handler)
-        print_function(&survey, image_symbol(&code->image, "", INTERRUPT_HANDLER, ""),
+        print_function(&walk, image_symbol(&code->image, "", INTERRUPT_HANDLER, ""),
                        "which the trap code calls", out);
-    free(survey.flags);
-    return 0;
 }

@@ -5,6 +5,9 @@
 
 #define MAX_REGIONS 64
 
+/* A region with no second timestamp of its own ends at the one in this function. */
+#define INTERRUPT_HANDLER "guest_interrupt"
+
 struct regions {
     size_t count;
     uint64_t begins[MAX_REGIONS];
@@ -12,12 +15,7 @@ struct regions {
 };
 
 /* Those in every function that the one at `payload` calls or takes the address of, at any depth. */
-int regions_find(const struct code *code, uint64_t payload, struct regions *regions,
-                 struct error *error);
+struct regions regions_find(const struct code *code, uint64_t payload);
 
-/* Lists each with all its branches, then the functions that they call. */
-int regions_print(const struct code *code, const struct regions *regions, FILE *out,
-                  struct error *error);
-
-/* A region with no second timestamp of its own ends at the one in this function. */
-#define INTERRUPT_HANDLER "guest_interrupt"
+/* Lists each with when it runs and all its branches, then the functions that they call. */
+void regions_print(const struct code *code, const struct regions *regions, FILE *out);

@@ -4,10 +4,9 @@
 #include <string.h>
 
 #include "bench/measure/run.h"
-#include "bench/teach/ioctls.h"
 #include "bench/teach/regions.h"
-#include "bench/teach/sites.h"
 #include "vmm/debug.h"
+#include "vmm/memory.h"
 #include "vmm/text.h"
 #include "vmm/threads.h"
 
@@ -19,6 +18,7 @@
 
 struct stepper {
     FILE *out;
+    struct ioctl_list *ioctls;
     struct code *code;
     struct regions regions;
     const struct vcpu *vcpu; /* once it is being stepped */
@@ -62,28 +62,28 @@ static bool worth_showing(struct stepper *stepper, uint64_t pc)
 static void print_step(struct stepper *stepper, const struct registers *after)
 {
     const struct registers *before = &stepper->before;
-    const Elf64_Sym *function = code_function(stepper->code, before->pc);
+    const Elf64_Sym *function = image_function(&stepper->code->image, before->pc);
     struct instruction instruction = code_at(stepper->code, before->pc);
-    char text[256] = "", changes[1024] = "";
+    char changes[1024] = "";
 
     if (function && function != stepper->function)
         fprintf(stepper->out, "%s:\n", code_name(stepper->code, function));
     stepper->function = function;
-    if (code_is_marked(stepper->code, MARK_END, before->pc))
+    if (code_mark(stepper->code, MARK_END, before->pc))
         fputs("          -- a timestamp --\n", stepper->out);
-    code_describe(stepper->code, &instruction, text, sizeof(text));
     for (size_t i = 0; i < after->count; i++)
         if (after->list[i].value != before->list[i].value)
             text_append(changes, sizeof(changes), " %s=%" PRIx64, after->list[i].name,
                         after->list[i].value);
     if (stepper->returned)
         text_append(changes, sizeof(changes), " [KVM_RUN returns: %s]", stepper->returned);
-    fprintf(stepper->out, "  %6" PRIx64 "  %-*s%s\n", before->pc, *changes ? 48 : 0, text, changes);
+    fprintf(stepper->out, "  %6" PRIx64 "  %-*s%s\n", before->pc, *changes ? 48 : 0,
+            code_describe(stepper->code, &instruction).text, changes);
 }
 
 static bool is_in(const struct code *code, uint64_t pc, const char *name)
 {
-    const Elf64_Sym *function = code_function(code, pc);
+    const Elf64_Sym *function = image_function(&code->image, pc);
 
     return function && !strcmp(code_name(code, function), name);
 }
@@ -91,8 +91,8 @@ static bool is_in(const struct code *code, uint64_t pc, const char *name)
 /* KVM does not always report the step of an instruction that it emulated, so one may be missed. */
 static bool is_at_end(const struct code *code, uint64_t pc)
 {
-    return code_is_marked(code, MARK_END, pc) ||
-           code_is_marked(code, MARK_END, code_before(code, pc).address);
+    return code_mark(code, MARK_END, pc) ||
+           code_mark(code, MARK_END, code_before(code, pc).address);
 }
 
 /* Why the listing ends here, or NULL. */
@@ -132,8 +132,8 @@ static bool falls_through(const struct code *code, uint64_t from, uint64_t to)
     for (int i = 0; i < MAX_PER_EXIT && from != to; i++) {
         struct instruction next = code_at(code, from);
 
-        if (instruction_is(&next, BRANCHES " " CALLS " " DEAD_ENDS) ||
-            (i > 0 && code_is_marked(code, MARK_END, from)))
+        if (instruction_is(&next, BRANCHES "|" CALLS "|" DEAD_ENDS) ||
+            (i > 0 && code_mark(code, MARK_END, from)))
             return false;
         from += next.size;
     }
@@ -157,9 +157,9 @@ static void look_for_region(struct stepper *stepper, uint64_t pc)
 {
     uint64_t next = after_instruction(stepper->code, stepper->before.pc);
 
-    if (code_is_marked(stepper->code, MARK_BEGIN, pc))
+    if (code_mark(stepper->code, MARK_BEGIN, pc))
         stepper->before.pc = pc;
-    else if (code_is_marked(stepper->code, MARK_BEGIN, next) &&
+    else if (code_mark(stepper->code, MARK_BEGIN, next) &&
              after_instruction(stepper->code, next) == pc)
         stepper->before.pc = next;
     else
@@ -204,22 +204,22 @@ static void on_exit_of(void *context, struct run *run, const struct vcpu *vcpu)
 
     if (vcpu != stepper->vcpu || stepper->done)
         return;
-    ioctl_list_mute(true);
+    ioctl_list_begin_look(stepper->ioctls);
     if (arch_read_registers(vcpu, &now, &stepper->failure) == 0)
         observe(stepper, run, &now);
     if (stepper->failure.code || step(stepper, run, &stepper->failure) < 0) {
         stepper->done = true;
         host_cancel(run->job->host);
     }
-    ioctl_list_mute(false);
+    ioctl_list_end_look(stepper->ioctls);
 }
 
 static int begin_stepping(void *context, struct run *run, struct error *error)
 {
     struct stepper *stepper = context;
 
-    code_follow(stepper->code, run->vm);
-    TRY(regions_find(stepper->code, run->vm->boot->payload, &stepper->regions, error));
+    stepper->code->bytes = memory_at(run->vm, stepper->code->base, stepper->code->size);
+    stepper->regions = regions_find(stepper->code, run->vm->boot->payload);
     vm_stop(run->vm);
     stepper->vcpu = run_vcpu(run, 0);
     fputc('\n', stepper->out);
@@ -229,20 +229,14 @@ static int begin_stepping(void *context, struct run *run, struct error *error)
     return 0;
 }
 
-static void end_stepping(void *context, struct run *run)
-{
-    (void)run;
-    code_follow(((struct stepper *)context)->code, NULL);
-}
-
-int narrate_steps(struct plan *plan, struct code *code, FILE *out, struct error *error)
+int narrate_steps(struct plan *plan, struct code *code, struct ioctl_list *ioctls,
+                  struct error *error)
 {
     struct measurement *measurement = plan->measurements[0];
-    struct stepper stepper = {out, code};
+    struct stepper stepper = {ioctls->out, ioctls, code};
     struct observer observer = {.context = &stepper,
                                 .exits_at_a_time = 1,
                                 .warmed_up = begin_stepping,
-                                .closing = end_stepping,
                                 .exits = on_exit_of};
 
     measurement->observers = &observer;

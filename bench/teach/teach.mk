@@ -3,8 +3,8 @@ OTHER_ARCH := $(filter-out $(ARCH),x86 arm64)
 OTHER_COMPILER := $(shell command -v $(call tool_prefix,$(OTHER_ARCH))gcc)
 OTHER_IMAGE := $(if $(OTHER_COMPILER),$(BUILD)/guest/$(OTHER_ARCH).elf)
 
-$(BUILD)/obj/bench/teach/guests.o: $(OTHER_IMAGE)
-$(BUILD)/obj/bench/teach/guests.o: HOST_CFLAGS += $(if $(OTHER_IMAGE),-DOTHER_IMAGE='"$(OTHER_IMAGE)"')
+$(BUILD)/obj/bench/cli/commands/disasm.o: $(OTHER_IMAGE)
+$(BUILD)/obj/bench/cli/commands/disasm.o: HOST_CFLAGS += $(if $(OTHER_IMAGE),-DOTHER_IMAGE='"$(OTHER_IMAGE)"')
 
 $(LISTS): | $(BUILD)/lists/capabilities.def
 $(BUILD)/lists/capabilities.def: | $(filter setup,$(MAKECMDGOALS))

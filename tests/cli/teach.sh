@@ -91,6 +91,8 @@ test_disasm_shows_only_the_timed_code() {
     expect 0 exitlab disasm exit.mmio
     has out '^region 1 of 2, at payload_exit_mmio\+0x'
     lacks out 'rdtsc|cntvct|sampling'
+    [[ $(grep -o 'runs .*' out | sort | xargs) == 'runs by default: runs when repeated:' ]] ||
+        fail "the variants are not told apart"
     expect 0 exitlab disasm hlt.timer
     has out '^halt_until_interrupt, called above'
     has out '^guest_interrupt, '

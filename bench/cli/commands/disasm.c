@@ -4,30 +4,53 @@
 
 #include "bench/cli/command.h"
 #include "bench/probes/catalogue.h"
-#include "bench/teach/guests.h"
 #include "bench/teach/regions.h"
+#include "bench/util/parse.h"
 #include "vmm/text.h"
 
 #define PAYLOAD_PREFIX "payload_"
 #define NAME_BYTES 64
 
+/* teach.mk names the other architecture's guest if it found a compiler for it. */
+#ifdef OTHER_IMAGE
+EMBED_FILE(other_image, OTHER_IMAGE);
+#else
+static const unsigned char *const other_image = NULL;
+#endif
+
+static int choose_image(const char *arch, struct image *image, struct error *error)
+{
+    static const char *const names[] = {"x86_64", "x86", "arm64", "aarch64", NULL};
+    static const Elf64_Half machines[] = {EM_X86_64, EM_X86_64, EM_AARCH64, EM_AARCH64};
+    const unsigned char *other = other_image;
+    int choice = parse_choice("--arch", arch, names, error);
+
+    TRY(choice);
+    if (machines[choice] == image->header->e_machine)
+        return 0;
+    if (!other)
+        return error_unsupported(
+            error,
+            "this exitlab was built without the %s guest; install %s-linux-gnu-gcc, then "
+            "make clean and build again",
+            names[choice], machines[choice] == EM_X86_64 ? "x86_64" : "aarch64");
+    *image = image_from(other);
+    return 0;
+}
+
 static int print_probe(const struct code *code, const char *name, struct error *error)
 {
     uint64_t payload = image_symbol(&code->image, PAYLOAD_PREFIX, name, "");
-    struct regions regions;
 
     if (!payload)
         return error_input(error, "%s has no code on this architecture; choose another with --arch",
                            name);
-    TRY(regions_find(code, payload, &regions, error));
+
+    struct regions regions = regions_find(code, payload);
     printf("%s on %s\n", name, code_is_x86(code) ? "x86_64" : "arm64");
     if (!regions.count)
         puts("Its payload has no marked region: it takes its timestamps with counter_read().");
-    if (regions.count > 1)
-        puts(
-            "Settings and the host decide which regions run. Of a pair that differ by a loop, the\n"
-            "one with the loop is for a counter that is too coarse for one operation.");
-    TRY(regions_print(code, &regions, stdout, error));
+    regions_print(code, &regions, stdout);
     putchar('\n');
     return 0;
 }
@@ -79,12 +102,13 @@ static int print_foreign(const struct code *code, const char *pattern, struct er
 
 static int disasm(const struct arguments *arguments, struct error *error)
 {
-    struct image image;
+    struct image image = image_native();
     struct code code;
 
     if (!arguments->word_count)
         return error_input(error, "name a probe, such as exit.mmio; 'exitlab list' shows them");
-    TRY(guest_for_arch(option_value(arguments, "arch", NULL), &image, error));
+    if (option_given(arguments, "arch"))
+        TRY(choose_image(option_value(arguments, "arch", NULL), &image, error));
     TRY(code_open(&code, image, error));
 
     bool own = image.file == image_native().file;
@@ -104,7 +128,10 @@ const struct command disasm_command = {
     .name = "disasm",
     .operands = "PROBE|FAMILY|GLOB...",
     .summary = "show the guest's code between a probe's two timestamps; needs no /dev/kvm",
-    .details = "Examples:\n"
+    .details = "Each region says when it runs. An operation is repeated within a sample where the\n"
+               "counter is too coarse for one.\n"
+               "\n"
+               "Examples:\n"
                "  exitlab disasm exit.hypercall\n"
                "  exitlab disasm tlb.page --arch arm64\n",
     .options = {options},

@@ -79,7 +79,7 @@ static int write_perfetto(struct plan *plan, FILE *out, struct error *error)
 }
 
 /* Returns 1 if it has cancelled the host itself. */
-static int write_text(struct plan *plan, enum view view, const struct ioctl_list *ioctls,
+static int write_text(struct plan *plan, enum view view, struct ioctl_list *ioctls,
                       struct error *error)
 {
     struct code code;
@@ -91,15 +91,16 @@ static int write_text(struct plan *plan, enum view view, const struct ioctl_list
     }
     plan->measurements[0]->repeat = 1;
 
-    int status = view == VIEW_STEPS ? narrate_steps(plan, &code, ioctls->out, error)
-                                    : narrate_exits(plan, &code, ioctls->out, error);
-    fprintf(ioctls->out, "%zu ioctls are listed above; tracing made %zu more, to look at vCPUs.\n",
+    int status = view == VIEW_STEPS ? narrate_steps(plan, &code, ioctls, error)
+                                    : narrate_exits(plan, &code, ioctls, error);
+    fprintf(ioctls->out,
+            "\n%zu ioctls are listed above; tracing made %zu more, to look at vCPUs.\n",
             (size_t)ioctls->listed, (size_t)ioctls->unlisted);
     code_close(&code);
     return status;
 }
 
-static int trace_job(struct plan *plan, enum view view, const struct ioctl_list *ioctls,
+static int trace_job(struct plan *plan, enum view view, struct ioctl_list *ioctls,
                      bool *interrupted, struct error *error)
 {
     const struct measurement *measurement = plan->measurements[0];
@@ -171,7 +172,7 @@ static int trace_selection(const struct arguments *arguments, enum view view,
     TRY(output_open(&output, option_value(arguments, "output", NULL), error));
 
     struct ioctl_list ioctls = {output.stream};
-    struct kvm_observer observer = ioctl_list_observer(&ioctls);
+    struct kvm_observer observer = {ioctl_list_add, &ioctls};
     int status = open_host(arguments, view == VIEW_PERFETTO ? NULL : &observer, &host, error);
 
     if (status == 0) {
