@@ -48,7 +48,7 @@ static const struct metric refill_metrics[] = {
 
 #define LOCAL_FLUSH(...)                                                                    \
     .parameters = {&parameter_senders, &arch_tlb_parameter, &parameter_flush, __VA_ARGS__}, \
-    .repeatable = true, .user_roles = SENDERS, .loop_roles = SENDERS,                       \
+    .path = PATH_FLUSH, .repeatable = true, .user_roles = SENDERS, .loop_roles = SENDERS,   \
     .configure = configure_mappings, .evidence = {FLUSHES}
 
 const struct probe tlb_probes[] = {
