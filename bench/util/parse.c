@@ -2,21 +2,23 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
 #include "vmm/text.h"
+
+#define MAX_EXPONENT_DIGITS 3
 
 struct unit {
     const char *suffix;
     uint64_t factor;
 };
 
-#define TIME_UNITS                                                      \
-    {"ns", 1}, {"us", NS_PER_US}, {"µs", NS_PER_US}, {"ms", NS_PER_MS}, \
-    {                                                                   \
-        "s", NS_PER_S                                                   \
-    }
+/* Keyboards give either the micro sign or the Greek mu. */
+#define TIME_UNITS                                                                \
+    {"ns", 1}, {"us", NS_PER_US}, {"\u00b5s", NS_PER_US}, {"\u03bcs", NS_PER_US}, \
+        {"ms", NS_PER_MS}, {"s", NS_PER_S},
 
 static const struct {
     const char *example;
@@ -49,7 +51,7 @@ static const struct {
 struct decimal {
     uint64_t digits;
     int exponent;
-    bool huge;
+    bool huge, scientific;
 };
 
 static const char *skip_blanks(const char *text)
@@ -73,12 +75,15 @@ static const char *scan_decimal(const char *text, struct decimal *number)
                         __builtin_add_overflow(number->digits, *text - '0', &number->digits);
         number->exponent -= in_fraction;
     }
-    if ((*text == 'e' || *text == 'E') && isdigit((unsigned char)text[1])) {
-        int power = *++text - '0';
+    if (*text != 'e' && *text != 'E')
+        return any_digit ? text : NULL;
 
-        if (isdigit((unsigned char)*++text))
-            power = power * 10 + *text++ - '0';
-        number->exponent += power;
+    const char *power = text + 1 + (text[1] == '+' || text[1] == '-');
+    size_t length = strspn(power, "0123456789");
+    if (length && length <= MAX_EXPONENT_DIGITS) {
+        number->exponent += (int)strtol(text + 1, NULL, 10);
+        number->scientific = true;
+        text = power + length;
     }
     return any_digit ? text : NULL;
 }
@@ -104,7 +109,7 @@ int parse_quantity(const char *what, const char *text, enum quantity kind, uint6
     __uint128_t scaled = (__uint128_t)number.digits * factor;
 
     /* "1.000" is a thousand in much of the world and one in the rest. */
-    if (kind == QUANTITY_COUNT && factor == 1 && number.exponent < 0)
+    if (kind == QUANTITY_COUNT && factor == 1 && number.exponent < 0 && !number.scientific)
         factor = 0;
     for (; number.exponent < 0 && scaled % 10 == 0; number.exponent++)
         scaled /= 10;

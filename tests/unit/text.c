@@ -11,11 +11,21 @@ TEST(text_quantities_read_as_people_write_them)
         enum quantity kind;
         uint64_t value;
     } cases[] = {
-        {" 12 ", QUANTITY_COUNT, 12},          {"1e9", QUANTITY_COUNT, 1000000000},
-        {"2.5k", QUANTITY_COUNT, 2500},        {"010", QUANTITY_COUNT, 10},
-        {"20us", QUANTITY_NANOSECONDS, 20000}, {"1.5 ms", QUANTITY_NANOSECONDS, 1500000},
-        {"0.25", QUANTITY_SECONDS, 250000000}, {"100ms", QUANTITY_SECONDS, 100000000},
-        {"64K", QUANTITY_BYTES, 65536},        {"1.5MiB", QUANTITY_BYTES, 1572864},
+        {" 12 ", QUANTITY_COUNT, 12},
+        {"1e-3", QUANTITY_SECONDS, 1000000},
+        {"2e+05", QUANTITY_COUNT, 200000},
+        {"2.000000E+05", QUANTITY_COUNT, 200000},
+        {"1\u03bcs", QUANTITY_NANOSECONDS, 1000},
+        {"1\u00b5s", QUANTITY_NANOSECONDS, 1000},
+        {"1e9", QUANTITY_COUNT, 1000000000},
+        {"2.5k", QUANTITY_COUNT, 2500},
+        {"010", QUANTITY_COUNT, 10},
+        {"20us", QUANTITY_NANOSECONDS, 20000},
+        {"1.5 ms", QUANTITY_NANOSECONDS, 1500000},
+        {"0.25", QUANTITY_SECONDS, 250000000},
+        {"100ms", QUANTITY_SECONDS, 100000000},
+        {"64K", QUANTITY_BYTES, 65536},
+        {"1.5MiB", QUANTITY_BYTES, 1572864},
     };
     struct error error;
 
