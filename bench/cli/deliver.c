@@ -3,7 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/result/fields.h"
+#include "bench/report/terminal.h"
 #include "bench/teach/notes.h"
 
 bool writes_table_to_stdout(const struct arguments *arguments)
@@ -31,20 +31,36 @@ static void echo_warnings(const json_t *result)
                 json_string_value(json_array_get(warnings, i)));
 }
 
+/* A reader gets each warning once. A log gets a line for every result that has it. */
+static int summarise_warnings(const json_t *document, struct error *error)
+{
+    struct printer out = {stderr, SYNTAX_TEXT, {.terminal = true}};
+
+    print_warnings(&out, document);
+    return printer_close(&out) ? 0 : error_no_memory(error);
+}
+
 static int deliver(const struct arguments *arguments, const struct plan *plan,
                    const json_t *document, struct error *error)
 {
     const json_t *results = json_object_get(document, "results");
     bool table = writes_table_to_stdout(arguments);
-    bool seen = table && isatty(STDOUT_FILENO);
+    bool seen = table && isatty(STDOUT_FILENO), measured = false;
     int status = STATUS_DONE;
 
+    each_item(results, i, result)
+        measured |= result_ok(result);
+    if (!measured && host_cancelled(plan->host) && option_given(arguments, "output"))
+        return error_set(error, ERROR_CANCELLED, ECANCELED,
+                         "interrupted before any run finished; nothing was written");
     TRY(write_results(arguments, document, error));
+    if (!seen && isatty(STDERR_FILENO))
+        TRY(summarise_warnings(document, error));
     for (size_t i = 0; i < json_array_size(results); i++) {
         const json_t *result = json_array_get(results, i);
 
         print_insn_note(result, table ? stdout : stderr);
-        if (!seen)
+        if (!seen && !isatty(STDERR_FILENO))
             echo_warnings(result);
         if (strcmp(json_text_at(result, "status"), "failed") != 0)
             continue;

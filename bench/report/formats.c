@@ -7,6 +7,7 @@
 #include "bench/report/output.h"
 #include "bench/report/results.h"
 #include "bench/report/study.h"
+#include "bench/report/terminal.h"
 #include "bench/report/verdicts.h"
 #include "bench/util/parse.h"
 
@@ -28,10 +29,11 @@ static const struct format {
 
 bool write_json(FILE *out, const json_t *document, const struct style *style)
 {
-    (void)style;
-    return (json_dumpf(document, out, JSON_COMPACT | JSON_REAL_PRECISION(JSON_DIGITS)) == 0 &&
-            fputc('\n', out) != EOF) ||
-           ferror(out);
+    /* JSON escapes the ASCII control characters, but not U+0080 to U+009F. */
+    size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(JSON_DIGITS) |
+                   (style && style->terminal ? JSON_ENSURE_ASCII : 0);
+
+    return (json_dumpf(document, out, flags) == 0 && fputc('\n', out) != EOF) || ferror(out);
 }
 
 /* A study's tables and a heat map stand in for the rows, unless those are asked for. */
@@ -42,12 +44,19 @@ bool write_table(FILE *stream, const json_t *document, const struct style *style
 
     each_item(json_at(document, "results"), i, result)
         has_rows |= !result_in_matrix(result) && !has_study(document);
-    print_host(&out, json_at(document, "host"));
+    if (!on_terminal(&out))
+        print_host(&out, json_at(document, "host"));
     print_study(&out, document, !style->verbose);
     if (style->verbose || has_rows)
-        print_results(&out, document);
+        (on_terminal(&out) ? print_terminal_results : print_results)(&out, document);
     print_comparisons(&out, document);
     print_heat_maps(&out, document);
+    if (on_terminal(&out)) {
+        if (!style->verbose && !has_study(document))
+            print_warnings(&out, document);
+        emit(&out, "\n");
+        print_host(&out, json_at(document, "host"));
+    }
     return printer_close(&out);
 }
 
@@ -125,6 +134,7 @@ int format_write_with(format_writer *write, const char *path, const json_t *docu
     struct output output;
 
     TRY(output_open(&output, path, error));
+    style.terminal = isatty(fileno(output.stream));
     style.colour = output_wants_colour(output.stream);
 
     int status = write(output.stream, document, &style) ? 0 : error_no_memory(error);

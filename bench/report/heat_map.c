@@ -1,12 +1,14 @@
 #include "bench/report/heat_map.h"
 
 #include <float.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/report/plot.h"
 
 #define FULL_SCALE 1.25   /* the least ratio that spans every shade, so that noise looks even */
 #define LEAST_NS 0.001    /* stands in for a median of 0, which has no ratio */
+#define STEADY_RUNS 8     /* with fewer, the range of a pair's runs understates the noise */
 #define SHADES " .:*#"    /* in text, from the fastest to the slowest */
 #define LABELLED_VCPUS 16 /* up to here, the cells in HTML hold their figures */
 #define CELL_WIDTH 58.0
@@ -21,6 +23,8 @@
 struct heat_map {
     size_t vcpus;
     struct range range;
+    double
+        noise; /* the ratio between two pairs that chance explains; NAN if no pair has two runs */
     const json_t *cells[MATRIX_MAX_VCPUS][MATRIX_MAX_VCPUS]; /* by sender, then target */
 };
 
@@ -35,15 +39,39 @@ static double latency(const json_t *result)
     return result_ok(result) ? figure_at(result, "p50") : NAN;
 }
 
-/* False if the group has no cells. */
-static bool fill(struct heat_map *map, const json_t *group)
+/* The geometric mean, over the pairs, of the slowest run against the fastest. */
+static double noise_of(const json_t *group)
 {
-    map->vcpus = 0;
+    double sum = 0, pairs = 0;
+
+    each_item(group, i, result) {
+        struct range runs = EMPTY_RANGE;
+
+        if (!result_in_matrix(result) || result_run_count(result) < 2)
+            continue;
+        each_item(json_at(result, "runs"), r, run)
+            range_add(&runs, fmax(json_number_value(run), LEAST_NS));
+        sum += log(runs.high / runs.low) * fmax(1, STEADY_RUNS / (double)result_run_count(result));
+        pairs++;
+    }
+    return pairs ? exp(sum / pairs) : NAN;
+}
+
+/* Returns a map to free, or NULL if the group has no cells or memory ran out. */
+static struct heat_map *make_map(struct printer *out, const json_t *group)
+{
+    struct heat_map *map = NULL;
+
     each_item(group, i, result) {
         if (!result_in_matrix(result))
             continue;
-        if (!map->vcpus) /* The map is large, so it is cleared only for a group that has one. */
-            *map = (struct heat_map){.range = {INFINITY, 0}};
+        if (!map && (map = calloc(1, sizeof(*map)))) {
+            map->range.low = INFINITY;
+            map->noise = noise_of(group);
+        }
+        out->out_of_memory |= !map;
+        if (!map)
+            return NULL;
 
         size_t sender = (size_t)figure_at(result, "pair/sender");
         size_t target = (size_t)figure_at(result, "pair/target");
@@ -51,7 +79,7 @@ static bool fill(struct heat_map *map, const json_t *group)
         map->vcpus = max_u64(map->vcpus, max_u64(sender, target) + 1);
         range_add(&map->range, latency(result));
     }
-    return map->vcpus > 0;
+    return map;
 }
 
 static double top_of_scale(const struct heat_map *map)
@@ -59,23 +87,32 @@ static double top_of_scale(const struct heat_map *map)
     return fmax(map->range.high, fmin(map->range.low * FULL_SCALE, DBL_MAX));
 }
 
-/* From 0 for the fastest pair to 1 for the top of the scale. */
+/* From 0 for the fastest pair, and all within the noise of it, to 1 for the top of the scale. */
 static double heat_of(const struct heat_map *map, double ns)
 {
     double least = fmax(map->range.low, LEAST_NS);
 
+    if (ns / least <= map->noise)
+        return 0;
     return fmin(fmax(log(ns / least) / log(top_of_scale(map) / least), 0), 1);
+}
+
+static size_t text_cell_width(const struct printer *out, const struct heat_map *map)
+{
+    return 2 + (on_terminal(out) ? strlen("1.23 ms") : strlen(phrase_figure(map->range.high).text));
 }
 
 static void add_text_cell(struct table *table, const struct heat_map *map, const json_t *result)
 {
     const double levels = (double)strlen(SHADES);
     size_t level = (size_t)fmin(heat_of(map, latency(result)) * levels, levels - 1);
+    struct phrase figure =
+        (on_terminal(table->out) ? phrase_duration : phrase_figure)(latency(result));
+    size_t width =
+        text_cell_width(table->out, map) - 2 + strlen(figure.text) - text_width(figure.text);
 
     table_styled(table, isnan(latency(result)) ? NULL : phrase_of("heat%zu", level).text,
-                 phrase_of(" %*s%c", (int)strlen(phrase_figure(map->range.high).text),
-                           result ? phrase_figure(latency(result)).text : "", SHADES[level])
-                     .text);
+                 phrase_of(" %*s%c", (int)width, result ? figure.text : "", SHADES[level]).text);
 }
 
 static void print_text_map(struct printer *out, const struct heat_map *map)
@@ -86,8 +123,8 @@ static void print_text_map(struct printer *out, const struct heat_map *map)
 
     for (size_t target = 0; target < map->vcpus; target++) {
         snprintf(titles[target], sizeof(titles[target]), " %u ", (uint8_t)target);
-        columns[1 + target] = (struct column){titles[target], COLUMN_NUMBER,
-                                              strlen(phrase_figure(map->range.high).text) + 2};
+        columns[1 + target] =
+            (struct column){titles[target], COLUMN_NUMBER, text_cell_width(out, map)};
     }
     while (table_pass(&table)) {
         for (size_t sender = 0; sender < map->vcpus; sender++) {
@@ -166,7 +203,8 @@ static void draw_map(struct printer *out, const struct heat_map *map)
 
 static void add_relation(struct table *table, const json_t *pairs)
 {
-    spelling *spell = table->out->syntax == SYNTAX_HTML ? phrase_time : phrase_figure;
+    spelling *spell = table->out->syntax == SYNTAX_HTML || on_terminal(table->out) ? phrase_duration
+                                                                                   : phrase_figure;
     struct series medians;
 
     if (!printer_series(table->out, pairs, "p50", &medians))
@@ -186,6 +224,7 @@ static void print_relations(struct printer *out, const json_t *group)
     struct column columns[] = {
         {"in the guest", COLUMN_TEXT, 13, "config/guest_relation"},
         {"on the host", COLUMN_TEXT, 13, "config/host_relation"},
+        {"share", COLUMN_TEXT, 6, "config/host_shares", .hidden = true},
         {"pairs", COLUMN_NUMBER, 5},
         {"lowest", COLUMN_NUMBER, 9},
         {"median", COLUMN_NUMBER, 9},
@@ -195,11 +234,13 @@ static void print_relations(struct printer *out, const json_t *group)
     json_t *relations = printer_keep(out, json_object());
 
     each_item(group, i, result) {
-        struct phrase both = phrase_of("%s\n%s", json_text_at(result, "config/guest_relation"),
-                                       json_text_at(result, "config/host_relation"));
+        struct phrase key = phrase_of("%s\n%s\n%s", json_text_at(result, "config/guest_relation"),
+                                      json_text_at(result, "config/host_relation"),
+                                      json_text_at(result, "config/host_shares"));
 
+        columns[2].hidden &= !json_at(result, "config/host_shares");
         if (result_in_matrix(result) && !isnan(latency(result)))
-            out->out_of_memory |= !group_add(relations, both.text, result);
+            out->out_of_memory |= !group_add(relations, key.text, result);
     }
     if (out->syntax != SYNTAX_HTML && !json_object_size(relations))
         return;
@@ -233,36 +274,56 @@ static json_t *collect_notes(struct printer *out, const json_t *group)
     return lines;
 }
 
-void print_heat_map(struct printer *out, const json_t *group)
+static struct phrase describe_noise(const struct heat_map *map)
+{
+    if (isnan(map->noise))
+        return phrase_of("With one run a pair, differences may be noise; take more --runs.");
+    return phrase_of("%s within the noise between runs, %+.0f%%%s.",
+                     map->range.high <= map->range.low * map->noise ? "Every pair is" : "Pairs",
+                     100 * (map->noise - 1),
+                     map->range.high <= map->range.low * map->noise ? "" : ", are not marked");
+}
+
+static void print_map(struct printer *out, const struct heat_map *map, const json_t *group)
 {
     const char *name = result_name(json_array_get(group, 0));
     enum syntax syntax = out->syntax;
-    struct heat_map map;
-
-    if (!fill(&map, group))
-        return;
-
     const json_t *notes = collect_notes(out, group);
+
     if (syntax == SYNTAX_HTML) {
-        emit(out, "<h3>Pairs of %s</h3><div class='figures'>", name);
-        draw_map(out, &map);
+        emit(out, "<h3>Pairs of %s</h3><p class='answer'>%s</p><div class='figures'>", name,
+             printer_readable(out, describe_noise(map).text));
+        draw_map(out, map);
         print_relations(out, group);
         emit(out, "</div>\n");
         emit_list(out, NULL, "warnings", notes);
         return;
     }
-    /* Markdown gets the text in a fence. Its table of results already has the notes. */
+    /* Markdown gets the text in a fence. There and on a terminal, the notes are listed elsewhere.
+     */
     out->syntax = SYNTAX_TEXT;
-    emit(out, syntax == SYNTAX_MARKDOWN ? "\n```text\np50 ns of %s" : "\np50 ns of %s", name);
+    emit(out, syntax == SYNTAX_MARKDOWN ? "\n```text\n" : "\n");
+    emit(out, "%s of %s", on_terminal(out) ? "Medians" : "p50 ns", name);
     emit(out, ", senders down, targets across (%s marks the slower)\n", &SHADES[1]);
-    print_text_map(out, &map);
+    print_text_map(out, map);
+    if (map->range.low <= map->range.high)
+        emit(out, "%s\n", describe_noise(map).text);
     print_relations(out, group);
     if (syntax == SYNTAX_MARKDOWN)
         emit(out, "```\n");
-    else
+    else if (!on_terminal(out))
         each_item(notes, i, note)
             emit(out, "  ! %s\n", json_string_value(note));
     out->syntax = syntax;
+}
+
+void print_heat_map(struct printer *out, const json_t *group)
+{
+    struct heat_map *map = make_map(out, group);
+
+    if (map)
+        print_map(out, map, group);
+    free(map);
 }
 
 void print_heat_maps(struct printer *out, const json_t *document)

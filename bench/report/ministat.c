@@ -204,10 +204,11 @@ static int by_length(const void *left, const void *right)
 
 bool write_ministat(FILE *stream, const json_t *document, const struct style *style)
 {
-    struct printer out = {stream, SYNTAX_TEXT, *style};
+    struct printer out = {stream, SYNTAX_TEXT};
     size_t count = json_array_size(json_at(document, "results"));
     struct data_column *columns = calloc(count + 1, sizeof(*columns));
 
+    (void)style;
     if (!columns)
         return false;
     each_item(json_at(document, "results"), i, result)

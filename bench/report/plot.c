@@ -133,7 +133,7 @@ void axis_labels(struct printer *out, const struct axis *axis, bool vertical, do
 void strip_begin(struct table *table, const struct axis *axis, const char *description)
 {
     table_styled(table, "strip", "");
-    svg_begin(table->out, STRIP_WIDTH, STRIP_HEIGHT, description);
+    svg_begin(table->out, axis->to + STRIP_FROM, STRIP_HEIGHT, description);
     axis_grid(table->out, axis, false, 0, STRIP_HEIGHT);
 }
 
@@ -160,7 +160,7 @@ void strip_labels(struct table *table, const struct axis *axis)
         if (table->columns[i].kind != COLUMN_PLOT)
             continue;
         emit(table->out, "<tr class='axis'><td colspan='%zu'></td><td class='strip'>", i);
-        svg_begin(table->out, STRIP_WIDTH, STRIP_HEIGHT, "axis");
+        svg_begin(table->out, axis->to + STRIP_FROM, STRIP_HEIGHT, "axis");
         axis_labels(table->out, axis, false, STRIP_MIDDLE + LABEL_DROP);
         emit(table->out, "</svg></td>");
     }

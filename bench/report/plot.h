@@ -4,10 +4,9 @@
 #include "bench/report/table.h"
 
 #define SERIES_COLOURS 8 /* the style sheet's classes c0, c1, ... */
-#define STRIP_WIDTH 400.0
 #define STRIP_HEIGHT 26.0
 #define STRIP_FROM 24.0
-#define STRIP_TO (STRIP_WIDTH - STRIP_FROM)
+#define STRIP_TO 296.0
 
 void svg_begin(struct printer *out, double width, double height, const char *description);
 void svg_text(struct printer *out, const char *look, double x, double y, const char *text);

@@ -1,9 +1,13 @@
 #include "bench/report/printer.h"
 
 #include <stdarg.h>
+#include <stdlib.h>
 #include <string.h>
 
+#include "bench/report/readable.h"
+
 #define BOLD "\033[1m"
+#define FAINT "\033[2m"
 #define RED "\033[31m"
 #define GREEN "\033[32m"
 #define YELLOW "\033[33m"
@@ -13,12 +17,52 @@
 
 static const char *const terminal_looks[][2] = {
     {"heading", BOLD},     {"good", GREEN},       {"note", CYAN},        {"warned", YELLOW},
-    {"failed", RED},       {"heat0", SHADE(153)}, {"heat1", SHADE(195)}, {"heat2", SHADE(230)},
-    {"heat3", SHADE(216)}, {"heat4", SHADE(203)},
+    {"failed", RED},       {"slower", RED},       {"faster", GREEN},     {"soft", FAINT},
+    {"heat0", SHADE(153)}, {"heat1", SHADE(195)}, {"heat2", SHADE(230)}, {"heat3", SHADE(216)},
+    {"heat4", SHADE(203)},
 };
+
+bool on_terminal(const struct printer *out)
+{
+    return out->style.terminal && out->syntax == SYNTAX_TEXT;
+}
+
+static FILE *stream_of(struct printer *out)
+{
+    if (on_terminal(out) && !out->draft && !out->out_of_memory) {
+        out->draft = open_memstream(&out->drafted, &out->drafted_size);
+        out->out_of_memory = !out->draft;
+    }
+    return out->draft ?: out->stream;
+}
+
+const char *printer_readable(struct printer *out, const char *text)
+{
+    char *readable = NULL;
+    size_t size;
+
+    if ((!on_terminal(out) && out->syntax != SYNTAX_HTML) ||
+        !(strstr(text, " ns") || strchr(text, '%')))
+        return text;
+
+    FILE *copy = open_memstream(&readable, &size);
+    if (copy)
+        write_readably(copy, text);
+
+    const json_t *kept =
+        printer_keep(out, copy && !fclose(copy) && readable ? json_string_nocheck(readable) : NULL);
+    free(readable);
+    return json_string_value(kept) ?: text;
+}
 
 bool printer_close(struct printer *out)
 {
+    if (out->draft) {
+        out->out_of_memory |= ferror(out->draft);
+        out->out_of_memory |= fclose(out->draft) || !out->drafted;
+        write_folded(out->stream, printer_readable(out, out->drafted ?: ""));
+        free(out->drafted);
+    }
     json_decref(out->kept);
     out->kept = NULL;
     return !out->out_of_memory;
@@ -51,7 +95,7 @@ void emit(struct printer *out, const char *format, ...)
         char conversion[16] = "";
 
         if (*format != '%' || *++format == '%') {
-            fputc(*format, out->stream);
+            fputc(*format, stream_of(out));
             continue;
         }
 
@@ -61,12 +105,12 @@ void emit(struct printer *out, const char *format, ...)
         if (*format == 's') {
             const char *text = va_arg(values, const char *);
 
-            text_escape(out->stream, out->syntax, text, strlen(text));
+            text_escape(stream_of(out), out->syntax, text, strlen(text));
         } else if (*format == 'u') {
-            fprintf(out->stream, "%zu",
+            fprintf(stream_of(out), "%zu",
                     modifiers ? va_arg(values, size_t) : va_arg(values, unsigned));
         } else {
-            fprintf(out->stream, conversion, va_arg(values, double));
+            fprintf(stream_of(out), conversion, va_arg(values, double));
         }
     }
     va_end(values);
@@ -77,7 +121,7 @@ static bool start_colour(struct printer *out, const char *look)
 {
     for (size_t i = 0; look && out->style.colour && i < COUNT_OF(terminal_looks); i++)
         if (!out->muted && !strcmp(look, terminal_looks[i][0]))
-            return fputs(terminal_looks[i][1], out->stream) != EOF;
+            return fputs(terminal_looks[i][1], stream_of(out)) != EOF;
     return false;
 }
 
@@ -88,7 +132,9 @@ void emit_styled(struct printer *out, const char *look, const char *text)
 
 void emit_paragraph(struct printer *out, const char *first, const char *text)
 {
-    if (!out->muted)
+    if (on_terminal(out))
+        emit(out, "%s%s\n", first, text);
+    else if (!out->muted)
         text_wrap(out->stream, out->syntax, first, "  ", text);
 }
 
@@ -98,12 +144,14 @@ void emit_heading(struct printer *out, bool major, const char *text)
         emit(out, major ? "<h3>%s</h3>\n" : "<h4>%s</h4>", text);
     } else if (out->syntax == SYNTAX_MARKDOWN) {
         emit(out, major ? "\n## %s\n\n" : "\n### %s\n\n", text);
+    } else if (on_terminal(out)) {
+        if (out->draft)
+            emit(out, "\n");
+        emit_styled(out, "heading", text);
+        emit(out, "\n");
     } else if (!out->muted) {
-        bool coloured = start_colour(out, "heading");
-
         emit(out, "\n");
         text_wrap(out->stream, out->syntax, "", "", text);
-        fputs(coloured ? PLAIN : "", out->stream);
     }
 }
 
@@ -120,6 +168,6 @@ void emit_list(struct printer *out, const char *heading, const char *look, const
     }
     emit(out, "<ul class='%s'>", look);
     each_item(list, i, item)
-        emit(out, "<li>%s</li>", text_in(list, i));
+        emit(out, "<li>%s</li>", printer_readable(out, text_in(list, i)));
     emit(out, "</ul>\n");
 }

@@ -5,8 +5,9 @@
 
 struct style {
     bool colour;
-    bool ticks;   /* figures in counter ticks, not ns */
-    bool verbose; /* with every claim and exit record */
+    bool ticks;    /* figures in counter ticks, not ns */
+    bool verbose;  /* with every claim and exit record */
+    bool terminal; /* text is for a reader: the answer first, with units, and folded */
 };
 
 /* Writes the document. False if memory ran out; the stream keeps its own errors. */
@@ -19,9 +20,17 @@ struct printer {
     bool muted;         /* output is dropped, as while a table measures its columns */
     bool out_of_memory; /* once set it stays set, so only printer_close() need be checked */
     json_t *kept;
+    FILE *draft; /* holds a terminal's text until printer_close() folds it */
+    char *drafted;
+    size_t drafted_size;
 };
 
-/* Releases what the printer has kept. False if memory ran out at any time. */
+bool on_terminal(const struct printer *out);
+
+/* The text as write_readably() gives it, on terminals and in HTML. It lives as long as both. */
+const char *printer_readable(struct printer *out, const char *text);
+
+/* Completes the output, and releases what was kept. False if memory ran out at any time. */
 bool printer_close(struct printer *out);
 
 /* Owns a new value until printer_close(), and returns it. NULL means that memory ran out. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bench/host/fingerprint.h"
+#include "bench/report/readable.h"
 #include "bench/report/table.h"
 #include "bench/report/timeline.h"
 
@@ -21,7 +22,7 @@ void print_host(struct printer *out, const json_t *host)
         } else if (out->syntax == SYNTAX_MAIL) {
             emit_paragraph(out, "", lines[i]);
         } else {
-            emit_styled(out, i ? "warned" : NULL, lines[i]);
+            emit_styled(out, i ? "warned" : "soft", lines[i]);
             emit(out, "\n");
         }
     }
@@ -38,7 +39,8 @@ static void print_pair(struct printer *out, const json_t *config)
              figure_at(config, "target_cpu"));
     else
         emit(out, "any host CPU");
-    emit(out, " (%s)\n", json_text_at(config, "host_relation"));
+    emit(out, " (%s%s%s)\n", json_text_at(config, "host_relation"),
+         json_at(config, "host_shares") ? ", share " : "", json_text_at(config, "host_shares"));
 }
 
 static void print_metrics(struct printer *out, const json_t *metrics)
@@ -61,6 +63,47 @@ static void print_metrics(struct printer *out, const json_t *metrics)
              100 * figure_at(metrics, "huge_page_fraction"));
 }
 
+static void print_workload(struct printer *out, const json_t *result)
+{
+    const json_t *metrics = json_at(result, "metrics");
+
+    if (!json_at(metrics, "ipis_per_op"))
+        return;
+    emit(out, "    each: %s IPIs, %s context switches",
+         phrase_hundredths(figure_at(metrics, "ipis_per_op")).text,
+         phrase_hundredths(figure_at(metrics, "switches_per_op")).text);
+    if (json_is_number(json_at(metrics, "halt_exits_per_op")))
+        emit(out, ", %.2f halt exits", figure_at(metrics, "halt_exits_per_op"));
+    if (json_is_number(json_at(metrics, "same_cpu_share")))
+        emit(out, "; %.0f%% on one CPU", 100 * figure_at(metrics, "same_cpu_share"));
+    if (!strcmp(json_text_at(result, "config/on"), "host"))
+        emit(out, "; on the host");
+    else if (*json_text_at(result, "config/guest_kernel"))
+        emit(out, "; Linux %s in the guest", json_text_at(result, "config/guest_kernel"));
+    emit(out, "\n");
+}
+
+void print_program_output(struct printer *out, const json_t *result)
+{
+    const char *text = json_string_value(json_at(result, "output"));
+
+    if (!text)
+        return;
+    if (out->syntax == SYNTAX_HTML)
+        emit(out, "<pre>");
+    emit(out, "    exit status %s; output:\n",
+         phrase_whole(figure_at(result, "metrics/exit_status")).text);
+    while (*text) {
+        size_t length = strcspn(text, "\n");
+
+        emit(out, on_terminal(out) ? QUOTED "%s\n" : "      %s\n",
+             json_string_value(printer_keep(out, json_stringn_nocheck(text, length))) ?: "");
+        text += length + (text[length] == '\n');
+    }
+    if (out->syntax == SYNTAX_HTML)
+        emit(out, "</pre>\n");
+}
+
 /* Exits during set-up, and the monitor's own calls and signals, are shown only on request. */
 static void print_monitor_exits(struct printer *out, const json_t *vcpu)
 {
@@ -80,17 +123,21 @@ static void print_monitor_exits(struct printer *out, const json_t *vcpu)
     }
 }
 
-static void print_notes(struct printer *out, const json_t *result)
+void print_result_notes(struct printer *out, const json_t *result)
 {
-    print_pair(out, json_at(result, "config"));
+    bool brief = on_terminal(out) && !out->style.verbose;
+
+    print_pair(out, brief ? NULL : json_at(result, "config"));
     print_metrics(out, json_at(result, "metrics"));
-    each_item(json_at(result, "vcpus"), i, vcpu)
+    print_workload(out, result);
+    print_program_output(out, result);
+    each_item(brief ? NULL : json_at(result, "vcpus"), i, vcpu)
         print_monitor_exits(out, vcpu);
     print_timeline(out, result);
     each_item(out->style.verbose ? json_at(result, "evidence") : NULL, i, claim)
         emit(out, "    %s: %.3f an operation, %s\n", json_text_at(claim, "source"),
              figure_at(claim, "per_op"), json_text_at(claim, "verdict"));
-    each_item(json_at(result, "warnings"), i, warning) {
+    each_item(brief ? NULL : json_at(result, "warnings"), i, warning) {
         emit(out, "    ! ");
         emit_styled(out, "warned", json_string_value(warning));
         emit(out, "\n");
@@ -125,7 +172,7 @@ static void add_text_rows(struct table *table, const json_t *result)
         add_figures(table, series);
         table_end_row(table);
     }
-    print_notes(table->out, result);
+    print_result_notes(table->out, result);
 }
 
 /* `result` is NULL in the row of a further series, and `series` if nothing was measured. */
@@ -184,7 +231,7 @@ void print_results(struct printer *out, const json_t *document)
         {"exits/op", COLUMN_NUMBER, 8},
         {"proof", COLUMN_TEXT, .gap = "  "},
     };
-    struct table table = {out, columns, COUNT_OF(columns), .bold_header = true};
+    struct table table = {out, columns, COUNT_OF(columns)};
 
     if (!markdown)
         emit(out, "\n");

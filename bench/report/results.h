@@ -8,3 +8,9 @@ void print_host(struct printer *out, const json_t *host);
 
 /* A row for each result and for each of its other series, with their notes. */
 void print_results(struct printer *out, const json_t *document);
+
+/* The lines under a measured result's row. A terminal needs -v for most of them. */
+void print_result_notes(struct printer *out, const json_t *result);
+
+/* What the user's program printed, if the result has `output`. */
+void print_program_output(struct printer *out, const json_t *result);

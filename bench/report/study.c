@@ -3,9 +3,12 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/report/chart.h"
 #include "bench/report/table.h"
 
 #define MAX_WIDTH 60
+#define BAR_LENGTH 12
+#define MAX_BARS 200
 #define MAX_NUMBER_LENGTH 31
 #define MAX_EXAMINED_COLUMNS 32 /* bounds the work on a hostile file; later ones count as text */
 
@@ -36,11 +39,54 @@ static struct phrase spell_cell(const json_t *cell, int decimals)
                                                    : number;
 }
 
+/* A terminal draws a chart of bars as one more column, from the first column that it names. */
+static struct phrase text_bar(const json_t *rows, const json_t *row, size_t column)
+{
+    static const char *const eighths[] = {"", "▏", "▎", "▍", "▌", "▋", "▊", "▉", "█"};
+    double value = json_number_value(json_array_get(row, column)), largest = value;
+    struct phrase bar = {""};
+
+    each_item(value > 0 ? rows : NULL, i, other)
+        largest = fmax(largest, json_number_value(json_array_get(other, column)));
+    for (long left = value > 0 ? lround(fmax(1, value / largest * BAR_LENGTH * 8)) : 0; left > 0;
+         left -= 8)
+        bar = phrase_of("%s%s", bar.text, eighths[left < 8 ? left : 8]);
+    return bar;
+}
+
+/* Returns the column that a terminal draws as bars, or SIZE_MAX. */
+static size_t declare_columns(struct table *table, const json_t *source)
+{
+    size_t drawn = SIZE_MAX;
+
+    each_item(json_at(source, "columns"), i, name) {
+        struct column *column = &table->columns[i];
+
+        column->title = json_string_value(name) ?: "";
+        column->hidden =
+            chart_names(source, "low", column->title) || chart_names(source, "high", column->title);
+        column->of_times =
+            (chart_names(source, "values", column->title) || !strcmp(column->title, "total")) &&
+            !strcmp(json_text_at(source, "chart/unit"), "ns");
+        if (!strcmp(column->title, json_text_at(source, "chart/values/0")))
+            drawn = i;
+    }
+    return on_terminal(table->out) && !strcmp(json_text_at(source, "chart/kind"), "bars") &&
+                   !json_at(source, "chart/values/1") &&
+                   json_array_size(json_at(source, "rows")) <= MAX_BARS
+               ? drawn
+               : SIZE_MAX;
+}
+
 static void print_table(struct printer *out, const json_t *source)
 {
-    const json_t *names = json_at(source, "columns"), *rows = json_at(source, "rows");
-    struct table table = {out,         .count = json_array_size(names), .indent = "  ",
-                          .gap = "  ", .max_width = MAX_WIDTH,          .aligned_markdown = true};
+    const json_t *rows = json_at(source, "rows");
+    struct table table = {out,
+                          .count = json_array_size(json_at(source, "columns")),
+                          .indent = "  ",
+                          .gap = "  ",
+                          .max_width = MAX_WIDTH,
+                          .aligned_markdown = true};
     int decimals[MAX_EXAMINED_COLUMNS];
 
     each_item(rows, i, row)
@@ -49,18 +95,23 @@ static void print_table(struct printer *out, const json_t *source)
     out->out_of_memory |= !table.columns;
     if (!table.columns)
         return;
-    each_item(names, i, name)
-        table.columns[i].title = text_in(names, i);
     for (size_t i = 0; i < min_u64(table.count, MAX_EXAMINED_COLUMNS); i++)
         decimals[i] = examine_column(rows, i, &table.columns[i]);
+
+    size_t drawn = declare_columns(&table, source);
+    if (drawn != SIZE_MAX)
+        table.columns[table.count++].optional = 1;
     emit_heading(out, false, json_text_at(source, "title"));
+    print_chart(out, source);
     while (table_pass(&table)) {
         each_item(rows, r, row) {
             each_item(row, i, cell) {
                 struct phrase number = spell_cell(cell, i < MAX_EXAMINED_COLUMNS ? decimals[i] : 2);
 
-                table_styled(&table, "", json_string_value(cell) ?: number.text);
+                table_cell(&table, json_string_value(cell) ?: number.text);
             }
+            if (drawn != SIZE_MAX && json_array_size(row) + 1 == table.count)
+                table_styled(&table, "note", text_bar(rows, row, drawn).text);
             table_end_row(&table);
         }
     }
@@ -72,21 +123,58 @@ bool has_study(const json_t *document)
     return json_is_object(json_at(document, "study"));
 }
 
-/* A page is read from the top, so it starts with the conclusion. A terminal ends with it. */
+/* Prints the tables with a chart, or those without. Returns how many there are. */
+static size_t print_tables(struct printer *out, const json_t *study, bool charted)
+{
+    size_t count = 0;
+
+    each_item(json_at(study, "tables"), i, table) {
+        if (json_is_object(json_at(table, "chart")) != charted)
+            continue;
+        print_table(out, table);
+        count++;
+    }
+    return count;
+}
+
+/* For a reader: the conclusion, then the tables that show it. A terminal needs -v for the rest. */
+static void print_answer_first(struct printer *out, const json_t *study)
+{
+    if (on_terminal(out))
+        emit_heading(out, true, json_text_at(study, "title"));
+    emit_list(out, NULL, "answer", json_at(study, "conclusion"));
+
+    size_t shown = print_tables(out, study, true);
+    if (!on_terminal(out) || out->style.verbose || !shown)
+        shown += print_tables(out, study, false);
+    if (!on_terminal(out) || out->style.verbose) {
+        emit_list(out, "How this differs from the original", "", json_at(study, "differences"));
+        return;
+    }
+
+    size_t left = json_array_size(json_at(study, "tables")) - shown;
+    emit(out, "\n-v adds ");
+    if (left)
+        emit(out, "%zu more table%s, ", left, left > 1 ? "s" : "");
+    emit(out, "each result%s.\n",
+         json_at(study, "differences/0") ? ", and how this differs from the original" : "");
+}
+
 void print_study(struct printer *out, const json_t *document, bool with_notes)
 {
     const json_t *study = json_at(document, "study");
 
     if (!has_study(document))
         return;
-    emit_heading(out, true, json_text_at(study, "title"));
-    if (out->syntax == SYNTAX_HTML)
+    if (on_terminal(out) || out->syntax == SYNTAX_HTML) {
+        print_answer_first(out, study);
+    } else {
+        emit_heading(out, true, json_text_at(study, "title"));
+        each_item(json_at(study, "tables"), i, table)
+            print_table(out, table);
         emit_list(out, "Conclusion", "", json_at(study, "conclusion"));
-    each_item(json_at(study, "tables"), i, table)
-        print_table(out, table);
-    if (out->syntax != SYNTAX_HTML)
-        emit_list(out, "Conclusion", "", json_at(study, "conclusion"));
-    emit_list(out, "How this differs from the original", "", json_at(study, "differences"));
+        emit_list(out, "How this differs from the original", "", json_at(study, "differences"));
+    }
     if (with_notes)
         emit_list(out, "Skips, failures and warnings", "warnings", json_at(study, "notes"));
 }

@@ -1,6 +1,10 @@
 #include "bench/report/table.h"
 
+#include <stdlib.h>
 #include <string.h>
+
+#define MAX_TERMINAL_WIDTH 44 /* a longer cell pushes its row along, and is folded */
+#define FOLDED_WIDTH 24
 
 static bool is_shown(const struct table *table, size_t index)
 {
@@ -20,6 +24,8 @@ static size_t width_of(const struct table *table, size_t index)
 {
     const struct column *column = &table->columns[index];
 
+    if (on_terminal(table->out))
+        return min_u64(max_u64(column->width, column->widest), MAX_TERMINAL_WIDTH);
     return column->width ?: min_u64(column->widest, table->max_width ?: SIZE_MAX);
 }
 
@@ -32,8 +38,8 @@ static void pad(struct table *table)
 {
     bool aligned = table->out->syntax != SYNTAX_MARKDOWN || table->aligned_markdown;
 
-    if (aligned && !table->out->muted)
-        fprintf(table->out->stream, "%*s", (int)table->padding, "");
+    for (; aligned && table->padding; table->padding--)
+        emit(table->out, " ");
     table->padding = 0;
 }
 
@@ -62,10 +68,32 @@ static void start_text_cell(struct table *table, enum column_kind kind, size_t p
         pad(table);
 }
 
+/* Moves the unit of a column of times from its title to each of its numbers. */
+static struct phrase with_unit(const struct table *table, const char *text)
+{
+    const struct column *column = &table->columns[table->next];
+    size_t length = strlen(column->title ?: ""), unit = strlen(" ns");
+    bool titled = length > unit && !strcmp(column->title + length - unit, " ns");
+    char *end;
+    double value = strtod(text, &end);
+
+    if (column->kind != COLUMN_NUMBER ||
+        !(on_terminal(table->out) || table->out->syntax == SYNTAX_HTML))
+        return (struct phrase){""};
+    if (table->in_header)
+        return phrase_of("%.*s", titled ? (int)(length - unit) : 0, text);
+    return (titled || column->of_times) && end > text && !*end ? phrase_duration(value)
+                                                               : (struct phrase){""};
+}
+
 static void add_cell(struct table *table, const char *look, const char *text, bool twofold)
 {
     struct printer *out = table->out;
     struct column *column = &table->columns[table->next];
+    struct phrase time = with_unit(table, text);
+
+    text = *time.text ? time.text : printer_readable(out, text);
+
     size_t length = out->syntax == SYNTAX_MAIL ? strlen(text) : text_width(text);
     size_t width = width_of(table, table->next);
 
@@ -116,10 +144,9 @@ void table_end_row(struct table *table)
         emit(out, table->next ? " |\n" : "|\n");
     else if (out->syntax != SYNTAX_HTML)
         emit(out, "\n");
-    else if (table->next && table->in_header)
-        emit(out, "</th>");
     else if (table->next)
-        emit(out, table->html_row_a_line ? "</td></tr>\n" : "</td>");
+        emit(out, table->in_header ? "</th></tr>\n" : "</td></tr>\n");
+    out->muted |= table->passes > 2; /* notes go under the first block only */
     table->next = table->padding = 0;
 }
 
@@ -138,9 +165,8 @@ static void print_header(struct table *table)
     table->in_header = true;
     for (; count < table->count && table->columns[count].title; count++) {
         const struct column *column = &table->columns[count];
-        bool blank = column->kind == COLUMN_PLOT && !*column->title;
 
-        table_styled(table, table->bold_header ? "heading" : blank ? NULL : "", column->title);
+        table_styled(table, on_terminal(table->out) ? "heading" : NULL, column->title);
     }
     if (count)
         table_end_row(table);
@@ -155,15 +181,43 @@ static void print_header(struct table *table)
     emit(table->out, "|\n");
 }
 
-/* Chooses all the remaining columns or, in mail, as many of them as fit beside the first. */
+/* What a column takes of a line. A terminal can fold the last one, if it is text. */
+static size_t space_for(const struct table *table, size_t index)
+{
+    const struct column *column = &table->columns[index];
+    bool folds =
+        on_terminal(table->out) && index + 1 == table->count && column->kind == COLUMN_TEXT;
+
+    if (column->hidden || column->kind == COLUMN_PLOT)
+        return 0;
+    return min_u64(width_with_gap(table, index), folds ? FOLDED_WIDTH : SIZE_MAX);
+}
+
+static void drop_optional_columns(struct table *table, int rank)
+{
+    size_t used = 0;
+
+    for (size_t i = 0; i < table->count; i++)
+        used += space_for(table, i);
+    for (size_t i = table->count; i-- > 0 && used > TEXT_COLUMNS;) {
+        used -= table->columns[i].optional == rank ? space_for(table, i) : 0;
+        table->columns[i].hidden |= table->columns[i].optional == rank;
+    }
+}
+
+/* Chooses as many of the remaining columns as fit beside the first. */
 static void choose_columns(struct table *table)
 {
-    size_t limit = table->out->syntax == SYNTAX_MAIL ? MAIL_COLUMNS : SIZE_MAX;
-    size_t used = table->count ? width_with_gap(table, 0) : 0;
+    size_t limit = table->out->syntax == SYNTAX_MAIL ? MAIL_COLUMNS
+                   : on_terminal(table->out)         ? TEXT_COLUMNS
+                                                     : SIZE_MAX;
+    size_t used = table->count ? space_for(table, 0) : 0;
 
+    for (int rank = 2; rank && on_terminal(table->out); rank--)
+        drop_optional_columns(table, rank);
     table->first_shown = table->end_shown = max_u64(table->end_shown, 1);
     for (; table->end_shown < table->count; table->end_shown++) {
-        used += width_with_gap(table, table->end_shown);
+        used += space_for(table, table->end_shown);
         if (used > limit && table->end_shown > table->first_shown)
             break;
     }

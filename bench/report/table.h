@@ -8,8 +8,9 @@
  *     while (table_pass(&table))
  *         for each row: table_cell(), table_cell(), table_end_row(), then emit() any notes
  *
- * Mail takes further passes: a table that is too wide is cut into blocks of columns, each of which
- * repeats the first column.
+ * A table that is too wide for mail or a terminal takes further passes: it is cut into blocks of
+ * columns, each of which repeats the first. On terminals and in HTML, the numbers of a column whose
+ * title ends in " ns" get units of their own, and every cell goes through printer_readable().
  */
 #pragma once
 
@@ -29,6 +30,8 @@ struct column {
     spelling *spell;  /* for the number at that path; NULL if it is text */
     const char *gap;  /* before the column in text, if not the table's */
     bool hidden;      /* its cells are still given, and dropped */
+    int optional;     /* unless 0, a terminal leaves it out rather than cut the table; 2 before 1 */
+    bool of_times;    /* as if its title ended in " ns" */
     size_t widest;    /* measured by the first pass */
 };
 
@@ -38,9 +41,8 @@ struct table {
     size_t count;
     const char *indent, *gap; /* in text; by default none, and one space */
     size_t max_width;         /* of a fitted column, or 0 */
-    bool bold_header;         /* on a terminal */
     bool aligned_markdown;    /* padded, so that its source reads as a table too */
-    bool html_row_a_line;
+    bool html_row_a_line;     /* unused */
 
     /* The rest belongs to table.c. */
     size_t passes, first_shown, end_shown;

@@ -102,8 +102,8 @@ static void print_slow_sample(struct printer *out, const json_t *sample)
     }
     emit(out, "      %9.0f ns", json_number_at(sample, "ns"));
     if (strcmp(json_text_at(sample, "longest_part"), "remainder") != 0)
-        emit(out, ", %.0f of them in %s", json_number_at(sample, "longest_part_ns"),
-             json_text_at(sample, "longest_part"));
+        emit(out, on_terminal(out) ? ", %.0f ns of it in %s" : ", %.0f of them in %s",
+             json_number_at(sample, "longest_part_ns"), json_text_at(sample, "longest_part"));
     emit(out, ": %s\n", *causes ? causes + strlen("; ") : "no cause seen");
 }
 
@@ -156,7 +156,7 @@ static void draw_breakdown(struct printer *out, const json_t *breakdown)
         {"share", COLUMN_NUMBER},
         {"meaning", COLUMN_TEXT, .path = "meaning"},
     };
-    struct table table = {out, columns, COUNT_OF(columns), .html_row_a_line = true};
+    struct table table = {out, columns, COUNT_OF(columns)};
 
     each_item(parts, i, part)
         sum += figure_at(part, "ns");

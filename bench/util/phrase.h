@@ -11,7 +11,10 @@ __attribute__((format(printf, 1, 2))) struct phrase phrase_of(const char *format
 /* Each of these spells NAN as "-". */
 typedef struct phrase spelling(double value);
 spelling phrase_figure;     /* 12.3 or 1234: the precision of times in tables */
-spelling phrase_time;       /* ns, as three digits and a unit: 1.23 ms */
+spelling phrase_time;       /* ns, as up to three digits and a unit: 1.2 ms */
+spelling phrase_duration;   /* the same with always three digits, for columns: 1.20 ms */
+spelling phrase_short;      /* up to three digits: 24.6k */
+spelling phrase_ratio;      /* 2.3× */
 spelling phrase_number;     /* an integer in full, anything else to six digits */
 spelling phrase_whole;      /* rounded to an integer */
 spelling phrase_hundredths; /* 1.00 */

@@ -24,7 +24,8 @@ report_file() {
 }
 
 readonly REPORT_STUDY='.study = {title: "A study", conclusion: ["So it is."], differences: ["d"],
-    notes: ["n"], tables: [{title: "t", columns: ["shape", "ns", "gap"], rows: [["flat", 12.5, null]]}]}'
+    notes: ["n"], tables: [{title: "t", columns: ["shape", "ns", "gap"], rows: [["flat", 12.5, null]],
+        chart: {kind: "bars", values: ["ns"], unit: "u"}}]}'
 
 # report_of FILTER: the page of that file, in ./out.
 report_of() {
@@ -51,7 +52,7 @@ test_report_draws_every_part() {
     lacks out '<script|https?:|src=|url\('
     report_of "$REPORT_STUDY"
     has out 'So it is'
-    has out ">flat</td><td class='n'>12.50</td><td class=''>-<"
+    has out ">flat</td><td class='n'>12.50</td><td>-<"
 }
 
 # All, a tenth and a hundredth of the samples took at least 1, 10 and 100 us: the steps of the
@@ -64,12 +65,67 @@ test_report_puts_the_tail_on_its_axes() {
     has plot "d='M$(across '100 µs') [0-9.]+V$(down 1%)H$(across '10 µs')V$(down 10%)H$(across '1 µs')V$(down 100%)'"
 }
 
+# report_chart CHART: the page of a study whose one table has that chart.
+report_chart() {
+    report_of "$REPORT_STUDY"' | .study.tables[0] |= (.chart = '"$1"'
+        | .columns = ["row", "load", "a ns", "b ns", "least", "most"]
+        | .rows = [["one", 1, 1000, 3000, 500, 2000], ["two", 2, 2000, 6000, null, null], ["gap", 3, null, -1]])'
+}
+
+# report_length CLASS N: how long the Nth stroke of that class is, in pixels.
+report_length() {
+    grep -oE "class='$1' d='M[0-9.]+ [0-9.]+H[0-9.]+" out | sed -n "$2p" |
+        awk -F"[M H]" '{ printf "%.0f", $NF - $(NF - 2) }'
+}
+
+# report_twice LONG SHORT: the first length is twice the second, give or take rounding.
+report_twice() { (($2 > 20 && $1 >= 2 * $2 - 2 && $1 <= 2 * $2 + 2)) || fail "$1 is not twice $2"; }
+
+test_report_leads_with_the_question_the_conclusion_and_a_chart() {
+    report_chart '{kind: "bars", values: ["a ns"], low: ["least"], high: ["most"], unit: "ns"}'
+    tr -d '\n' <out >page
+    has page "<title>A study</title>.*<h1>A study</h1>.*So it is.*class='chart'.*<details>.*aria-label='histogram'"
+    lacks page '<details[^>]* open|>least<'
+    has out '>two</td><td[^>]*>2.00 µs<'
+    report_twice "$(report_length 'bar c0' 2)" "$(report_length 'bar c0' 1)"
+    report_twice "$((4 * $(report_length interval 1) / 3))" "$(report_length 'bar c0' 1)"
+    [[ $(grep -o "class='bar " out | wc -l) == 2 ]] || fail "a missing figure got a bar"
+}
+
+test_report_draws_each_kind_of_chart() {
+    report_chart '{kind: "stacked", values: ["a ns", "b ns"], unit: "ns"}'
+    has out '>two</td><td[^>]*>8.00 µs<'
+    has out '>gap</td><td[^>]*>-<'
+    report_twice "$(report_length 'bar c1' 2)" "$(report_length 'bar c1' 1)"
+    report_chart '{kind: "lines", x: "load", values: ["a ns", "b ns"], unit: "ns", log: true}'
+    [[ $(grep -o "class='curve' d" out | wc -l) == 2 ]] || fail "a line runs to a missing figure"
+    has out '<title>two: 6.00 µs</title>'
+    report_chart '{kind: "points", x: "load", values: ["a ns"]}'
+    lacks out "class='curve' d"
+    has out '<title>two: 2k</title>'
+    local chart
+    for chart in 7 '{}' '{values: ["absent", 3]}' '{kind: "lines", x: 1, group: "row", values: ["row"]}'; do
+        report_chart "$chart"
+        lacks out "class='(bar |curve' )"
+    done
+}
+
+test_report_draws_a_sweep_over_the_setting_with_most_values() {
+    report_of '.results = [.results[0] | (1, 2) as $a | (10, 20, 30) as $b | .["label"] = "a=\($a) b=\($b)" | .p50 = $a * $b]'
+    has out '<h1>How does the cost of hlt.wake change'
+    has out 'from <b>10.0 ns</b> \(hlt.wake a=1 b=10\) to <b>60.0 ns</b>'
+    has out ">b</text>.*>10</text>.*>20</text>.*>30</text>.*</span>a=1 .*</span>a=2 "
+    [[ $(grep -o "class='curve' d" out | wc -l) == 4 ]] || fail "not two lines of three points"
+}
+
 test_report_compares_files_as_compare_does() {
     report_file >before.json
     report_file '.results[0].runs[] *= 1.5 | .host.smt = "off"' >after.json
     expect 0 exitlab report before.json after.json -o page.html
     has page.html "hlt.wake first.*>\+50.0%<.*class='band slower'"
     has page.html "hlt.wake second.*class='band same'"
+    has page.html '<h1>What changed from before.json to after.json'
+    has page.html '<b>1 slower</b>: hlt.wake first \(\+50.0%\)'
     has page.html 'smt: on, but off in after.json'
 }
 

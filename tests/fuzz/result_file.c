@@ -21,6 +21,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         must(nowhere = fopen("/dev/null", "we"));
     for (size_t i = 0; i < COUNT_OF(writers); i++)
         writers[i](nowhere, document, &(struct style){.verbose = true});
+    must(write_table(nowhere, document, &(struct style){.terminal = true, .colour = true}));
 
     json_t *page = json_pack("{s[{ss so}]}", "files", "name", "fuzz", "document", document);
     must(page && write_html(nowhere, page, &(struct style){0}));

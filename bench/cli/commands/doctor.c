@@ -94,7 +94,10 @@ static int examine(const struct arguments *arguments, bool json, json_t *host, s
     struct output output;
     TRY(output_open(&output, option_value(arguments, "output", NULL), error));
 
-    struct printer out = {output.stream, SYNTAX_TEXT, {output_wants_colour(output.stream)}};
+    struct printer out = {output.stream,
+                          SYNTAX_TEXT,
+                          {output_wants_colour(output.stream),
+                           .terminal = !json && !testing && isatty(fileno(output.stream))}};
     if (json)
         print_json(&out, host, &checkup, usable);
     else

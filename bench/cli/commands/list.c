@@ -159,7 +159,9 @@ static int list(const struct arguments *arguments, struct error *error)
 
     bool opened = layout <= LAYOUT_JSON && open_host(arguments, NULL, &host, &obstacle) == 0;
     bool has_kvm = opened && host_check_kvm(&host, &obstacle) == 0;
-    struct printer out = {output.stream, layout == LAYOUT_MARKDOWN ? SYNTAX_MARKDOWN : SYNTAX_TEXT};
+    struct printer out = {output.stream,
+                          layout == LAYOUT_MARKDOWN ? SYNTAX_MARKDOWN : SYNTAX_TEXT,
+                          {.terminal = isatty(fileno(output.stream))}};
     json_t *document = printer_keep(&out, json_pack("{s[]}", "probes"));
     json_t *probes = json_at(document, "probes");
 

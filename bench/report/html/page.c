@@ -2,6 +2,7 @@
 #include "bench/report/html/html.h"
 
 #include "bench/report/heat_map.h"
+#include "bench/report/html/answer.h"
 #include "bench/report/html/results.h"
 #include "bench/report/html/topology.h"
 #include "bench/report/results.h"
@@ -10,23 +11,17 @@
 
 EMBED_FILE(html_style_sheet, "bench/report/html/style.css");
 
-static void print_head(struct printer *out, const json_t *files)
+static void print_head(struct printer *out, const char *question)
 {
     emit(out,
          "<!DOCTYPE html>\n<html lang='en'><head><meta charset='utf-8'>\n"
          "<meta http-equiv='Content-Security-Policy' "
          "content=\"default-src 'none'; style-src 'unsafe-inline'\">\n"
          "<meta name='viewport' content='width=device-width, initial-scale=1'>\n"
-         "<title>exitlab report: %s</title>\n<style>\n",
-         json_text_at(files, "0/name"));
+         "<title>%s</title>\n<style>\n",
+         question);
     fputs((const char *)html_style_sheet, out->stream);
-    emit(out, "</style></head>\n<body><h1>exitlab report</h1>\n");
-    if (json_array_size(files) < 2)
-        return;
-    emit(out, "<nav><a href='#compared'>Comparison</a>");
-    each_item(files, i, file)
-        emit(out, " <a href='#f%zu'>%s</a>", i, json_text_at(file, "name"));
-    emit(out, "</nav>\n");
+    emit(out, "</style></head>\n<body><h1>%s</h1>\n", question);
 }
 
 static void print_origin(struct printer *out, const json_t *document)
@@ -44,7 +39,38 @@ static void print_origin(struct printer *out, const json_t *document)
     if (*json_text_at(document, "version"))
         emit(out, "<p class='soft'>Measured by exitlab %s.</p>", json_text_at(document, "version"));
     emit(out, "</details>\n");
-    print_host(out, host);
+}
+
+/* Returns whether that included the table of all results. */
+static bool print_answer(struct printer *out, const json_t *document, const json_t *groups,
+                         size_t index)
+{
+    const json_t *results = json_at(document, "results");
+    bool swept = false;
+
+    if (has_study(document)) {
+        print_study(out, document, true);
+        return false;
+    }
+    if (!json_array_size(results))
+        emit(out, "<p>This file has no results.</p>\n");
+    html_extremes(out, results);
+    if (json_at(document, "comparisons/0"))
+        html_verdicts(out, document);
+    each_item(groups, i, group) {
+        swept |= is_sweep(group);
+        if (is_sweep(group))
+            html_sweep_chart(out, group);
+        print_heat_map(out, group);
+    }
+    if (json_at(document, "comparisons/0")) {
+        emit(out, "<details><summary>Each point against the first</summary>\n");
+        print_comparisons(out, document);
+        emit(out, "</details>\n");
+    }
+    if (!swept)
+        html_overview(out, results, index);
+    return !swept;
 }
 
 static void print_file(struct printer *out, const json_t *file, size_t index)
@@ -52,43 +78,50 @@ static void print_file(struct printer *out, const json_t *file, size_t index)
     const json_t *document = json_at(file, "document"), *results = json_at(document, "results");
     const json_t *groups = printer_keep(out, results_by_name(document));
 
-    emit(out, "<section id='f%zu'><h2>%s</h2>\n", index, json_text_at(file, "name"));
+    print_host(out, json_at(document, "host"));
+
+    bool listed = print_answer(out, document, groups, index);
+    emit(out, "<h2>Details</h2>\n");
     print_origin(out, document);
-    if (!json_array_size(results))
-        emit(out, "<p>This file has no results.</p>\n");
-    print_study(out, document, true);
-    html_overview(out, results, index);
-    each_item(groups, i, group) {
-        print_heat_map(out, group);
-        if (!has_study(document))
-            html_sweep(out, group);
-    }
-    if (json_at(document, "comparisons/0"))
-        emit_heading(out, true, "Each point against the first");
-    print_comparisons(out, document);
+    emit(out,
+         "<details><summary>Every result, with its distribution, evidence and guest</summary>\n");
+    if (!listed)
+        html_overview(out, results, index);
+    each_item(has_study(document) ? NULL : groups, i, group)
+        html_sweep(out, group);
+    html_cards(out, results, index, json_array_size(results) == 1);
     html_topologies(out, results);
-    html_cards(out, results, index, !has_study(document));
-    emit(out, "</section>\n");
+    emit(out, "</details>\n");
+}
+
+static void print_compared(struct printer *out, const json_t *files, const json_t *compared)
+{
+    emit_list(out, NULL, "warnings", json_at(compared, "warnings"));
+    if (json_at(compared, "comparisons/0"))
+        html_verdicts(out, compared);
+    else
+        emit(out, "<p>The files have no measured result in common.</p>\n");
+    print_comparisons(out, compared);
+    print_mismatches(out, compared);
+    each_item(files, i, file) {
+        emit(out, "<details class='file'><summary>%s</summary>\n", json_text_at(file, "name"));
+        if (has_study(json_at(file, "document")))
+            emit_heading(out, true, json_text_at(file, "document/study/title"));
+        print_file(out, file, i);
+        emit(out, "</details>\n");
+    }
 }
 
 bool write_html(FILE *stream, const json_t *document, const struct style *style)
 {
-    const json_t *files = json_at(document, "files"), *compared = json_at(document, "compared");
     struct printer out = {stream, SYNTAX_HTML};
 
     (void)style;
-    print_head(&out, files);
-    if (compared) {
-        emit(&out, "<section id='compared'><h2>Against %s</h2>\n", json_text_at(files, "0/name"));
-        emit_list(&out, NULL, "warnings", json_at(compared, "warnings"));
-        if (!json_at(compared, "comparisons/0"))
-            emit(&out, "<p>The files have no measured result in common.</p>\n");
-        print_comparisons(&out, compared);
-        print_mismatches(&out, compared);
-        emit(&out, "</section>\n");
-    }
-    each_item(files, i, file)
-        print_file(&out, file, i);
+    print_head(&out, page_question(document).text);
+    if (json_at(document, "compared"))
+        print_compared(&out, json_at(document, "files"), json_at(document, "compared"));
+    else
+        print_file(&out, json_at(document, "files/0"), 0);
     emit(&out, "</body></html>\n");
     return printer_close(&out);
 }

@@ -5,6 +5,7 @@
 #include "bench/report/heat_map.h"
 #include "bench/report/html/distribution.h"
 #include "bench/report/plot.h"
+#include "bench/report/results.h"
 #include "bench/report/timeline.h"
 
 #define MAX_CARDS 200
@@ -41,14 +42,14 @@ static void print_measured(struct printer *out, const json_t *results, size_t fi
     struct column columns[] = {
         {"probe", COLUMN_TEXT},
         {"mode", COLUMN_TEXT, .path = "config/mode"},
-        {"p50", COLUMN_NUMBER, .path = "p50", phrase_time},
-        {"p99", COLUMN_NUMBER, .path = "p99", phrase_time},
+        {"p50", COLUMN_NUMBER, .path = "p50", phrase_duration},
+        {"p99", COLUMN_NUMBER, .path = "p99", phrase_duration},
         {" ", COLUMN_PLOT},
         {"exits/op", COLUMN_NUMBER, .path = "metrics/exits_per_op", phrase_hundredths},
         {"proof", COLUMN_TEXT},
         {"warnings", COLUMN_NUMBER},
     };
-    struct table table = {out, columns, COUNT_OF(columns), .html_row_a_line = true};
+    struct table table = {out, columns, COUNT_OF(columns)};
 
     emit_heading(out, true, "Results");
     for (size_t rows = 0; table_pass(&table); rows = 0) {
@@ -71,7 +72,7 @@ static void print_measured(struct printer *out, const json_t *results, size_t fi
 static void print_unmeasured(struct printer *out, const json_t *results)
 {
     struct column columns[] = {{"probe"}, {"status"}, {"reason", .path = "reason"}};
-    struct table table = {out, columns, COUNT_OF(columns), .html_row_a_line = true};
+    struct table table = {out, columns, COUNT_OF(columns)};
 
     emit_heading(out, true, "Not measured");
     while (table_pass(&table)) {
@@ -207,7 +208,7 @@ static void print_evidence(struct printer *out, const json_t *claims)
         {"expected", COLUMN_NUMBER},
         {"verdict", COLUMN_TEXT},
     };
-    struct table table = {out, columns, COUNT_OF(columns), .html_row_a_line = true};
+    struct table table = {out, columns, COUNT_OF(columns)};
 
     while (json_array_size(claims) && table_pass(&table)) {
         each_item(claims, i, claim) {
@@ -262,8 +263,8 @@ static void print_card(struct printer *out, const json_t *result)
 {
     static const char *const folded[] = {"config", "metrics", "counters"};
 
-    print_summary(out, result);
     emit_list(out, NULL, "warnings", json_at(result, "warnings"));
+    print_program_output(out, result);
     html_distributions(out, result);
     emit(out, "<div class='figures'>");
     print_figures(out, result);
@@ -289,7 +290,10 @@ void html_cards(struct printer *out, const json_t *results, size_t file, bool un
             continue;
         if (cards == 1)
             emit_heading(out, true, "Distributions and evidence");
-        emit(out, "<details class='card' id='f%zur%zu'%s>", file, i, unfolded ? " open" : "");
+        emit(out, "<details class='card'%s>", unfolded ? " open" : "");
+        print_summary(out, result);
+        /* A browser unfolds a card only for a link to something inside it. */
+        emit(out, "<span id='f%zur%zu'></span>", file, i);
         print_card(out, result);
         emit(out, "</details>\n");
     }

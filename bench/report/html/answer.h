@@ -1,0 +1,19 @@
+/* What a page leads with: its question, the conclusion, and a chart that shows it. */
+#pragma once
+
+#include "bench/report/printer.h"
+
+/* `page` is the document of write_html(). */
+struct phrase page_question(const json_t *page);
+
+/* How many comparisons came to each verdict, and which changed. */
+void html_verdicts(struct printer *out, const json_t *report);
+
+/* The fastest and slowest result, and how many have proof or no figure. */
+void html_extremes(struct printer *out, const json_t *results);
+
+/* Whether two or more results of a list are the points of a sweep. */
+bool is_sweep(const json_t *group);
+
+/* A sweep's medians, as lines over the setting that takes the most values. */
+void html_sweep_chart(struct printer *out, const json_t *group);
