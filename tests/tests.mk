@@ -33,6 +33,7 @@ test: test-quick
 
 test-labs:
 	@for lab in svm vmx arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=6.1 || exit; done
+	@for lab in svm arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=newest || exit; done
 	@for lab in arm64-nvhe arm64-gicv2; do $(MAKE) test-lab LAB=$$lab || exit; done
 	@echo "== make run, as on a machine with no KVM"
 	@tests/lab/lab --prepare $(NATIVE_LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
@@ -59,7 +60,7 @@ test-lab:
 	@echo "== $(LAB) lab$(if $(KERNEL), on Linux $(KERNEL))"
 	@tests/lab/lab $(if $(KERNEL),--kernel $(KERNEL)) --prepare $(LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
 	$(MAKE) lab-programs PROGRAMS='exitlab tests/kvm' && \
-	tests/lab/suite '$(or $T,*)' $(LAB_OPTIONS) --timeout $(if $(filter vmx,$(LAB)),600,300) \
+	tests/lab/suite '$(or $T,$(if $(filter svm-numa,$(LAB)),numa*,*))' $(LAB_OPTIONS) --timeout $(if $(filter vmx,$(LAB)),600,300) \
 		--put $(LAB_BUILD)/tests/kvm $(LAB) || [ $$? = $(LAB_UNAVAILABLE) ]
 
 # FILES narrows both targets. Each C file is checked as the build that it belongs to sees it.

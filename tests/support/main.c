@@ -1,4 +1,7 @@
-/* Runs the registered tests: all of them, or those whose names match one of the given globs. */
+/*
+ * Runs the registered tests: all of them, or those whose names match one of the given globs.
+ * TEST_HALF=0 or 1 keeps every other test, so that two machines can share the work.
+ */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -31,6 +34,7 @@ uint64_t test_random(uint64_t *seed, uint64_t bound)
 
 int main(int argc, char **argv)
 {
+    const char *half = getenv("TEST_HALF");
     size_t chosen = 0;
 
     for (size_t i = 0; i < test_count; i++) {
@@ -38,7 +42,7 @@ int main(int argc, char **argv)
 
         for (int pattern = 1; pattern < argc; pattern++)
             wanted |= !fnmatch(argv[pattern], tests[i].name, 0);
-        if (wanted)
+        if (wanted && (!half || i % 2 == (*half == '1')))
             tests[chosen++] = tests[i];
     }
     if (!chosen) {

@@ -24,7 +24,10 @@ take_lock() {
 }
 
 release_lock() {
-	flock --unlock "${lock_fds[$1]}"
+	local name
+	for name; do
+		flock --unlock "${lock_fds[$name]}"
+	done
 }
 
 # cached ENTRY BUILDER [ARGUMENT]...: unless ENTRY exists, has BUILDER fill the folder that it

@@ -106,7 +106,7 @@ await_job() {
 	followers+=($!)
 	watch_console "$DONE_MESSAGE" "$timeout"
 	stop_emulator
-	release_lock machine # a slow reader of the output must not hold up other labs
+	release_lock "$queue" # a slow reader of the output must not hold up other labs
 	wait "${followers[@]}" || true
 	check_outcome "$timeout"
 }

@@ -14,7 +14,7 @@ machine_fetch() {
 	arm64-nvhe) cpu=cortex-a57 ;; # Armv8.0 has no VHE
 	arm64-gicv2) gic=2 ;;
 	esac
-	fetch_qemu qemu-system-aarch64 qemu-system-arm
+	fetch_qemu qemu-system-aarch64
 	QEMU_MACHINE=(-M "virt,virtualization=on,gic-version=$gic" -cpu "$cpu")
 }
 

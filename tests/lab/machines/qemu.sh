@@ -5,15 +5,9 @@ readonly DEFAULT_MEMORY_MIB=1024
 readonly LAB_DISK=/dev/vda LAB_PORTS='/dev/vport0p1 /dev/vport0p2'
 readonly WRITE_STDOUT='cat >/dev/vport0p1' WRITE_STDERR='cat >/dev/vport0p2'
 
-# fetch_qemu PROGRAM PACKAGE...: sets EMULATOR and QEMU_TREE.
-# Labs are unsteady under the release's QEMU: see the limits in docs/labs.md. The backport is only
-# unpacked; the installed qemu-system-arm brings its libraries.
+# fetch_qemu PROGRAM. Labs are unsteady under the release's QEMU: see the limits in docs/labs.md.
 fetch_qemu() {
-	local program=$1 packages=("${@:2}")
-	need_program qemu-system-aarch64 qemu-system-arm
-	fetch "$program" unpack "${packages[@]/%//$SUITE-backports}"
-	QEMU_TREE=$CACHE/packages/$program
-	EMULATOR=$QEMU_TREE/usr/bin/$program
+	fetch_emulator qemu "$1" {qemu-system-{arm,common,data,x86},seabios}/"$LAB_RELEASE-backports"
 }
 
 # start_qemu IMAGE [OPTION]...
@@ -21,7 +15,8 @@ start_qemu() {
 	local image=$1
 	shift
 	ln -sf "$image/initrd" "$RUN/initrd"
-	start_emulator "$EMULATOR" -accel tcg "${QEMU_MACHINE[@]}" -smp "$CPUS" -m "$memory" \
+	start_emulator "${LOADER[@]}" "$EMULATOR" -accel tcg "${QEMU_MACHINE[@]}" \
+		-smp "$CPUS" -m "$memory" -L "$EMULATOR_TREE/usr/share/qemu" -L "$EMULATOR_TREE/usr/share/seabios" \
 		-nodefaults -no-user-config -nic none -display none -no-reboot -serial file:console \
 		-device virtio-serial-pci \
 		-chardev file,id=stdout,path=stdout -device virtserialport,chardev=stdout,nr=1 \

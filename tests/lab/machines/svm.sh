@@ -16,8 +16,18 @@ KERNEL_OPTIONS+=(isolcpus=0)
 
 machine_fetch() {
 	need_program x86_64-linux-gnu-gcc gcc-x86-64-linux-gnu
-	fetch_qemu qemu-system-x86_64 qemu-system-x86 qemu-system-data seabios
-	QEMU_MACHINE=(-M pc -cpu max -L "$QEMU_TREE/usr/share/qemu" -L "$QEMU_TREE/usr/share/seabios")
+	fetch_qemu qemu-system-x86_64
+	QEMU_MACHINE=(-M pc -cpu max)
+	[[ $lab == svm-numa ]] || return 0
+
+	# QEMU's "max" describes no AMD topology, so this is a named model.
+	local node
+	CPUS=sockets=2,cores=2,threads=2
+	QEMU_MACHINE=(-M pc -cpu 'EPYC,+svm,+npt,+x2apic,+tsc-deadline,+topoext')
+	for node in 0 1; do
+		QEMU_MACHINE+=(-object "memory-backend-ram,id=ram$node,size=$((memory / 2))M"
+			-numa "node,nodeid=$node,memdev=ram$node" -numa "cpu,node-id=$node,socket-id=$node")
+	done
 }
 
 # The CPUs are stopped so that memory is written once; with store-global-state off, the resumed

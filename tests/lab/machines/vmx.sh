@@ -8,7 +8,6 @@ MODULES=(ata_piix sd_mod kvm_intel)
 readonly DEFAULT_MEMORY_MIB=512 BOCHS_MAX_MEMORY_MIB=2048
 readonly LAB_DISK=/dev/sda LAB_PORTS='' WRITE_STDOUT=parport1 WRITE_STDERR=parport2
 readonly PARPORT1_ADDRESS=0x378 PARPORT2_ADDRESS=0x278
-readonly BOCHS_ROMS=/usr/share/bochs
 readonly SAVED_BOOT_DISK=hard_drive.0.drive0.image SAVED_JOB_DISK=hard_drive.1.drive0.image
 
 # Start-up work that takes seconds in Bochs and that no test needs.
@@ -27,17 +26,13 @@ readonly KERNEL_OPTIONS=(
 )
 
 machine_fetch() {
-	local file
 	((memory <= BOCHS_MAX_MEMORY_MIB)) || usage_error "vmx has $BOCHS_MAX_MEMORY_MIB MiB at most"
-	need_program bochs-bin bochs
+	[[ $kernel != newest ]] || usage_error "vmx runs Linux 6.1 and 6.12 only"
 	need_program "$BINUTILS-as" binutils-x86-64-linux-gnu
 	need_program cc gcc
 	need_program lz4 lz4
 	need_program zstd zstd
-	for file in BIOS-bochs-latest VGABIOS-lgpl-latest; do
-		[[ -e $BOCHS_ROMS/$file ]] || cannot_start "$file is missing; install bochsbios and vgabios"
-	done
-	EMULATOR=$(command -v bochs-bin)
+	fetch_emulator bochs bochs-bin bochs bochs-term bochsbios vgabios
 }
 
 # A restored Bochs loads only the plug-ins that are named here.
@@ -45,8 +40,8 @@ bochs_configuration() {
 	cat <<-EOF
 		plugin_ctrl: serial=1, unmapped=1, biosdev=1, iodebug=1, extfpuirq=1, parallel=1, gameport=1
 		display_library: term
-		romimage: file=$BOCHS_ROMS/BIOS-bochs-latest, options=fastboot
-		vgaromimage: file=$BOCHS_ROMS/VGABIOS-lgpl-latest
+		romimage: file=roms/BIOS-bochs-latest, options=fastboot
+		vgaromimage: file=roms/VGABIOS-lgpl-latest
 		memory: guest=$memory, host=$memory
 		cpu: model=corei7_haswell_4770, count=2, ips=100000000, reset_on_triple_fault=0
 		clock: sync=none
@@ -65,7 +60,9 @@ bochs_configuration() {
 # start_bochs PRELOAD [OPTION]...: Debian's Bochs starts in its debugger, which must let it run.
 start_bochs() {
 	echo continue >"$RUN/debugger-commands"
-	start_emulator env TERM=dumb LD_PRELOAD="$1" "$EMULATOR" -q -rc debugger-commands "${@:2}"
+	ln -sfn "$EMULATOR_TREE/usr/share/bochs" "$RUN/roms"
+	start_emulator env TERM=dumb LTDL_LIBRARY_PATH="$EMULATOR_TREE/usr/lib/$HOSTTYPE-linux-gnu/bochs/plugins" \
+		"${LOADER[@]}" --preload "$1" "$EMULATOR" -q -rc debugger-commands "${@:2}"
 }
 
 # build_parport FILE ADDRESS
