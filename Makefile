@@ -67,6 +67,10 @@ $(LISTS): FORCE
 	@mkdir -p $(@D); list=$$(for name in $(sort $(basename $(notdir $(LISTED)))); do echo "ENTRY($$name)"; done); \
 	[ -f $@ ] && [ "$$list" = "$$(cat $@)" ] || echo "$$list" >$@
 
+$(LISTS): | $(BUILD)/lists/libc.checked
+$(BUILD)/lists/libc.checked: bench/package/libc.h | $(filter setup,$(MAKECMDGOALS))
+	@mkdir -p $(@D) && $(CC) -E -o $@ $<
+
 $(BUILD)/obj/%.o: %.c | $(LISTS)
 	$(compile)
 
