@@ -60,8 +60,14 @@ static int print_own(const struct code *code, const char *pattern, struct error 
     struct selection selection = {0};
 
     TRY(catalogue_select(&selection, pattern, error));
-    for (size_t i = 0; i < selection.count; i++)
-        TRY(print_probe(code, selection.choices[i].probe->name, error));
+    for (size_t i = 0; i < selection.count; i++) {
+        const struct probe *probe = selection.choices[i].probe;
+
+        if (probe->guest)
+            printf("%s is an ordinary program; it has no payload to show\n\n", probe->name);
+        else
+            TRY(print_probe(code, probe->name, error));
+    }
     return 0;
 }
 

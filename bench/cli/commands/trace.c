@@ -205,6 +205,9 @@ static int run(const struct arguments *arguments, struct error *error)
     TRY(read_selection(arguments, &selection, error));
     if (!arguments->word_count || selection.count != 1)
         return error_input(error, "name one probe, such as ipi.halted; 'exitlab list' shows them");
+    if (view != VIEW_PERFETTO && selection.choices[0].probe->guest)
+        return error_input(error, "%s has no payload to narrate; use --format perfetto",
+                           selection.choices[0].probe->name);
     TRY(settings_check(&settings, &selection, error));
     TRY(output_check(option_value(arguments, "output", NULL), error));
     return trace_selection(arguments, (enum view)view, &selection, &settings, error);
