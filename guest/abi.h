@@ -31,6 +31,7 @@
 #define ABI_MMIO_NULL ABI_DEVICE_BASE /* ignores writes, and reads as ABI_NULL_VALUE */
 #define ABI_MMIO_DOORBELL (ABI_DEVICE_BASE + 0x10)
 #define ABI_MMIO_REQUEST (ABI_DEVICE_BASE + 0x20) /* a write is answered by an interrupt */
+#define ABI_MMIO_ITS (ABI_ARENA_BASE - 0x20000)   /* KVM's own, where a probe creates one */
 #define ABI_NULL_VALUE 0x5a5a5a5aU
 #define ABI_PORT_NULL 0xe0
 #define ABI_PORT_DOORBELL 0xe4
@@ -51,6 +52,7 @@
 #define ABI_BATCH_SAMPLES 1024
 #define ABI_SERIES 3
 #define ABI_REGISTERS 32
+#define ABI_EVENTFD_DATA 0x42 /* what exit.eventfd writes */
 #define ABI_BYSTANDER_PAGES 32
 
 enum abi_call {
@@ -58,6 +60,7 @@ enum abi_call {
     CALL_BATCH_DONE, /* `samples` is ready; returns with a new batch */
     CALL_ASSERTION,  /* `failure` says which; never returns */
     CALL_FAULT,      /* an exception, described in `failure`; never returns */
+    CALL_PROBE,      /* within a sample: the row's on_call() does the host's part */
 };
 
 enum abi_role {
@@ -66,7 +69,8 @@ enum abi_role {
     ROLE_TARGET,
 };
 
-/* Events that the guest counts as evidence, with their names in results. */
+/* Events that the guest counts as evidence, with their names in results. The monitor adds to
+ * host_*. */
 #define ABI_COUNTERS(X)                                                \
     X(COUNTER_INTERRUPTS, "interrupts")                                \
     X(COUNTER_IPIS_SENT, "ipis_sent")                                  \
@@ -86,6 +90,11 @@ enum abi_role {
     X(COUNTER_FLUSHES_MET, "flushes_met")                              \
     X(COUNTER_RETRIES, "retries")                                      \
     X(COUNTER_PUBLISHED_EXITS, "published_exits") /* by the monitor */ \
+    X(COUNTER_IPI_COMMANDS, "ipi_commands")                            \
+    X(COUNTER_EOIS_AVOIDED, "eois_avoided")                            \
+    X(COUNTER_HOST_SIGNALS, "host_eventfd_signals")                    \
+    X(COUNTER_HOST_DIRTY_PAGES, "host_dirty_pages")                    \
+    X(COUNTER_HOST_VMS, "host_vms_booted")                             \
     X(COUNTER_CLOCK_REVERSALS, "clock_reversals")                      \
     X(COUNTER_TRANSLATIONS_CHECKED, "translations_checked")            \
     X(COUNTER_STALE_TRANSLATIONS, "stale_translations")                \

@@ -50,6 +50,17 @@ ABI_ENUM(abi_flaw, ABI_FLAWS);
     X(FORM_NONE, "none") X(FORM_LOCAL, "local") X(FORM_BROADCAST, "broadcast") X(FORM_IPI, "ipi")
 ABI_ENUM(abi_form, ABI_FORMS);
 
+#define ABI_METHODS(X)     \
+    X(METHOD_EACH, "each") \
+    X(METHOD_CLUSTER, "cluster") X(METHOD_SHORTHAND, "shorthand") X(METHOD_HYPERCALL, "hypercall")
+ABI_ENUM(abi_method, ABI_METHODS);
+
+#define ABI_BUSES(X) X(BUS_MMIO, "mmio") X(BUS_PORT, "port")
+ABI_ENUM(abi_bus, ABI_BUSES);
+
+#define ABI_HOST_CALLS(X) X(HOST_UNMAP, "unmap") X(HOST_PROTECT, "protect") X(HOST_AGE, "age")
+ABI_ENUM(abi_host_call, ABI_HOST_CALLS);
+
 #define ABI_APICS(X) X(APIC_AUTO, "auto") X(APIC_XAPIC, "xapic") X(APIC_X2APIC, "x2apic")
 ABI_ENUM(abi_apic, ABI_APICS);
 

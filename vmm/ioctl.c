@@ -2,18 +2,23 @@
 
 #include <sys/ioctl.h>
 
+#include "vmm/clock.h"
+
 int kvm_named_ioctl(const struct kvm *kvm, int fd, unsigned long request, const char *name,
                     uintptr_t argument, struct error *error)
 {
     int result;
 
     do {
+        uint64_t began_ns = kvm->observer.called ? monotonic_ns() : 0;
+
         result = ioctl(fd, request, argument);
         if (result < 0)
             result = error_errno(error, "%s failed", name);
         if (kvm->observer.called)
-            kvm->observer.called(kvm->observer.context,
-                                 &(struct kvm_call){fd, request, name, argument, result});
+            kvm->observer.called(
+                kvm->observer.context,
+                &(struct kvm_call){fd, request, name, argument, result, began_ns, monotonic_ns()});
     } while (result == -EINTR);
     return result;
 }

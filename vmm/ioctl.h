@@ -12,7 +12,8 @@ struct kvm_call {
     unsigned long request;
     const char *name;
     uintptr_t argument;
-    int result; /* a negative errno on failure */
+    int result;                  /* a negative errno on failure */
+    uint64_t began_ns, ended_ns; /* on monotonic_ns() */
 };
 
 struct kvm_observer {

@@ -1,5 +1,6 @@
 #include "vmm/memory.h"
 
+#include <inttypes.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -31,14 +32,30 @@ static unsigned char *map_aligned(uint64_t bytes, uint64_t alignment)
     return start + skipped;
 }
 
+/* The pages are reserved now, so that a lack of them is an error and never a later SIGBUS. */
+static unsigned char *map_hugetlb(uint64_t bytes, uint64_t page_bytes)
+{
+    int size = __builtin_ctzll(page_bytes) << MAP_HUGE_SHIFT;
+    void *start = mmap(NULL, bytes, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_HUGETLB | size, -1, 0);
+
+    return start == MAP_FAILED ? NULL : start;
+}
+
 int memory_map(struct vm *vm, uint64_t base, uint64_t bytes, bool huge, struct error *error)
 {
-    bool high = base >= ABI_ARENA_BASE;
+    bool high = base >= ABI_ARENA_BASE, pooled = huge && vm->config.hugetlb;
     struct region *region = high ? &vm->arena : &vm->ram;
     uint64_t alignment = region_alignment(huge);
 
     bytes = align_up(bytes, alignment);
-    *region = (struct region){base, bytes, map_aligned(bytes, alignment)};
+    *region = (struct region){base, bytes, (pooled ? map_hugetlb : map_aligned)(bytes, alignment)};
+    if (!region->host && pooled)
+        return error_unsupported(
+            error,
+            "needs %" PRIu64
+            " free hugetlbfs pages; raise /sys/kernel/mm/hugepages/hugepages-%llukB/nr_hugepages",
+            bytes / alignment, alignment / KIB);
     if (!region->host)
         return error_errno(error, "cannot map %llu MiB of guest memory", bytes / MIB);
     /* Both are advice. Without the second, a fork would make guest memory copy-on-write. */

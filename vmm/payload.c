@@ -80,6 +80,7 @@ static enum action answer_call(struct vcpu *vcpu)
     case CALL_READY:
         return ACTION_PARK;
     case CALL_BATCH_DONE:
+    case CALL_PROBE:
         return vcpu->vm->hooks.batch_done(vcpu->vm->hooks.context, vcpu);
     default:
         diagnose_call(vcpu);

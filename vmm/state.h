@@ -40,6 +40,7 @@ struct vm_config {
     uint64_t arena_bytes;
     bool large_guest_pages;   /* for the arena */
     bool huge_host_pages;     /* asked for, not promised */
+    bool hugetlb;             /* they come from the host's reserved pool instead, or not at all */
     uint64_t device_delay_ns; /* how long the null device is busy with each access */
     int kick_signal;          /* see kick_signal_install() */
     bool steal_time;          /* KVM keeps its own record of each vCPU in abi_cpu */
@@ -105,7 +106,7 @@ enum action {
 /* How the VM's owner is told of events, on the thread of the vCPU concerned. */
 struct vm_hooks {
     void *context;
-    enum action (*batch_done)(void *context, struct vcpu *vcpu);
+    enum action (*batch_done)(void *context, struct vcpu *vcpu); /* also for CALL_PROBE */
     enum action (*log_full)(void *context, struct vcpu *vcpu);
     void (*resuming)(void *context, struct vcpu *vcpu); /* optional: before it enters the guest */
     /* Optional: calls KVM_RUN in the run loop's place, and returns what the ioctl does. */

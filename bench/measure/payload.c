@@ -102,6 +102,9 @@ static enum action on_batch_done(void *context, struct vcpu *vcpu)
     struct run *run = context;
     uint64_t count = vcpu->shared->count;
 
+    if (vcpu->shared->call == CALL_PROBE && run->job->probe->on_call && count < ABI_BATCH_SAMPLES)
+        return run->job->probe->on_call(run, vcpu, &vcpu->error) < 0 ? ACTION_FAULT
+                                                                     : ACTION_CONTINUE;
     if (count || !run->vcpus[run_role(run, vcpu)].quota)
         return end_batch(run, vcpu, count);
     error_failed(&vcpu->error, EPROTO,

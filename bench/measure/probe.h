@@ -63,14 +63,16 @@ enum path_part {
 
 #define MAX_PARAMETERS 10
 #define MAX_EVIDENCE 10
+#define MAX_SERIES 7
 #define MAX_NEEDS 3
 
 struct probe {
     const char *name;
     const char *meaning;
-    unsigned path;                  /* enum path_part */
-    const char *handler;            /* the functions of Linux that answer its exit, if known */
-    const char *series[ABI_SERIES]; /* names for the ticks of a sample, if it has several */
+    unsigned path;       /* enum path_part */
+    const char *handler; /* the functions of Linux that answer its exit, if known */
+    /* Names for the ticks of a sample, if it has several. on_call() adds those past ABI_SERIES. */
+    const char *series[MAX_SERIES];
     /* Those in parameter.h named senders, target and targets decide which vCPUs take part. */
     const struct parameter *parameters[MAX_PARAMETERS];
     const struct need *needs[MAX_NEEDS];
@@ -97,6 +99,8 @@ struct probe {
     /* For each VM: before the guest starts, and before the VM goes (also if `prepare` failed). */
     int (*prepare)(struct run *run, struct error *error);
     void (*release)(struct run *run);
+    /* Answers CALL_PROBE, on the vCPU's thread. It may write to the sample that is being taken. */
+    int (*on_call)(struct run *run, struct vcpu *vcpu, struct error *error);
     /* After each batch, on the vCPU's thread. */
     int (*after_batch)(struct run *run, struct vcpu *vcpu, struct error *error);
     /* After each run, with the VM stopped: checks the guest's memory, or records metrics. */

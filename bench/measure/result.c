@@ -83,7 +83,7 @@ const char *result_series_name(const struct result *result, size_t series)
 
     if (!result->statistics->series[series].count || clocks_disagree(result, series))
         return NULL;
-    return series < ABI_SERIES ? result->job->probe->series[series] : wake_ups[series];
+    return series < MAX_SERIES ? result->job->probe->series[series] : wake_ups[series];
 }
 
 static void warn_of_runs(struct result *result)

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "bench/measure/metrics.h"
+#include "bench/measure/probe.h"
 #include "bench/stats/histogram.h"
 #include "vmm/vm.h"
 
@@ -10,7 +11,7 @@
 
 /* How the host ended a halt. These follow a probe's own series. */
 enum wake_up {
-    WAKE_POLLED = ABI_SERIES,
+    WAKE_POLLED = MAX_SERIES,
     WAKE_SLEPT,
     WAKE_NOT_WAITING,
     SERIES_COUNT

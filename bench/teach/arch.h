@@ -46,6 +46,9 @@ static inline const char *text_for(const struct named *list, uint64_t number)
 extern const struct named arch_ioctl_reasons[];
 struct phrase arch_ioctl_argument(const struct kvm_call *call);
 
+/* What the exit for the guest's doorbell is called. */
+extern const char arch_doorbell_name[];
+
 /* Where the saved PC stands, relative to the instruction that caused an exit. */
 enum cause {
     CAUSE_AT_PC,

@@ -30,6 +30,8 @@ static const struct named reasons[] = {
      "Reads a property that has no ioctl of its own: on x86 the counter's offset from the host's, "
      "on arm64 a register of the GIC."},
     {KVM_SET_GUEST_DEBUG, "Makes KVM_RUN return after each instruction."},
+    {KVM_GET_DIRTY_LOG, "Copies out a bit for each page that the guest has written."},
+    {KVM_CLEAR_DIRTY_LOG, "Clears those bits, and has KVM notice the next write to their pages."},
     {KVM_SET_GSI_ROUTING, "Says which interrupt, on which vCPU, a line number stands for."},
     {KVM_IRQFD, "Ties an eventfd to an interrupt, or unties it: a write raises it with no ioctl."},
     {KVM_IOEVENTFD,
@@ -118,12 +120,14 @@ static void give_reason_once(struct ioctl_list *list, const struct kvm_call *cal
 static void print_call(struct ioctl_list *list, const struct kvm_call *call)
 {
     if (!list->listed++)
-        fputs("Set-up: each ioctl, with the reason for it when it first comes\n", list->out);
+        fputs("Set-up: each ioctl with its time, and the reason for it when it first comes\n",
+              list->out);
     fprintf(list->out, "  ioctl(%d, %s, ", call->fd, call->name);
     if (call->result < 0)
-        fprintf(list->out, "%#" PRIxPTR ") = -1 (%s)\n", call->argument, strerror(-call->result));
+        fprintf(list->out, "%#" PRIxPTR ") = -1 (%s)", call->argument, strerror(-call->result));
     else
-        fprintf(list->out, "%s) = %d\n", argument_of(call).text, call->result);
+        fprintf(list->out, "%s) = %d", argument_of(call).text, call->result);
+    fprintf(list->out, " <%.1f us>\n", (double)(call->ended_ns - call->began_ns) / NS_PER_US);
     give_reason_once(list, call);
 }
 
@@ -153,5 +157,15 @@ void ioctl_list_end_look(struct ioctl_list *list)
 
 const char *return_name(enum exit_type type)
 {
-    return type == EXIT_CALL ? "doorbell" : exit_type_name(type);
+    static const char *const names[EXIT_TYPES] = {
+        [EXIT_PIO] = "pio (KVM_EXIT_IO)",
+        [EXIT_MMIO] = "mmio (KVM_EXIT_MMIO)",
+        [EXIT_HLT] = "hlt (KVM_EXIT_HLT)",
+        [EXIT_MSR] = "msr (KVM_EXIT_X86_RDMSR or KVM_EXIT_X86_WRMSR)",
+        [EXIT_DEBUG] = "debug (KVM_EXIT_DEBUG)",
+        [EXIT_CALL] = arch_doorbell_name,
+        [EXIT_SIGNAL] = "signal (KVM_EXIT_INTR)",
+    };
+
+    return names[type] ?: exit_type_name(type);
 }

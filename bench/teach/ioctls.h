@@ -20,5 +20,5 @@ void ioctl_list_add(void *context, const struct kvm_call *call);
 void ioctl_list_begin_look(struct ioctl_list *list);
 void ioctl_list_end_look(struct ioctl_list *list);
 
-/* What a return from KVM_RUN is called. */
+/* What a return from KVM_RUN is called, in results and by KVM. */
 const char *return_name(enum exit_type type);

@@ -166,6 +166,7 @@ test_trace_is_text_by_default() {
     expect 0 exitlab trace exit.mmio --samples 2 -o story
     has story 'KVM_SET_USER_MEMORY_REGION, slot=0 guest=0x200000'
     has story 'KVM_CHECK_EXTENSION, KVM_CAP_MAX_VCPUS'
+    has story 'KVM_CREATE_VM, [0-9a-fx]+\) = [0-9]+ <[1-9][0-9]*\.[0-9] us>$'
     has story '== sample 2 ends'
     lacks story '== sample 3'
     refused "leave out --format" trace exit.mmio --step --format perfetto

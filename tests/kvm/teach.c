@@ -47,9 +47,10 @@ TEST(teach_an_exit_is_blamed_on_its_instruction)
     const char *sample = strstr(story, "sample 1 begins");
 
     require(sample, "%s", story);
-    assert_line(sample, "KVM_RUN returns: mmio, payload_exit_mmio+",
+    assert_line(sample, "KVM_RUN returns: mmio (KVM_EXIT_MMIO), payload_exit_mmio+",
                 on_x86(": mov dword ptr [", ": str wzr, ["));
-    assert_line(sample, "KVM_RUN returns: doorbell, ", on_x86(": out 0xe4", ": str wzr, ["));
+    assert_line(sample, on_x86("doorbell (KVM_EXIT_IO), ", "doorbell (KVM_EXIT_MMIO), "),
+                on_x86(": out 0xe4", ": str wzr, ["));
 }
 
 TEST(teach_exits_that_stay_in_the_kernel_are_shown)
@@ -70,7 +71,8 @@ TEST(teach_steps_show_the_region_and_its_registers)
 
     assert_line(steps, on_x86("  cpuid", "  hvc #0"), on_x86(" rax=", " x0=ffffffffffffffff"));
     assert_contains(steps, "-- second timestamp");
-    assert_contains(exitlab("trace exit.mmio --step", 0), "[KVM_RUN returns: mmio]");
+    assert_contains(exitlab("trace exit.mmio --step", 0),
+                    "[KVM_RUN returns: mmio (KVM_EXIT_MMIO)]");
     assert_contains(exitlab("trace exit.eoi --step", 0), "\ntime_end_of_interrupt:\n");
 }
 

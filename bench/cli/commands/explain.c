@@ -1,5 +1,5 @@
 /* exitlab explain: a probe's path, its proof and its settings, all read from its row. */
-#include <string.h>
+#include <fnmatch.h>
 
 #include "bench/cli/measuring.h"
 #include "bench/teach/paths.h"
@@ -19,9 +19,9 @@ static void print_item(const char *term, const char *text)
 
 static const char *counted_by(const char *source)
 {
-    if (!strncmp(source, "guest.", strlen("guest.")))
-        return "the guest";
-    return strncmp(source, "monitor.", strlen("monitor.")) ? "KVM" : "the monitor";
+    if (!fnmatch("@(monitor.|guest.host_)*", source, FNM_EXTMATCH))
+        return "the monitor";
+    return fnmatch("guest.*", source, 0) ? "KVM" : "the guest";
 }
 
 static void print_claim(const struct evidence *claim)

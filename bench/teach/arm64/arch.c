@@ -26,6 +26,8 @@ const char arch_interrupt_story[] =
     "The GIC's virtual CPU interface acknowledges and ends interrupts without an exit. GICv4.1 "
     "also delivers SGIs without one, but sending still traps.";
 
+const char arch_doorbell_name[] = "doorbell (KVM_EXIT_MMIO)";
+
 const struct named arch_ioctl_reasons[] = {
     {KVM_ARM_PREFERRED_TARGET, "Which kind of processor the vCPUs can be: the host's own."},
     {KVM_ARM_VCPU_INIT, "Resets the vCPU as that processor. It cannot run before."},

@@ -27,6 +27,8 @@ const char arch_interrupt_story[] =
     "APICv and AVIC deliver to a running vCPU without an exit; IPI virtualisation and AVIC remove "
     "the sender's exit too.";
 
+const char arch_doorbell_name[] = "doorbell (KVM_EXIT_IO)";
+
 const struct named arch_ioctl_reasons[] = {
     {KVM_GET_SUPPORTED_CPUID, "Which processor features KVM can offer to a guest."},
     {KVM_GET_MSRS, "Some features are listed in MSRs, not in CPUID."},
