@@ -18,17 +18,19 @@ tool_prefix = $(if $(filter $(NATIVE),$1),,$(TRIPLET_$1)-)
 comma := ,
 BUILD ?= build$(if $(filter-out $(NATIVE),$(ARCH)),/$(ARCH))$(if $(SANITIZE),/$(subst $(comma),-,$(SANITIZE)))
 GUEST_IMAGE := $(BUILD)/guest/$(ARCH).elf
+WORKLOAD_PROGRAM := $(BUILD)/guest/workload.elf
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes \
 	-Wno-missing-field-initializers $(if $(WERROR),-Werror)
 DEFINES := -std=gnu11 -D_GNU_SOURCE -DEXITLAB_VERSION='"$(VERSION)"' \
-	-DGUEST_IMAGE='"$(GUEST_IMAGE)"' -I. -Iarch/$(ARCH) -Ibench/include -I$(BUILD)/lists
+	-DGUEST_IMAGE='"$(GUEST_IMAGE)"' -DWORKLOAD_PROGRAM='"$(WORKLOAD_PROGRAM)"' \
+	-I. -Iarch/$(ARCH) -Ibench/include -I$(BUILD)/lists
 HOST_CFLAGS = $(DEFINES) $(WARNINGS) -pthread -fPIC -fvisibility=hidden -ffile-prefix-map=$(CURDIR)=.
 HOST_LDFLAGS = -pthread -Wl,--as-needed
 LIBRARY_LIBS := -ljansson -lfdt -luring -lm
-# Loading these three takes a tenth of a short run, so the command contains those it finds as archives.
+# Loading these takes over a tenth of a short run, so the command contains those it finds as archives.
 prefer_archive = $(if $(filter /%,$(shell $(CC) -print-file-name=lib$1.a)),-l:lib$1.a,-l$1)
-COMMAND_LIBS = $(foreach name,jansson fdt uring,$(call prefer_archive,$(name))) -lm
+COMMAND_LIBS = $(foreach name,jansson fdt uring z zstd,$(call prefer_archive,$(name))) -lm
 
 ifneq ($(ARCH),$(NATIVE))
 CC := $(call tool_prefix,$(ARCH))gcc
@@ -44,7 +46,7 @@ endif
 
 # A folder of bench/ keeps what belongs to one architecture in a subfolder of that name.
 sources_in = $(wildcard $(foreach folder,$1,bench/$(folder)/*.c bench/$(folder)/$(ARCH)/*.c))
-LIBRARY_SOURCES := $(wildcard vmm/*.c arch/$(ARCH)/host/*.c arch/*/topology/*.c) \
+LIBRARY_SOURCES := $(wildcard vmm/*.c vmm/linux/*.c arch/$(ARCH)/host/*.c arch/*/topology/*.c) \
 	$(call sources_in,util host stats measure probes trace result report api)
 COMMAND_SOURCES := $(call sources_in,teach cli cli/* report/html studies studies/*)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
@@ -92,6 +94,16 @@ $(BUILD)/guest/$1.elf: $(call guest_objects,$1) guest/guest.ld
 endef
 $(foreach arch,x86 arm64,$(eval $(call guest_rules,$(arch))))
 $(BUILD)/obj/vmm/image.o: $(GUEST_IMAGE)
+
+# The Linux workloads are one static program, which needs nothing of a guest but its kernel.
+WORKLOAD_OBJECTS := $(patsubst %,$(BUILD)/guest/workload/%.o,$(wildcard guest/linux/*.c))
+$(WORKLOAD_OBJECTS): $(BUILD)/guest/workload/%.o: %
+	$(call quiet,CC) mkdir -p $(@D) && $(call tool_prefix,$(ARCH))gcc -std=gnu11 -D_GNU_SOURCE -O2 \
+		$(WARNINGS) -I. -Iarch/$(ARCH) -MMD -MP -c -o $@ $<
+$(WORKLOAD_PROGRAM): $(WORKLOAD_OBJECTS)
+	$(call quiet,LD) $(call tool_prefix,$(ARCH))gcc -static -s -pthread -Wl,--gc-sections -o $@ $^
+$(BUILD)/obj/bench/measure/workload.o: $(WORKLOAD_PROGRAM)
+
 $(BUILD)/obj/bench/report/html/page.o: bench/report/html/style.css
 
 # Every function of the library, for the command and the tests.
@@ -103,7 +115,7 @@ $(BUILD)/exitlab: $(COMMAND_OBJECTS) $(BUILD)/internal.a
 
 # `make setup run` must install before it builds, whatever -j says.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)
-$(LISTS) $(call guest_objects,x86) $(call guest_objects,arm64): | setup
+$(LISTS) $(call guest_objects,x86) $(call guest_objects,arm64) $(WORKLOAD_OBJECTS): | setup
 endif
 # `make setup run` needs only the compiler and libraries, and the labs if there is no KVM.
 KVM_DEVICE ?= /dev/kvm

@@ -1,0 +1,291 @@
+#include "bench/measure/host_process.h"
+
+#include <poll.h>
+#include <signal.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/socket.h>
+#include <sys/wait.h>
+
+#include "bench/host/placement.h"
+#include "bench/measure/sampling.h"
+#include "bench/measure/workload.h"
+#include "vmm/arch.h"
+#include "vmm/clock.h"
+
+#define CHECK_INTERVAL_MS 50
+#define CALIBRATION_NS (5 * NS_PER_MS)
+#define CALIBRATION_TRIES 16
+
+struct process_run {
+    struct workload workload;
+    struct linux_block *block;
+    pid_t pid; /* also the ID of its process group */
+    int socket;
+    bool started, stopped;
+};
+
+/* What the child inherits or is made from. */
+struct child_files {
+    int program, block, socket;
+};
+
+static int configure(struct job *job, struct error *error)
+{
+    static const char *const for_vms[] = {
+        "kernel",    "append",   "memory",       "halt-poll", "disable-exits", "breakdown", "clock",
+        "host-page", "pv-flush", "pv-spinlocks", "apic",      "gic",           "sgi",       NULL};
+
+    TRY(workload_configure(job, error));
+    workload_ignore(job, for_vms, "with on=host there is no VM");
+    job->settings.breakdown = false;
+    job->settings.clock = CLOCK_GUEST;
+    return 0;
+}
+
+struct reading {
+    uint64_t ticks, ns;
+};
+
+/* Both clocks at one moment: of several tries, the one that was least disturbed. */
+static struct reading read_clocks(void)
+{
+    struct reading best = {0};
+    uint64_t shortest = UINT64_MAX;
+
+    for (int i = 0; i < CALIBRATION_TRIES; i++) {
+        uint64_t before = host_counter(), ns = clock_ns(CLOCK_MONOTONIC_RAW);
+        uint64_t took = host_counter() - before;
+
+        if (took < shortest) {
+            shortest = took;
+            best = (struct reading){before + took / 2, ns};
+        }
+    }
+    return best;
+}
+
+/* Without a VM there is no KVM to ask. */
+static uint64_t measure_counter_hz(void)
+{
+    struct reading first = read_clocks(), last;
+
+    do {
+        nanosleep(&(struct timespec){.tv_nsec = CALIBRATION_NS}, NULL);
+        last = read_clocks();
+    } while (last.ns - first.ns < CALIBRATION_NS);
+    return (uint64_t)((__uint128_t)(last.ticks - first.ticks) * NS_PER_S / (last.ns - first.ns));
+}
+
+static struct process_run *state_of(const struct run *run)
+{
+    return run->guest_state;
+}
+
+static void read_block(const struct run *run, size_t offset, void *into, size_t bytes)
+{
+    memcpy(into, (const char *)state_of(run)->block + offset, bytes);
+}
+
+static void write_block(const struct run *run, size_t offset, const void *from, size_t bytes)
+{
+    memcpy((char *)state_of(run)->block + offset, from, bytes);
+}
+
+/* Time counts in whole checks, so that a pause of this process is not held against the workload. */
+static int await_doorbell(struct run *run, struct error *error)
+{
+    const struct watchdog *watchdog = &run->watchdog;
+    struct pollfd events[] = {{state_of(run)->socket, POLLIN, 0}, {watchdog->cancel_fd, POLLIN, 0}};
+    char byte;
+
+    for (uint64_t quiet_ns = 0; quiet_ns <= watchdog->stall_ns;) {
+        if (watchdog->deadline_ns && monotonic_ns() > watchdog->deadline_ns)
+            return error_failed(error, ETIMEDOUT,
+                                "timed out: the run took longer than --timeout allows");
+
+        int ready = poll(events, COUNT_OF(events), CHECK_INTERVAL_MS);
+        if (ready > 0 && events[1].revents)
+            return error_interrupted(error);
+        if (ready > 0 && read(events[0].fd, &byte, 1) == 1)
+            return 0;
+        if (ready > 0)
+            return error_failed(error, ECHILD,
+                                "the workload's process was killed, perhaps for lack of memory");
+        quiet_ns += ready == 0 ? CHECK_INTERVAL_MS * NS_PER_MS : 0;
+    }
+    return error_failed(error, ETIMEDOUT,
+                        "timed out: the workload made no progress (--timeout sets the limit)");
+}
+
+static void resume(struct run *run)
+{
+    if (state_of(run)->stopped)
+        kill(-state_of(run)->pid, SIGCONT);
+    state_of(run)->stopped = false;
+}
+
+static int exchange(struct run *run, struct error *error)
+{
+    struct process_run *state = state_of(run);
+
+    resume(run);
+    if (state->started)
+        send(state->socket, "", 1, MSG_NOSIGNAL); /* a process that has gone is noticed next */
+    state->started = true;
+    return await_doorbell(run, error);
+}
+
+static int open_files(struct process_run *state, struct child_files *files, struct error *error)
+{
+    struct span program = workload_program();
+    int sockets[2];
+
+    if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
+        return error_errno(error, "cannot make a socket for the workload");
+    state->socket = sockets[0];
+    files->socket = sockets[1];
+    if ((files->program = memfd_create(LINUX_HOST_NAME, MFD_CLOEXEC)) < 0 ||
+        write(files->program, program.start, program.bytes) != (ssize_t)program.bytes ||
+        (files->block = memfd_create("block", MFD_CLOEXEC)) < 0 ||
+        ftruncate(files->block, sizeof(*state->block)))
+        return error_errno(error, "cannot put the workload in memory (check ulimit -f)");
+
+    void *block =
+        mmap(NULL, sizeof(*state->block), PROT_READ | PROT_WRITE, MAP_SHARED, files->block, 0);
+    if (block == MAP_FAILED)
+        return error_errno(error, "cannot map the workload's block");
+    state->block = block;
+    return 0;
+}
+
+/* In a process group of its own, with no signal blocked or ignored. Returns a positive errno. */
+static int spawn(const struct child_files *files, posix_spawn_file_actions_t *actions,
+                 posix_spawnattr_t *attributes, pid_t *pid)
+{
+    char name[] = LINUX_HOST_NAME, path[32], socket[16], block[16];
+    sigset_t none, all;
+    int number;
+
+    snprintf(path, sizeof(path), "/proc/self/fd/%d", files->program);
+    snprintf(socket, sizeof(socket), "%d", files->socket);
+    snprintf(block, sizeof(block), "%d", files->block);
+    sigemptyset(&none);
+    sigfillset(&all);
+    posix_spawnattr_setsigmask(attributes, &none);
+    posix_spawnattr_setsigdefault(attributes, &all);
+    posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
+                                             POSIX_SPAWN_SETSIGDEF);
+    if ((number = posix_spawn_file_actions_adddup2(actions, files->socket, files->socket)) ||
+        (number = posix_spawn_file_actions_adddup2(actions, files->block, files->block)))
+        return number;
+    return posix_spawn(pid, path, actions, attributes, (char *[]){name, socket, block, NULL},
+                       (char *[]){NULL});
+}
+
+static int start_process(struct process_run *state, struct error *error)
+{
+    struct child_files files = {-1, -1, -1};
+    posix_spawn_file_actions_t actions;
+    posix_spawnattr_t attributes;
+    int status = open_files(state, &files, error);
+
+    posix_spawn_file_actions_init(&actions);
+    posix_spawnattr_init(&attributes);
+    if (status == 0 && (errno = spawn(&files, &actions, &attributes, &state->pid)))
+        status =
+            error_errno(error, "cannot start the workload (check ulimit -u and vm.memfd_noexec)");
+    posix_spawnattr_destroy(&attributes);
+    posix_spawn_file_actions_destroy(&actions);
+    close_if_open(files.program);
+    close_if_open(files.block);
+    close_if_open(files.socket);
+    return status;
+}
+
+/* Its threads are pinned as they are in a guest, so without --pin they take the CPUs in turn. */
+static void choose_cpus(const struct run *run, struct linux_setup *setup)
+{
+    const struct job *job = run->job;
+    const struct cpu_list *allowed = &job->host->allowed;
+    const int *pinned = &job->host_cpus[(size_t)run->vm_index * topology_vcpus(&job->vm.topology)];
+
+    for (uint32_t i = 0; i < job->busy; i++) {
+        int cpu = pinned[job->roles[i].vcpu];
+        uint32_t next = (run->vm_index * job->busy + i) % allowed->count;
+
+        setup->cpus[i] = cpu == NOT_PINNED ? allowed->cpus[next] : (uint16_t)cpu;
+    }
+}
+
+static int create(struct run *run, struct error *error)
+{
+    if (run->observers)
+        return error_unsupported(error, "has no vCPU to watch with on=host");
+
+    struct process_run *state = aligned_alloc(_Alignof(struct process_run), sizeof(*state));
+    if (!state)
+        return error_no_memory(error);
+    run->guest_state = memset(state, 0, sizeof(*state));
+    state->socket = -1;
+    state->workload.read = read_block;
+    state->workload.write = write_block;
+    state->workload.exchange = exchange;
+    choose_cpus(run, &state->workload.setup);
+    run->statistics->counter_hz = measure_counter_hz();
+    return start_process(state, error);
+}
+
+static int boot(struct run *run, struct error *error)
+{
+    TRY(workload_greet(run, error));
+    return workload_prepare(run, error);
+}
+
+/* There is no vCPU's thread, so the controlling one takes the batches, and sleeps meanwhile. */
+static int sample(struct run *run, struct error *error)
+{
+    sampling_begins(run);
+    while (workload_request_batch(run)) {
+        TRY(exchange(run, error));
+        TRY(workload_take_batch(run, error));
+    }
+    return run->phase.timed ? 0 : workload_mark_counts(run, error);
+}
+
+/* Should exitlab die meanwhile, the kernel hangs up on the stopped group, which ends it. */
+static void stop(struct run *run)
+{
+    struct process_run *state = state_of(run);
+
+    if (state && state->pid)
+        state->stopped = kill(-state->pid, SIGSTOP) == 0;
+}
+
+static void destroy(struct run *run)
+{
+    struct process_run *state = state_of(run);
+
+    if (!state)
+        return;
+    if (state->pid)
+        kill(-state->pid, SIGKILL);
+    while (state->pid && waitpid(state->pid, NULL, 0) < 0 && errno == EINTR)
+        continue;
+    if (state->block)
+        munmap(state->block, sizeof(*state->block));
+    close_if_open(state->socket);
+    free(state);
+}
+
+const struct guest_kind host_process = {
+    .configure = configure,
+    .create = create,
+    .boot = boot,
+    .wait = sample,
+    .stop = stop,
+    .destroy = destroy,
+};

@@ -1,0 +1,256 @@
+#include "bench/measure/linux_guest.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/measure/sampling.h"
+#include "bench/measure/sysfs.h"
+#include "bench/measure/workload.h"
+#include "vmm/linux/machine.h"
+#include "vmm/threads.h"
+#include "vmm/vm.h"
+
+#define DEFAULT_MEMORY (256 * MIB)
+#define DEFAULT_MEMORY_PER_VCPU (2 * MIB)
+
+/* A boot makes no call until it has ended, and takes longer with every vCPU. */
+#define BOOT_STALLS 2
+#define BOOT_VCPUS_PER_STALL 32
+
+struct linux_run {
+    struct workload workload;
+    struct linux_vm machine;
+    pthread_mutex_t lock; /* a guest can ring on several vCPUs at once */
+    bool sampling;
+    uint32_t ringer; /* the vCPU that rang last, and that will read the next request */
+};
+
+int linux_check_host(const struct host_kind *host, struct error *error)
+{
+    if (host->interprets_kernel_mode)
+        return error_unsupported(error,
+                                 "needs hardware virtualisation: KVM back end %s interprets kernel "
+                                 "code, so no Linux guest is started; --set on=host works here",
+                                 host->backend);
+    if (arch_linux.machine == EM_X86_64 && !host->module)
+        return error_unsupported(error,
+                                 "needs kvm_intel or kvm_amd, and /sys/module shows neither, "
+                                 "so no Linux guest is started; --set on=host works here");
+    return 0;
+}
+
+static struct linux_config config_of(const struct job *job)
+{
+    const char *program = job_text(job, &parameter_program);
+
+    return (struct linux_config){job->settings.kernel, job->settings.append,
+                                 program && *program ? program : NULL, workload_program(),
+                                 job->settings.memory_bytes};
+}
+
+/* Distributions differ in where they keep it. */
+static int find_running_kernel(char *path, size_t size, struct error *error)
+{
+    static const char *const places[][2] = {{"/boot/vmlinuz-", ""},
+                                            {"/boot/Image-", ""},
+                                            {"/lib/modules/", "/vmlinuz"},
+                                            {"/boot/vmlinux-", ""}};
+    struct utsname system;
+
+    if (uname(&system))
+        return error_errno(error, "cannot read the kernel's release");
+    for (size_t i = 0; i < COUNT_OF(places); i++) {
+        snprintf(path, size, "%s%s%s", places[i][0], system.release, places[i][1]);
+        if (access(path, F_OK) == 0)
+            return 0;
+    }
+    *path = '\0';
+    return error_unsupported(
+        error, "needs a kernel, and there is no /boot/vmlinuz-%s; name one with --kernel",
+        system.release);
+}
+
+static int check_files(const struct job *job, struct error *error)
+{
+    const struct linux_config config = config_of(job);
+
+    return linux_check(&config, topology_vcpus(&job->vm.topology), error);
+}
+
+/* A kernel that the user named is bad input on any host. One that we chose is only a skip. */
+static int configure(struct job *job, struct error *error)
+{
+    struct settings *settings = &job->settings;
+
+    TRY(workload_configure(job, error));
+    job->vm.irqchip = IRQCHIP_FULL;
+    if (!settings->memory_bytes)
+        settings->memory_bytes =
+            DEFAULT_MEMORY + topology_vcpus(&job->vm.topology) * DEFAULT_MEMORY_PER_VCPU;
+    if (*settings->kernel) {
+        TRY(check_files(job, error));
+        return linux_check_host(&job->host->kind, error);
+    }
+    TRY(linux_check_host(&job->host->kind, error));
+    TRY(find_running_kernel(settings->kernel, sizeof(settings->kernel), error));
+    if (check_files(job, error) == 0)
+        return 0;
+    error->kind = ERROR_UNSUPPORTED;
+    return error_negative(error_prefix(error, "needs --kernel"));
+}
+
+static struct linux_run *state_of(const struct run *run)
+{
+    return run->guest_state;
+}
+
+static void read_block(const struct run *run, size_t offset, void *into, size_t bytes)
+{
+    linux_read_block(&state_of(run)->machine, offset, into, bytes);
+}
+
+static void write_block(const struct run *run, size_t offset, const void *from, size_t bytes)
+{
+    linux_write_block(&state_of(run)->machine, offset, from, bytes);
+}
+
+/* Linux has no use for some CPUs without the others, so all of them run or none does. */
+static int exchange(struct run *run, struct error *error)
+{
+    vm_resume_until_one_parks(run->vm);
+
+    int status = linux_wait(&state_of(run)->machine, &run->watchdog, error);
+    vm_stop(run->vm);
+    return status;
+}
+
+static enum action end_batch(struct run *run, struct vcpu *vcpu)
+{
+    int count = workload_take_batch(run, &vcpu->error);
+
+    if (count < 0)
+        return ACTION_FAULT;
+    sampling_show_batch(run, vcpu, (size_t)count);
+    return workload_request_batch(run) ? ACTION_CONTINUE : ACTION_PARK;
+}
+
+static enum action on_doorbell(void *context, struct vcpu *vcpu)
+{
+    struct linux_run *state = state_of(context);
+
+    pthread_mutex_lock(&state->lock);
+    enum action action = state->sampling ? end_batch(context, vcpu) : ACTION_PARK;
+    state->sampling = action == ACTION_CONTINUE;
+    state->ringer = vcpu->index;
+    pthread_mutex_unlock(&state->lock);
+    return action;
+}
+
+static enum action on_log_full(void *context, struct vcpu *vcpu)
+{
+    sampling_show_exits(context, vcpu);
+    return ACTION_CONTINUE;
+}
+
+/* In a group the first batch is sized again, once the window has opened. */
+static void on_resuming(void *context, struct vcpu *vcpu)
+{
+    struct linux_run *state = state_of(context);
+
+    pthread_mutex_lock(&state->lock);
+    bool sampling = state->sampling, is_ringer = vcpu->index == state->ringer;
+    pthread_mutex_unlock(&state->lock);
+    if (sampling && sampling_begins(context) && is_ringer)
+        workload_request_batch(context);
+}
+
+static int create(struct run *run, struct error *error)
+{
+    const struct job *job = run->job;
+    const struct vm_hooks hooks = {run, on_doorbell, on_log_full,
+                                   run->barrier ? on_resuming : NULL};
+    const struct linux_config config = config_of(job);
+    struct vm_config vm_config = job->vm;
+
+    TRY(linux_check_host(&job->host->kind, error));
+
+    struct linux_run *state = aligned_alloc(_Alignof(struct linux_run), sizeof(*state));
+    if (!state)
+        return error_no_memory(error);
+    run->guest_state = memset(state, 0, sizeof(*state));
+    pthread_mutex_init(&state->lock, NULL);
+    state->workload.read = read_block;
+    state->workload.write = write_block;
+    state->workload.exchange = exchange;
+    vm_config.host_cpus =
+        &job->host_cpus[(size_t)run->vm_index * topology_vcpus(&job->vm.topology)];
+    TRY(linux_create(&state->machine, &job->host->kvm, &vm_config, &config, &hooks, error));
+    run->vm = state->machine.vm;
+    run->statistics->counter_hz = run->vm->counter_hz;
+    for (uint32_t i = 0; i < run->vm->vcpu_count; i++)
+        run->vm->vcpus[i].shared = &state->workload.batch;
+    for (uint32_t i = 0; i < job->busy; i++)
+        state->workload.setup.cpus[i] = (uint16_t)job->roles[i].vcpu;
+    return sampling_open_logs(run, error);
+}
+
+static int boot(struct run *run, struct error *error)
+{
+    uint64_t stall_ns = run->watchdog.stall_ns;
+
+    run->watchdog.stall_ns *= BOOT_STALLS + run->vm->vcpu_count / BOOT_VCPUS_PER_STALL;
+    if (workload_greet(run, error) < 0)
+        return error->kind == ERROR_FAILED ? error_negative(error_prefix(error, "boot"))
+                                           : error->code;
+    for (uint32_t vcpu = 0; vcpu < run->vm->vcpu_count; vcpu++) {
+        TRY(workload_ask(run, ORDER_DESCRIBE, vcpu, error));
+        TRY(sysfs_check(&run->job->vm.topology, vcpu, &state_of(run)->workload.reply,
+                        arch_linux.shows_clusters, error));
+    }
+    run->watchdog.stall_ns = stall_ns;
+    return workload_prepare(run, error);
+}
+
+static int start(struct run *run, struct error *error)
+{
+    (void)error;
+    state_of(run)->sampling = workload_request_batch(run);
+    if (state_of(run)->sampling)
+        vm_resume_until_one_parks(run->vm);
+    return 0;
+}
+
+/* After a timed phase the snapshot stops the VM, once it has read KVM's counters. */
+static int wait_for_phase(struct run *run, struct error *error)
+{
+    TRY(linux_wait(&state_of(run)->machine, &run->watchdog, error));
+    if (run->phase.timed)
+        return 0;
+    vm_stop(run->vm);
+    return workload_mark_counts(run, error);
+}
+
+static void stop(struct run *run)
+{
+    if (run->vm)
+        vm_stop(run->vm);
+}
+
+static void destroy(struct run *run)
+{
+    sampling_close_logs(run);
+    vm_destroy(run->vm);
+    free(run->guest_state);
+}
+
+const struct guest_kind linux_guest = {
+    .has_vm = true,
+    .configure = configure,
+    .create = create,
+    .boot = boot,
+    .start = start,
+    .wait = wait_for_phase,
+    .stop = stop,
+    .destroy = destroy,
+};

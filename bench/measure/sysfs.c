@@ -1,0 +1,41 @@
+#include "bench/measure/sysfs.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#define LIST_CHARACTERS "0123456789,-"
+
+int sysfs_check(const struct topology *topology, uint32_t vcpu, const struct linux_reply *seen,
+                bool with_clusters, struct error *error)
+{
+    uint32_t cluster = topology->threads * topology->cores, die = cluster * topology->clusters;
+    const struct {
+        const char *name;
+        uint32_t vcpus; /* that share one, and are consecutive; zero to leave it unchecked */
+    } kinds[SHARING_KINDS] = {
+        [SHARES_CORE] = {"core", topology->threads},
+        [SHARES_CLUSTER] = {"cluster", with_clusters && topology->clusters > 1 ? cluster : 0},
+        [SHARES_SOCKET] = {"socket", die * topology->dies},
+        [SHARES_L2] = {"L2 cache", topology->threads},
+        [SHARES_L3] = {"L3 cache", die},
+    };
+
+    for (size_t kind = 0; kind < SHARING_KINDS; kind++) {
+        uint32_t count = kinds[kind].vcpus, first = count ? vcpu / count * count : 0;
+        char wanted[sizeof(seen->sharing[kind])], found[sizeof(wanted)] = "";
+
+        memcpy(found, seen->sharing[kind], sizeof(found) - 1);
+        found[strspn(found, LIST_CHARACTERS)] = '\0';
+        if (count == 1)
+            snprintf(wanted, sizeof(wanted), "%u", first);
+        else
+            snprintf(wanted, sizeof(wanted), "%u-%u", first, first + count - 1);
+        if (count && strcmp(found, wanted) != 0)
+            return error_failed(error, EPROTO,
+                                "Linux does not see the topology that was asked for: the %s of CPU "
+                                "%u has CPUs %s in sysfs, not %s; try another --smp, --append or "
+                                "--kernel",
+                                kinds[kind].name, vcpu, *found ? found : "none", wanted);
+    }
+    return 0;
+}

@@ -1,0 +1,200 @@
+#include "bench/measure/workload.h"
+
+#include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "bench/measure/sampling.h"
+#include "vmm/clock.h"
+
+/* A run must span many of the kernel's ticks, and is cheap beside its boot. */
+#define DEFAULT_TIME_NS (200 * NS_PER_MS)
+#define PROGRAM_STALL_NS (600 * NS_PER_S) /* the user's program is silent until it ends */
+#define AT(member) offsetof(struct linux_block, member)
+
+const struct parameter parameter_on = {"on", "where it runs: in a Linux guest, or on the host",
+                                       CHOICES("guest", "host"), .fallback = "guest"};
+const struct parameter parameter_program = {"program", "the file of a statically linked program",
+                                            PARAMETER_TEXT, ""};
+
+/* The Makefile builds the program first and names its file. */
+EMBED_FILE(workload_file, WORKLOAD_PROGRAM);
+
+/* The linker puts the section headers last. */
+struct span workload_program(void)
+{
+    const Elf64_Ehdr *header = (const void *)workload_file;
+
+    return (struct span){workload_file, header->e_shoff + header->e_shnum * sizeof(Elf64_Shdr)};
+}
+
+int workload_configure(struct job *job, struct error *error)
+{
+    struct settings *settings = &job->settings;
+
+    if (settings->mode == MODE_KERNEL)
+        return error_unsupported(error, "is a program in user mode; leave out --mode kernel");
+    if (settings->clock == CLOCK_MONITOR)
+        return error_unsupported(error, "cannot be timed by the monitor; use --clock guest");
+    if (job->vcpu_state.publisher != VCPU_STATE_OFF)
+        return error_unsupported(error, "leaves the vCPUs' state to Linux; leave out vcpu-state");
+    job->user_roles = SENDERS | TARGETS;
+    if (!settings_given(settings, "time") && settings->time_ns == settings_default().time_ns)
+        settings->time_ns = DEFAULT_TIME_NS;
+    return 0;
+}
+
+void workload_ignore(struct job *job, const char *const *keys, const char *why)
+{
+    for (; *keys; keys++)
+        if (settings_given(&job->settings, *keys))
+            add_warning(&job->warnings, "setting-unused", "%s is not used: %s", *keys, why);
+}
+
+/* Copies a text from the block, without the characters that would steer a terminal. */
+static void read_line(const struct run *run, char *line, size_t size)
+{
+    ((const struct workload *)run->guest_state)->read(run, AT(text), line, size - 1);
+    line[size - 1] = '\0';
+    for (; *line; line++)
+        if ((unsigned char)*line < ' ' || *line == '\177')
+            *line = '?';
+}
+
+static int read_reply(struct run *run, struct error *error)
+{
+    struct workload *workload = run->guest_state;
+    char reason[sizeof(error->message) / 2];
+
+    workload->read(run, AT(reply), &workload->reply, sizeof(workload->reply));
+    if (!workload->reply.failed)
+        return 0;
+    read_line(run, reason, sizeof(reason));
+    return error_failed(error, EIO, "the workload failed: %s", reason);
+}
+
+int workload_greet(struct run *run, struct error *error)
+{
+    TRY(((struct workload *)run->guest_state)->exchange(run, error));
+    return read_reply(run, error);
+}
+
+int workload_ask(struct run *run, enum linux_order order, uint32_t cpu, struct error *error)
+{
+    const struct workload *workload = run->guest_state;
+    const struct linux_request request = {order, cpu};
+
+    workload->write(run, AT(request), &request, sizeof(request));
+    TRY(workload->exchange(run, error));
+    return read_reply(run, error);
+}
+
+int workload_prepare(struct run *run, struct error *error)
+{
+    struct workload *workload = run->guest_state;
+    struct linux_setup *setup = &workload->setup;
+
+    snprintf(setup->workload, sizeof(setup->workload), "%s", run->job->probe->name);
+    setup->counter_hz = run->statistics->counter_hz;
+    setup->cpu_count = run->job->busy;
+    workload->write(run, AT(setup), setup, sizeof(*setup));
+    TRY(workload_ask(run, ORDER_PREPARE, 0, error));
+    read_line(run, workload->release, sizeof(workload->release));
+    if (job_has(run->job, &parameter_program) && !run->job->settings.timeout_ns)
+        run->watchdog.stall_ns = PROGRAM_STALL_NS;
+    return workload_mark_counts(run, error);
+}
+
+/*
+ * A phase begins with the workload stopped, so its first operation would include the time that the
+ * other CPUs take to resume. That one is counted but not recorded. The user's program, which may
+ * be long, runs only when it is timed or a warm-up was asked for.
+ */
+bool workload_request_batch(struct run *run)
+{
+    const struct workload *workload = run->guest_state;
+    const struct job *job = run->job;
+    bool is_program = job_has(job, &parameter_program);
+    struct batch batch = sampling_next_batch(run, 0);
+    const struct linux_request request = {
+        .order = ORDER_SAMPLE,
+        .unrecorded = job->targets && !is_program && !run->vcpus[0].taken,
+        .samples = batch.samples,
+        .ticks = ns_to_ticks(batch.ns, run->statistics->counter_hz),
+        .repeat = max_u64(run->repeat, 1),
+    };
+
+    if (!batch.samples || (is_program && !run->phase.timed && !job->settings.warm_up_ns))
+        return false;
+    workload->write(run, AT(request), &request, sizeof(request));
+    if (request.unrecorded)
+        run->vcpus[0].unsampled = request.repeat;
+    return true;
+}
+
+int workload_take_batch(struct run *run, struct error *error)
+{
+    struct workload *workload = run->guest_state;
+    struct abi_cpu *batch = &workload->batch;
+
+    TRY(read_reply(run, error));
+
+    uint64_t count = workload->reply.count;
+    if (!count)
+        return error_failed(error, EPROTO,
+                            "the workload reported 0 samples, and was asked for more");
+    batch->called_at = workload->reply.called_at;
+    batch->resumed_at = workload->reply.resumed_at;
+    workload->read(run, AT(samples), batch->samples,
+                   min_u64(count, ABI_BATCH_SAMPLES) * sizeof(*batch->samples));
+    TRY(sampling_take(run, 0, batch->samples, count, error));
+    return (int)count;
+}
+
+int workload_mark_counts(struct run *run, struct error *error)
+{
+    struct workload *workload = run->guest_state;
+
+    TRY(workload_ask(run, ORDER_COUNT, 0, error));
+    workload->counted = workload->reply;
+    return 0;
+}
+
+int workload_add_counts(struct run *run, struct error *error)
+{
+    const struct workload *workload = run->guest_state;
+    const struct linux_reply before = workload->counted, *after = &workload->counted;
+
+    TRY(workload_mark_counts(run, error));
+    for (size_t i = 0; i < GUEST_COUNTERS; i++) {
+        uint64_t change = after->counters[i] - before.counters[i];
+
+        /* The kernel's counts of interrupts wrap at 32 bits. */
+        run->statistics->guest[i] =
+            after->counters[i] < before.counters[i] ? (uint32_t)change : change;
+    }
+    if (run->vm)
+        return 0;
+
+    /* With no vCPU threads to ask, the first target stands for all the other tasks. */
+    uint64_t all = after->cpu_ns - before.cpu_ns;
+    uint64_t own = min_u64(after->own_cpu_ns - before.own_cpu_ns, all);
+    run->statistics->vcpus[0].cpu_ns = own;
+    run->statistics->vcpus[run->job->targets ? 1 : 0].cpu_ns += all - own;
+    return 0;
+}
+
+char *workload_text(const struct run *run)
+{
+    const struct workload *workload = run->guest_state;
+    size_t bytes = min_u64(workload->reply.count, LINUX_OUTPUT_BYTES);
+    char *text = calloc(bytes + 1, 1);
+
+    if (text)
+        workload->read(run, AT(text), text, bytes);
+    for (size_t i = 0; text && i < bytes; i++)
+        if (!text[i])
+            text[i] = '?';
+    return text;
+}

@@ -1,0 +1,59 @@
+/* exitlab's side of guest/linux/abi.h: what a Linux guest and a process on the host have in common.
+ */
+#pragma once
+
+#include <sys/utsname.h>
+
+#include "bench/measure/run.h"
+#include "guest/linux/abi.h"
+#include "vmm/linux/kernel.h"
+
+enum workload_place {
+    ON_GUEST,
+    ON_HOST
+};
+extern const struct parameter parameter_on, parameter_program;
+
+/* The first member of run->guest_state, for both kinds. */
+struct workload {
+    /* Set by the kind. The last lets the program run until it has answered the request. */
+    void (*read)(const struct run *run, size_t offset, void *into, size_t bytes);
+    void (*write)(const struct run *run, size_t offset, const void *from, size_t bytes);
+    int (*exchange)(struct run *run, struct error *error);
+
+    struct linux_setup setup; /* the kind fills in the CPUs, and the probe its parameters */
+    struct linux_reply reply, counted; /* the latest, and the latest to ORDER_COUNT */
+    char release[sizeof(((struct utsname *)0)->release)];
+    struct abi_cpu batch; /* the latest samples, where observers look for them */
+};
+
+/* The program's ELF file. */
+struct span workload_program(void);
+
+/* A guest_kind's `configure` begins with this. */
+int workload_configure(struct job *job, struct error *error);
+
+/* Warns of each of these settings that the user gave. The list ends with NULL. */
+void workload_ignore(struct job *job, const char *const *keys, const char *why);
+
+/* Waits for the program to start. */
+int workload_greet(struct run *run, struct error *error);
+/* Any order but ORDER_SAMPLE. It leaves the answer in `reply`. */
+int workload_ask(struct run *run, enum linux_order order, uint32_t cpu, struct error *error);
+/* Starts the workload that `setup` describes. */
+int workload_prepare(struct run *run, struct error *error);
+
+/* Writes the request for the phase's next batch; false if the phase is done. */
+bool workload_request_batch(struct run *run);
+/* Takes the samples of the batch that has been answered, and returns their number. */
+int workload_take_batch(struct run *run, struct error *error);
+
+/*
+ * Reading the kernel's counts takes long, so it is done outside the timed phase: once after each
+ * untimed phase, and again by the second function, which adds the change to the statistics.
+ */
+int workload_mark_counts(struct run *run, struct error *error);
+int workload_add_counts(struct run *run, struct error *error);
+
+/* The text of the latest reply, which the caller frees; NULL if memory ran out. */
+char *workload_text(const struct run *run);

@@ -1,0 +1,401 @@
+/* Workloads of a real kernel, in a Linux guest or on the host. Their code is in guest/linux/. */
+#include <elf.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/wait.h>
+
+#include "bench/measure/host_process.h"
+#include "bench/measure/linux_guest.h"
+#include "bench/measure/workload.h"
+#include "bench/probes/rows.h"
+#include "vmm/arch.h"
+#include "vmm/linux/arch.h"
+#include "vmm/linux/file.h"
+
+#define SWITCHES 2               /* in one round trip */
+#define KERNEL_BYTES (128 * MIB) /* of a guest's memory, which a chain cannot have */
+#define STATUS_KILLED 128        /* plus the signal, as a shell gives it */
+#define UNSTEADY_SHARE 0.25
+
+static const struct parameter host_page = {"host-page", "the host's backing of the guest's memory",
+                                           CHOICES("base", "huge"), .fallback = "huge",
+                                           .variant_of = &parameter_host_page};
+static const struct parameter pv_flush = {"pv-flush",
+                                          "off withholds the paravirtual TLB flush from the guest",
+                                          CHOICES("off", "on"), .fallback = "on"};
+static const struct parameter pv_spinlocks = {
+    "pv-spinlocks", "off withholds the kick that paravirtual spinlocks need", CHOICES("off", "on"),
+    .fallback = "on"};
+static const struct parameter tasks = {
+    "tasks", "where the two run: as the scheduler decides, or forced together or apart",
+    CHOICES_OF(LINUX_PLACEMENTS), .fallback = "scheduler"};
+static const struct parameter unmap = {"unmap", "the call that takes the page away",
+                                       CHOICES_OF(LINUX_UNMAPPINGS), .fallback = "madvise"};
+static const struct parameter yielders = {
+    "yielders", "how many threads take turns", PARAMETER_COUNT, "2", 2, 1024};
+static const struct parameter chain = {"chain",         "the memory that it chases through",
+                                       PARAMETER_BYTES, "32M",
+                                       ABI_PAGE_BYTES,  256 * GIB};
+static const struct parameter loads = {"loads", "loads in one sample", PARAMETER_COUNT, "1024", 1,
+                                       1 << 20};
+static const struct parameter chain_page = {
+    "chain-page", "the pages with which the workload's own kernel maps the chain",
+    CHOICES("base", "huge"), .fallback = "base"};
+static const struct parameter args = {"args", "the program's arguments; quotes keep blanks",
+                                      PARAMETER_TEXT, ""};
+
+static bool in_guest(const struct job *job)
+{
+    return job_value(job, &parameter_on) == ON_GUEST;
+}
+
+static const struct guest_kind *choose_kind(const struct job *job)
+{
+    return in_guest(job) ? &linux_guest : &host_process;
+}
+
+static int withhold(struct job *job, const struct parameter *parameter, unsigned feature,
+                    struct error *error)
+{
+    if (job_value(job, parameter))
+        return 0;
+    job->vm.arch_features |= feature;
+    return feature ? 0
+                   : error_unsupported(error, "KVM has no %s to withhold on this architecture",
+                                       parameter->name);
+}
+
+static int configure(struct job *job, struct error *error)
+{
+    if (!in_guest(job))
+        return 0;
+    job->vm.huge_host_pages = job_value(job, &host_page);
+    TRY(withhold(job, &pv_flush, ARCH_NO_PV_FLUSH, error));
+    return withhold(job, &pv_spinlocks, ARCH_NO_PV_SPINLOCKS, error);
+}
+
+static int write_setup(struct run *run, struct error *error)
+{
+    const struct job *job = run->job;
+    struct linux_setup *setup = &((struct workload *)run->guest_state)->setup;
+
+    (void)error;
+    setup->idle_ns = job_value(job, &parameter_idle);
+    setup->threads = job_value(job, &yielders);
+    setup->chain_bytes = job_value(job, &chain);
+    setup->huge_pages = job_value(job, &chain_page);
+    setup->placement = job_value(job, &tasks);
+    setup->unmapping = job_value(job, &unmap);
+    return 0;
+}
+
+static const struct metric guest_kernel = {"guest_kernel", .type = METRIC_TEXT,
+                                           .section = "config"};
+
+static int finish_run(struct run *run, struct error *error)
+{
+    const struct workload *workload = run->guest_state;
+
+    if (run->vm)
+        metrics_record_text(&run->statistics->metrics, &guest_kernel, workload->release);
+    return workload_add_counts(run, error);
+}
+
+static const struct metric least_together = {"same_cpu_share_min", "share", MERGE_MIN};
+static const struct metric most_together = {"same_cpu_share_max", "share", MERGE_MAX};
+
+static int finish_pipe(struct run *run, struct error *error)
+{
+    TRY(finish_run(run, error));
+
+    double share = statistics_rate(run->statistics, "guest.same_cpu");
+    metrics_record(&run->statistics->metrics, &least_together, share);
+    metrics_record(&run->statistics->metrics, &most_together, share);
+    return 0;
+}
+
+static void warn_of_placement(struct result *result)
+{
+    double least = metrics_value(&result->metrics, &least_together);
+    double most = metrics_value(&result->metrics, &most_together);
+
+    if (most - least > UNSTEADY_SHARE)
+        add_warning(&result->warnings, "placement-unsteady",
+                    "the tasks shared a CPU for %.0f%% of one run and %.0f%% of another, so the "
+                    "figures mix two paths; use --warm-up, or --set tasks=together or apart",
+                    100 * least, 100 * most);
+}
+
+static int configure_pipe(struct job *job, struct error *error)
+{
+    if (job_value(job, &tasks) == TASKS_APART && job->busy < 2)
+        return error_unsupported(error, "needs at least 2 vCPUs for tasks=apart; raise --smp");
+    return configure(job, error);
+}
+
+static int configure_chase(struct job *job, struct error *error)
+{
+    uint64_t bytes = job_value(job, &chain), needed = bytes + bytes / 16 + KERNEL_BYTES;
+
+    job->repeat = job_value(job, &loads);
+    if (in_guest(job) && !settings_given(&job->settings, "memory"))
+        job->settings.memory_bytes = max_u64(job->settings.memory_bytes, align_up(needed, MIB));
+    if (in_guest(job) && needed > job->settings.memory_bytes)
+        return error_input(error, "the chain does not fit the guest; use --memory %zuM or more",
+                           (size_t)divide_up(needed, MIB));
+    return configure(job, error);
+}
+
+static int finish_chase(struct run *run, struct error *error)
+{
+    if (run->vm)
+        TRY(note_host_pages(run, error));
+    return finish_run(run, error);
+}
+
+/* A guest has no loader and no library. The host gets the same file, to do the same work. */
+static bool is_static_program(struct span file)
+{
+    const Elf64_Ehdr *header = (const void *)file.start;
+    Elf64_Phdr segment;
+
+    if (file.bytes < sizeof(*header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
+        header->e_machine != arch_linux.machine || !header->e_phnum ||
+        header->e_phoff > file.bytes ||
+        header->e_phnum > (file.bytes - header->e_phoff) / sizeof(segment))
+        return false;
+    for (size_t i = 0; i < header->e_phnum; i++) {
+        memcpy(&segment, file.start + header->e_phoff + i * sizeof(segment), sizeof(segment));
+        if (segment.p_type == PT_INTERP)
+            return false;
+    }
+    return true;
+}
+
+static int configure_exec(struct job *job, struct error *error)
+{
+    const char *path = job_text(job, &parameter_program);
+    struct span file;
+
+    if (!*path)
+        return error_unsupported(error, "needs a static program to run; add --set program=FILE");
+    TRY(file_map("the program", path, &file, error));
+
+    bool is_static = is_static_program(file);
+    file_unmap(&file);
+    if (!is_static)
+        return error_input(error,
+                           "the program %s is not a static executable for this architecture; link "
+                           "it with -static",
+                           path);
+    job->batch_limit = 1;
+    if (!job->settings.samples && !settings_given(&job->settings, "time"))
+        job->settings.samples = 1;
+    return configure(job, error);
+}
+
+static int prepare_exec(struct run *run, struct error *error)
+{
+    struct linux_setup *setup = &((struct workload *)run->guest_state)->setup;
+
+    snprintf(setup->program, sizeof(setup->program), "%s", job_text(run->job, &parameter_program));
+    snprintf(setup->arguments, sizeof(setup->arguments), "%s", job_text(run->job, &args));
+    return write_setup(run, error);
+}
+
+static const struct metric exit_status = {"exit_status", "status", MERGE_MAX, METRIC_INTEGER};
+static const struct metric output_bytes = {"output_bytes", "bytes", MERGE_MAX, METRIC_INTEGER};
+static const struct metric output = {"output", .type = METRIC_TEXT, .section = ""};
+
+static int finish_exec(struct run *run, struct error *error)
+{
+    const struct linux_reply *reply = &((const struct workload *)run->guest_state)->reply;
+    struct metrics *metrics = &run->statistics->metrics;
+
+    TRY(finish_run(run, error));
+    TRY(workload_ask(run, ORDER_OUTPUT, 0, error));
+
+    int status = (int)reply->status;
+    char *text = workload_text(run);
+    if (!text)
+        return error_no_memory(error);
+    metrics_record(metrics, &exit_status,
+                   WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_KILLED + WTERMSIG(status));
+    metrics_record(metrics, &output_bytes, (double)reply->count);
+    metrics_record_text(metrics, &output, text);
+    free(text);
+    return 0;
+}
+
+static void warn_of_output(struct result *result)
+{
+    if (metrics_value(&result->metrics, &output_bytes) > LINUX_OUTPUT_BYTES)
+        add_warning(&result->warnings, "output-cut",
+                    "only the last %llu KiB of the output are kept", LINUX_OUTPUT_BYTES / KIB);
+}
+
+static bool forced_together(const struct job *job)
+{
+    return job_value(job, &tasks) == TASKS_TOGETHER;
+}
+
+static bool forced_apart(const struct job *job)
+{
+    return job_value(job, &tasks) == TASKS_APART;
+}
+
+static bool polls_when_idle(const struct job *job)
+{
+    return strstr(job->settings.append, "idle=poll") || strstr(job->settings.append, "nohlt");
+}
+
+/* An idle CPU that polls, or waits in MWAIT as the host's mostly do, needs no IPI to wake it. */
+static bool halts_with_exits(const struct job *job)
+{
+    return in_guest(job) && !polls_when_idle(job) &&
+           !(job->vm.disabled_exits & (DISABLE_HLT | DISABLE_MWAIT));
+}
+
+static bool halts_without_exits(const struct job *job)
+{
+    return in_guest(job) && job->vm.disabled_exits & DISABLE_HLT;
+}
+
+static bool apart_with_halts(const struct job *job)
+{
+    return forced_apart(job) && halts_with_exits(job);
+}
+
+static bool flushes_by_ipi(const struct job *job)
+{
+    (void)job;
+    return ARCH_FLUSHES_BY_IPI;
+}
+
+static bool flushes_by_broadcast(const struct job *job)
+{
+    return !flushes_by_ipi(job);
+}
+
+/* Those of the whole workload: the time of the first thread, over all threads' acquisitions. */
+static double acquisitions_per_second(const struct result *result)
+{
+    const struct statistics *statistics = result->statistics;
+    double ns = histogram_mean(&statistics->series[0]) * statistics_ns_per_tick(statistics);
+
+    return statistics_rate(statistics, "guest.lock_acquisitions") * NS_PER_S / ns *
+           result->job->vms;
+}
+
+#define RATE(name, counter)                          \
+    {                                                \
+        name, "count", .source = counter, .scale = 1 \
+    }
+#define COMMON_METRICS                                                                    \
+    RATE("ipis_per_op", "guest.ipis"), RATE("shootdowns_per_op", "guest.tlb_shootdowns"), \
+        RATE("timer_interrupts_per_op", "guest.timer_interrupts"),                        \
+        RATE("switches_per_op", "guest.context_switches"),                                \
+        RATE("halt_exits_per_op", "kvm." ARCH_HALT_EXITS),                                \
+        RATE("polled_per_op", "kvm.halt_successful_poll")
+
+static const struct metric metrics[] = {COMMON_METRICS, {0}};
+static const struct metric pipe_metrics[] = {
+    COMMON_METRICS, {"same_cpu_share", "share", .source = "guest.same_cpu", .scale = 1}, {0}};
+static const struct metric lock_metrics[] = {
+    COMMON_METRICS, {"acquisitions_per_second", "1/s", .derive = acquisitions_per_second}, {0}};
+
+#define WORKLOAD(...)     \
+    .guest = choose_kind, \
+    .parameters = {&parameter_on, &host_page, &pv_flush, &pv_spinlocks, __VA_ARGS__}
+#define PLAIN \
+    .configure = configure, .prepare = write_setup, .after_run = finish_run, .metrics = metrics
+
+#define AT_LEAST(source, count, strength, otherwise, ...)                   \
+    {                                                                       \
+        source, NEARLY *(count), INFINITY, strength, otherwise, __VA_ARGS__ \
+    }
+#define TOO_SOON "some wake-ups came before the halt"
+#define NO_HALT_EXITS                                                        \
+    {                                                                        \
+        "kvm." ARCH_HALT_EXITS, 0, 0, EXPECTED,                              \
+            "this host takes halt exits although it agreed to disable them", \
+            WITH(halts_without_exits, "--disable-exits hlt")                 \
+    }
+#define IDLE_CPU_HALTS                                                             \
+    AT_LEAST("kvm." ARCH_HALT_EXITS, 1, EXPECTED,                                  \
+             TOO_SOON "; raise the idle time (--set idle=1ms)" ARCH_OR_HALTS_STAY, \
+             WITH(halts_with_exits, "a guest that halts")),                        \
+        NO_HALT_EXITS
+
+const struct probe linux_probes[] = {
+    {"linux.pipe", "a token's round trip between two processes, over pipes",
+     WORKLOAD(&parameter_all_targets, &tasks), .migrates = true, .configure = configure_pipe,
+     .prepare = write_setup, .after_run = finish_pipe, .conclude = warn_of_placement,
+     .metrics = pipe_metrics, .path = PATH_MAY_HALT | PATH_IPI,
+     .evidence = {EXACTLY("guest.handovers", SWITCHES, "the token did not make every round trip"),
+                  AT_LEAST("guest.context_switches", SWITCHES, EXPECTED,
+                           "the token often came back before its sender slept"),
+                  EXACTLY("guest.same_cpu", 1, "the tasks were not kept together",
+                          WITH(forced_together, "tasks=together")),
+                  {"guest.same_cpu", 0, 0, EXPECTED, "the tasks shared a host CPU; change --pin",
+                   WITH(forced_apart, "tasks=apart")},
+                  AT_LEAST("guest.ipis", SWITCHES, EXPECTED, TOO_SOON ", and needed no IPI",
+                           WITH(apart_with_halts, "tasks=apart in a guest that halts")),
+                  NO_HALT_EXITS}},
+    {"linux.futex", "from FUTEX_WAKE to the thread that slept on another CPU",
+     WORKLOAD(&parameter_target, &parameter_idle), PLAIN, .two_clocks = 1U << 0,
+     .path = PATH_HALT | PATH_IPI,
+     .evidence =
+         {EXACTLY("guest.handovers", 1, "not every call woke the thread"),
+          AT_LEAST("guest.context_switches", 1, EXPECTED,
+                   "the thread often had not left its CPU; raise the idle time (--set idle=1ms)"),
+          AT_LEAST("guest.ipis", 1, EXPECTED, TOO_SOON ", and needed no IPI",
+                   WITH(halts_with_exits, "a guest that halts")),
+          IDLE_CPU_HALTS}},
+    {"linux.sleep", "how late clock_nanosleep() returns, with no timer slack",
+     WORKLOAD(&parameter_idle), PLAIN, .path = PATH_HALT | PATH_TIMER,
+     .evidence =
+         {AT_LEAST("guest.timer_interrupts", 1, EXPECTED,
+                   "too few of the CPU's own timer interrupts were counted"),
+          AT_LEAST("guest.context_switches", 1, EXPECTED,
+                   "the deadline had often passed already; raise the idle time (--set idle=1ms)"),
+          IDLE_CPU_HALTS}},
+    {"linux.membarrier", "membarrier() with a thread running on each of the other CPUs",
+     WORKLOAD(&parameter_targets), PLAIN, .path = PATH_IPI,
+     .evidence = {AT_LEAST("guest.call_ipis", 1, EXPECTED,
+                           "some threads were not running, and needed no IPI",
+                           .per_target = true)}},
+    {"linux.shootdown", "taking a page away with a thread running on each of the other CPUs",
+     WORKLOAD(&parameter_targets, &unmap), PLAIN,
+     .path = PATH_FLUSH | (ARCH_FLUSHES_BY_IPI ? PATH_IPI : 0),
+     .evidence = {EXACTLY("guest.pages_revoked", 1, "the page was not taken away every time"),
+                  AT_LEAST("guest.tlb_shootdowns", 1, EXPECTED,
+                           "some CPUs were flushed without an IPI: by the paravirtual flush, by "
+                           "INVLPGB, or because their thread was not running",
+                           .per_target = true, WITH(flushes_by_ipi, "flushes by IPI, as on x86")),
+                  {"guest.call_ipis", 0, 1 - NEARLY, EXPECTED,
+                   "IPIs were sent, although the hardware should broadcast the flush",
+                   .per_target = true,
+                   WITH(flushes_by_broadcast, "broadcast flushes, as on arm64")}}},
+    {"linux.yield", "one round of threads that yield to each other on one CPU", WORKLOAD(&yielders),
+     PLAIN, .path = PATH_GUEST,
+     .evidence = {AT_LEAST("guest.context_switches", 2, REQUIRED, "the threads did not switch")}},
+    {"linux.lock", "a system call that takes a kernel spinlock, for which the other CPUs contend",
+     WORKLOAD(&parameter_targets), .configure = configure, .prepare = write_setup,
+     .after_run = finish_run, .metrics = lock_metrics, .path = PATH_SHARED_MEMORY,
+     .evidence = {{"guest.lock_acquisitions", 1, INFINITY, REQUIRED, "the lock was not taken"},
+                  {"guest.handovers", 0.25, INFINITY, EXPECTED,
+                   "the lock was mostly uncontended: the other threads were seldom running"}}},
+    {"linux.chase", "one load in a random chain of pointers, in a process",
+     WORKLOAD(&chain, &loads, &chain_page), .configure = configure_chase, .prepare = write_setup,
+     .after_run = finish_chase, .conclude = warn_of_host_pages, .metrics = metrics,
+     .path = PATH_GUEST, .evidence = {EXACTLY("guest.links_checked", 1, "the chase went astray")}},
+    {"linux.exec", "your own static program, from its start to its end",
+     WORKLOAD(&parameter_all_targets, &parameter_program, &args), .migrates = true,
+     .configure = configure_exec, .prepare = prepare_exec, .after_run = finish_exec,
+     .conclude = warn_of_output, .metrics = metrics, .path = PATH_GUEST | PATH_KERNEL,
+     .evidence = {{"guest.programs_passed", 1, 1, EXPECTED,
+                   "the program failed; see its exit status and its output"}}},
+    {0},
+};

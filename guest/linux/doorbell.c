@@ -1,0 +1,146 @@
+#include "guest/linux/doorbell.h"
+
+#include <fcntl.h>
+#include <signal.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/mount.h>
+#include <sys/stat.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "guest/arch.h"
+
+#define BLOCK_BYTES (LINUX_BLOCK_PIECES * LINUX_PIECE_BYTES)
+#define PAGEMAP_FRAME ((1ULL << 55) - 1)
+#define MEMORY_DEVICES 1 /* their major number */
+#define MINOR_KMSG 11
+
+struct linux_block *block;
+
+static int host_socket = -1;
+static uint64_t devices; /* in a guest, where ABI_DEVICE_BASE is mapped once the block is known */
+
+/* Before there is a doorbell, only the kernel's console leads out of a guest. */
+static void tell_console(const char *message)
+{
+    mknod("/kmsg", S_IFCHR | S_IWUSR, makedev(MEMORY_DEVICES, MINOR_KMSG));
+    dprintf(open("/kmsg", O_WRONLY), "<0>/init %s\n", message);
+    pause(); /* the lines of a panic would push it out of sight */
+}
+
+void fail(const char *format, ...)
+{
+    char message[LINUX_TEXT_BYTES];
+    va_list values;
+
+    va_start(values, format);
+    vsnprintf(message, sizeof(message), format, values);
+    va_end(values);
+    if (block && (devices || host_socket >= 0)) {
+        memcpy(block->text, message, sizeof(message));
+        block->reply.failed = true;
+        doorbell_ring();
+    } else if (host_socket < 0) {
+        tell_console(message);
+    }
+    _exit(EXIT_FAILURE);
+}
+
+static void mount_as(const char *type, const char *folder)
+{
+    mkdir(folder, ACCESSPERMS);
+    if (mount(type, folder, type, 0, NULL))
+        fail("cannot mount %s: %m; use a kernel that has it", type);
+}
+
+static void set_up_system(void)
+{
+    mount_as("proc", "/proc");
+    mount_as("sysfs", "/sys");
+    mount_as("devtmpfs", "/dev");
+    mkdir("/dev/shm", ACCESSPERMS);
+    mkdir("/tmp", ACCESSPERMS);
+
+    int null = open("/dev/null", O_RDWR);
+    for (int fd = 0; fd <= STDERR_FILENO; fd++)
+        check(dup2(null, fd) == fd, "open /dev/null");
+
+    /* Locking keeps a page in memory, and this keeps it in place. Without the file none moves. */
+    int setting = open("/proc/sys/vm/compact_unevictable_allowed", O_WRONLY | O_CLOEXEC);
+    check(setting < 0 || write(setting, "0", 1) == 1, "keep compaction off locked pages");
+}
+
+static uint64_t physical_address(int pagemap, uintptr_t address)
+{
+    uint64_t page = (uint64_t)getpagesize(), entry = 0;
+
+    check(pread(pagemap, &entry, sizeof(entry), (off_t)(address / page * sizeof(entry))) > 0,
+          "read /proc/self/pagemap (CONFIG_PROC_PAGE_MONITOR)");
+    return (entry & PAGEMAP_FRAME) * page + address % page;
+}
+
+/* The block is shared memory, so that a fork does not move it. */
+static void open_in_guest(void)
+{
+    set_up_system();
+
+    void *registers = mmap(NULL, LINUX_PIECE_BYTES, PROT_WRITE, MAP_SHARED,
+                           open("/dev/mem", O_RDWR | O_SYNC | O_CLOEXEC), ABI_DEVICE_BASE);
+    check(registers != MAP_FAILED, "map the doorbell (it needs CONFIG_DEVMEM, and no lockdown)");
+
+    void *memory =
+        mmap(NULL, BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    check(memory != MAP_FAILED && mlock(memory, BLOCK_BYTES) == 0, "lock the block in memory");
+
+    int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    for (uintptr_t offset = 0; offset < BLOCK_BYTES; offset += LINUX_PIECE_BYTES)
+        mmio_write(
+            (uintptr_t)registers + (LINUX_MMIO_PIECE - ABI_DEVICE_BASE),
+            (uint32_t)(physical_address(pagemap, (uintptr_t)memory + offset) / LINUX_PIECE_BYTES));
+    block = memory;
+    devices = (uintptr_t)registers;
+}
+
+static int inherited_descriptor(const char *number)
+{
+    int fd = (int)strtol(number, NULL, 10);
+
+    fcntl(fd, F_SETFD, FD_CLOEXEC);
+    return fd;
+}
+
+static void open_on_host(char **argv)
+{
+    host_socket = inherited_descriptor(argv[1]);
+
+    void *memory = mmap(NULL, sizeof(*block), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_POPULATE,
+                        inherited_descriptor(argv[2]), 0);
+    check(memory != MAP_FAILED, "map the block");
+    block = memory;
+}
+
+void doorbell_open(int argc, char **argv)
+{
+    if (argc == 3 && !strcmp(argv[0], LINUX_HOST_NAME))
+        open_on_host(argv);
+    else if (getpid() == 1)
+        open_in_guest();
+    else
+        exit(EXIT_FAILURE);
+}
+
+void doorbell_ring(void)
+{
+    char byte = 0;
+
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+    if (devices)
+        mmio_write(devices + (LINUX_MMIO_DOORBELL - ABI_DEVICE_BASE), 0);
+    else if (write(host_socket, &byte, 1) != 1 || read(host_socket, &byte, 1) != 1)
+        kill(-getpid(), SIGKILL); /* exitlab has gone, and this group of processes is ours */
+    __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}

@@ -1,0 +1,82 @@
+#include "guest/linux/exec.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <spawn.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+static const char *path;
+static char *words[LINUX_TEXT_BYTES / 2 + 2];
+static posix_spawn_file_actions_t redirections;
+static int output, status;
+
+/* Splits in place at blanks, except between single or double quotes, which are removed. */
+static void split_words(char *text, char **word)
+{
+    for (char *next = text; *(next += strspn(next, " \t"));) {
+        char quote = 0;
+
+        for (*word++ = text; *next && (quote || !strchr(" \t", *next)); next++) {
+            if (*next == quote)
+                quote = 0;
+            else if (!quote && strchr("'\"", *next))
+                quote = *next;
+            else
+                *text++ = *next;
+        }
+        if (quote)
+            fail("args has a %c that is not closed", quote);
+        next += *next != '\0';
+        *text++ = '\0';
+    }
+}
+
+static void prepare_exec(void)
+{
+    run_on(0, setup.cpu_count);
+    path = getpid() == 1 ? "/" LINUX_PROGRAM : setup.program;
+    words[0] = basename(setup.program);
+    split_words(setup.arguments, &words[1]);
+    output = memfd_create("output", MFD_CLOEXEC);
+    check(output >= 0 && posix_spawn_file_actions_init(&redirections) == 0 &&
+              posix_spawn_file_actions_addopen(&redirections, STDIN_FILENO, "/dev/null", O_RDONLY,
+                                               0) == 0 &&
+              posix_spawn_file_actions_adddup2(&redirections, output, STDOUT_FILENO) == 0 &&
+              posix_spawn_file_actions_adddup2(&redirections, output, STDERR_FILENO) == 0,
+          "keep the program's output");
+}
+
+/* Its environment is empty in both places, so that it does the same work. */
+static void run_program(void)
+{
+    pid_t child;
+    int ended;
+
+    errno = posix_spawn(&child, path, &redirections, NULL, words, (char *[]){NULL});
+    check(!errno, "start the program");
+    check(waitpid(child, &ended, 0) == child, "wait for the program");
+    counters[COUNTER_PROGRAMS_PASSED] += ended == 0;
+    status = ended ? ended : status; /* a later success must not hide a failure */
+}
+
+static void sample_exec(struct abi_sample *sample, uint64_t repeat)
+{
+    check(ftruncate(output, 0) == 0 && lseek(output, 0, SEEK_SET) == 0, "empty the output");
+    TIME(sample, repeat, run_program());
+}
+
+void exec_report(void)
+{
+    off_t bytes = lseek(output, 0, SEEK_END);
+    off_t first = bytes > LINUX_OUTPUT_BYTES ? bytes - LINUX_OUTPUT_BYTES : 0;
+
+    check(pread(output, block->text, LINUX_OUTPUT_BYTES, first) >= 0, "read the output");
+    block->reply.count = (uint64_t)bytes;
+    block->reply.status = (uint64_t)status;
+    status = 0;
+}
+
+const struct workload exec_workload = {"linux.exec", prepare_exec, sample_exec};

@@ -1,0 +1,137 @@
+#include "guest/linux/kernel.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+#include "guest/linux/workload.h"
+
+#define MAX_CACHES 8
+#define LIST_BYTES sizeof(block->reply.sharing[0])
+#define NS_PER_US 1000
+
+/* Leaves `text` empty if there is no such file. */
+static void read_cpu_file(uint32_t cpu, const char *folder, const char *name, char *text)
+{
+    char path[128];
+
+    snprintf(path, sizeof(path), "/sys/devices/system/cpu/cpu%u/%s/%s", cpu, folder, name);
+
+    FILE *file = fopen(path, "re");
+    if (!file || !fgets(text, LIST_BYTES, file))
+        *text = '\0';
+    text[strcspn(text, "\n")] = '\0';
+    if (file)
+        fclose(file);
+}
+
+void kernel_describe_cpu(uint32_t cpu, struct linux_reply *reply)
+{
+    read_cpu_file(cpu, "topology", "thread_siblings_list", reply->sharing[SHARES_CORE]);
+    read_cpu_file(cpu, "topology", "cluster_cpus_list", reply->sharing[SHARES_CLUSTER]);
+    read_cpu_file(cpu, "topology", "core_siblings_list", reply->sharing[SHARES_SOCKET]);
+    for (int index = 0; index < MAX_CACHES; index++) {
+        char folder[32], level[LIST_BYTES];
+
+        snprintf(folder, sizeof(folder), "cache/index%d", index);
+        read_cpu_file(cpu, folder, "level", level);
+        if (*level == '2' || *level == '3')
+            read_cpu_file(cpu, folder, "shared_cpu_list",
+                          reply->sharing[*level == '2' ? SHARES_L2 : SHARES_L3]);
+    }
+}
+
+/* The rows have other labels on each architecture, but mostly the same descriptions. */
+static const struct {
+    const char *description;
+    enum abi_counter counter;
+} interrupt_rows[] = {
+    {"Rescheduling interrupts", COUNTER_RESCHEDULE_IPIS},
+    {"Function call interrupts", COUNTER_CALL_IPIS}, /* which include the shootdowns */
+    {"TLB shootdowns", COUNTER_TLB_SHOOTDOWNS},
+    {"Local timer interrupts", COUNTER_TIMER_INTERRUPTS},
+    {"arch_timer", COUNTER_TIMER_INTERRUPTS},
+};
+
+static bool takes_part(unsigned long cpu)
+{
+    for (uint32_t i = 0; i < setup.cpu_count; i++)
+        if (setup.cpus[i] == cpu)
+            return true;
+    return false;
+}
+
+/* `heading` names the column of each CPU that is online. */
+static uint64_t sum_row(const char *heading, char *row)
+{
+    uint64_t sum = 0;
+
+    row += strcspn(row, ":") + 1;
+    while ((heading = strstr(heading, "CPU"))) {
+        uint64_t count = strtoull(row, &row, 10);
+
+        heading += strlen("CPU");
+        sum += takes_part(strtoul(heading, NULL, 10)) ? count : 0;
+    }
+    return sum;
+}
+
+static void count_interrupts(uint64_t *into)
+{
+    FILE *file = fopen("/proc/interrupts", "re");
+    char *heading = NULL, *row = NULL;
+    size_t heading_size = 0, row_size = 0;
+
+    check(file && getline(&heading, &heading_size, file) > 0, "read /proc/interrupts");
+    while (getline(&row, &row_size, file) > 0)
+        for (size_t i = 0; i < sizeof(interrupt_rows) / sizeof(*interrupt_rows); i++)
+            if (strstr(row, interrupt_rows[i].description))
+                into[interrupt_rows[i].counter] += sum_row(heading, row);
+    into[COUNTER_IPIS] = into[COUNTER_RESCHEDULE_IPIS] + into[COUNTER_CALL_IPIS];
+    free(heading);
+    free(row);
+    fclose(file);
+}
+
+static uint64_t timeval_ns(struct timeval time)
+{
+    return (uint64_t)time.tv_sec * NS_PER_S + (uint64_t)time.tv_usec * NS_PER_US;
+}
+
+static void add_usage(int who, struct linux_reply *reply)
+{
+    struct rusage usage;
+
+    check(getrusage(who, &usage) == 0, "read the use of resources");
+    reply->counters[COUNTER_CONTEXT_SWITCHES] += (uint64_t)(usage.ru_nvcsw + usage.ru_nivcsw);
+    reply->cpu_ns += timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
+}
+
+/* getrusage() knows nothing of a child until it has been waited for. */
+static void add_partner(struct linux_reply *reply)
+{
+    char path[32], line[LINUX_TEXT_BYTES];
+    clockid_t clock;
+
+    snprintf(path, sizeof(path), "/proc/%d/status", partner_process);
+
+    FILE *file = fopen(path, "re");
+    check(file && clock_getcpuclockid(partner_process, &clock) == 0, "find the other process");
+    reply->cpu_ns += clock_ns(clock);
+    while (fgets(line, sizeof(line), file))
+        if (strstr(line, "voluntary_ctxt_switches:"))
+            reply->counters[COUNTER_CONTEXT_SWITCHES] +=
+                strtoull(line + strcspn(line, ":") + 1, NULL, 10);
+    fclose(file);
+}
+
+void kernel_count(struct linux_reply *reply)
+{
+    count_interrupts(reply->counters);
+    reply->own_cpu_ns = clock_ns(CLOCK_THREAD_CPUTIME_ID);
+    add_usage(RUSAGE_SELF, reply);
+    add_usage(RUSAGE_CHILDREN, reply);
+    if (partner_process)
+        add_partner(reply);
+}

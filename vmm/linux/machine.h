@@ -1,0 +1,51 @@
+/*
+ * A VM that boots Linux directly, with no firmware. It has RAM, an interrupt controller, a console,
+ * and the doorbell of guest/linux/abi.h, through which /init calls hooks.batch_done.
+ *
+ * The caller must keep it from a back end that interprets kernel code.
+ */
+#pragma once
+
+#include "guest/linux/abi.h"
+#include "vmm/linux/arch.h"
+#include "vmm/linux/console.h"
+#include "vmm/linux/file.h"
+#include "vmm/watchdog.h"
+
+#define LINUX_MAX_MEMORY (256 * GIB)
+
+struct linux_config {
+    const char *kernel;  /* its path */
+    const char *append;  /* more of its command line */
+    const char *program; /* the path of a file that the guest gets as LINUX_PROGRAM, or NULL */
+    struct span init;
+    uint64_t memory_bytes;
+};
+
+struct linux_vm {
+    struct platform platform; /* first, so that a VM's platform leads here */
+    struct vm *vm;
+    struct linux_boot boot;
+    const struct linux_files *files; /* only while the VM is made */
+
+    /* Under vm->lock. */
+    struct console console;
+    size_t piece_count;
+    unsigned char *pieces[LINUX_BLOCK_PIECES]; /* of the block, in guest RAM */
+};
+
+/* Refuses files and sizes that cannot boot, as ERROR_INPUT. It makes no VM. */
+int linux_check(const struct linux_config *config, uint32_t vcpus, struct error *error);
+
+/* Leaves every vCPU parked. `machine` must not move. Nothing is held after a failure. */
+int linux_create(struct linux_vm *machine, const struct kvm *kvm, const struct vm_config *vm_config,
+                 const struct linux_config *config, const struct vm_hooks *hooks,
+                 struct error *error);
+
+/* As vm_wait(), but a panic or a hang is told with the end of the console. */
+int linux_wait(struct linux_vm *machine, struct watchdog *watchdog, struct error *error);
+
+/* Copy part of the block, which exists once /init has rung. The range must lie within it. */
+void linux_read_block(const struct linux_vm *machine, size_t offset, void *into, size_t bytes);
+void linux_write_block(const struct linux_vm *machine, size_t offset, const void *from,
+                       size_t bytes);
