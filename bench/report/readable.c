@@ -7,7 +7,8 @@
 #include "bench/util/phrase.h"
 #include "bench/util/text.h"
 
-#define MAX_HANG 64 /* folded lines keep at least the rest of the width */
+#define MAX_DIGITS 20 /* a longer number is no measurement, and may not fit a double */
+#define MAX_HANG 64   /* folded lines keep at least the rest of the width */
 
 static bool starts_with(const char *text, const char *prefix)
 {
@@ -19,6 +20,8 @@ static const char *skip_number(const char *text)
 {
     const char *end = text + strspn(text, "0123456789");
 
+    if (end - text > MAX_DIGITS)
+        return text;
     return end > text && *end == '.' && isdigit((unsigned char)end[1])
                ? end + 1 + strspn(end + 1, "0123456789")
                : end;

@@ -63,6 +63,17 @@ static void print_metrics(struct printer *out, const json_t *metrics)
              100 * figure_at(metrics, "huge_page_fraction"));
 }
 
+/* The proof is ok whether or not the hardware removed an exit, so the path says which it was. */
+static void print_path(struct printer *out, const json_t *result)
+{
+    const char *path = json_text_at(result, "path");
+    bool notable = json_number_at(result, "guest/interrupts") > 0 ||
+                   !strncmp(path, "virtualised", strlen("virtualised"));
+
+    if (*path && (notable || out->style.verbose))
+        emit(out, "    path: %s\n", path);
+}
+
 static void print_workload(struct printer *out, const json_t *result)
 {
     const json_t *metrics = json_at(result, "metrics");
@@ -128,6 +139,7 @@ void print_result_notes(struct printer *out, const json_t *result)
     bool brief = on_terminal(out) && !out->style.verbose;
 
     print_pair(out, brief ? NULL : json_at(result, "config"));
+    print_path(out, result);
     print_metrics(out, json_at(result, "metrics"));
     print_workload(out, result);
     print_program_output(out, result);

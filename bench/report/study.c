@@ -87,7 +87,7 @@ static void print_table(struct printer *out, const json_t *source)
                           .gap = "  ",
                           .max_width = MAX_WIDTH,
                           .aligned_markdown = true};
-    int decimals[MAX_EXAMINED_COLUMNS];
+    int decimals[MAX_EXAMINED_COLUMNS] = {0};
 
     each_item(rows, i, row)
         table.count = max_u64(table.count, json_array_size(row));

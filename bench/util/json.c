@@ -8,7 +8,9 @@
 
 json_t *json_figure(double value)
 {
-    return isfinite(value) ? json_real(round(value * THOUSANDTHS) / THOUSANDTHS) : json_null();
+    double rounded = round(value * THOUSANDTHS) / THOUSANDTHS;
+
+    return isfinite(value) ? json_real(isfinite(rounded) ? rounded : value) : json_null();
 }
 
 json_t *json_count(uint64_t value)

@@ -150,6 +150,7 @@ test_report_draws_no_false_figure() {
         | .results[2].p50 = 0'
     lacks out 'distribution is not drawn'
     has out 'first 256 of 4096 vCPUs'
+    report_of '.results[0] |= (.runs[0] = 1e308 | .warnings = ["9" * 400 + " ns"])'
 }
 
 test_report_refuses_wrong_types() {

@@ -120,3 +120,12 @@ test_terminal_gets_each_warning_once_beside_a_file() {
     [[ $(grep -c 'time is not used' out) == 1 ]] || fail "$(cat out)"
     holds saved.json 'all(.results[]; any(.warnings[]; test("time is not used")))'
 }
+
+test_terminal_names_a_path_that_the_proof_does_not_tell() {
+    terminal_file '.results[0].path = "virtualised, no exit" | .results[1].path = "1 exit"'
+    on_terminal show in.json
+    has out '^    path: virtualised, no exit$'
+    lacks out '1 exit'
+    on_terminal show in.json -v
+    has out '^    path: 1 exit$'
+}

@@ -264,6 +264,8 @@ static void print_card(struct printer *out, const json_t *result)
     static const char *const folded[] = {"config", "metrics", "counters"};
 
     emit_list(out, NULL, "warnings", json_at(result, "warnings"));
+    if (*json_text_at(result, "path"))
+        emit(out, "<p>Path: %s.</p>\n", json_text_at(result, "path"));
     print_program_output(out, result);
     html_distributions(out, result);
     emit(out, "<div class='figures'>");
