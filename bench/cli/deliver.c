@@ -12,13 +12,30 @@ bool writes_table_to_stdout(const struct arguments *arguments)
            !strcmp(option_value(arguments, "format", "table"), "table");
 }
 
+void warn_of_proofs(const json_t *document)
+{
+    each_item(json_at(document, "results"), i, result) {
+        struct phrase title = result_title(result);
+
+        make_printable(title.text);
+        if (result_ok(result) && proof_of(result) != PROOF_OK)
+            fprintf(stderr,
+                    "exitlab: warning: %s: proof %s; the figures may not be of the probe's path\n",
+                    title.text, result_proof(result));
+    }
+}
+
 int write_results(const struct arguments *arguments, const json_t *document, struct error *error)
 {
     struct style style = {.ticks = option_given(arguments, "ticks"),
                           .verbose = option_given(arguments, "verbose")};
+    const char *path = option_value(arguments, "output", NULL), *format;
 
-    return format_write(option_value(arguments, "format", NULL),
-                        option_value(arguments, "output", NULL), document, style, error);
+    TRY(format_resolve(option_value(arguments, "format", NULL), path, &format, error));
+    TRY(format_write(format, path, document, style, error));
+    if (!strcmp(format, "ministat") || (!strcmp(format, "mail") && !json_at(document, "study")))
+        warn_of_proofs(document);
+    return 0;
 }
 
 /* A table on the terminal already holds these; any other destination would hide them. */

@@ -7,6 +7,9 @@
 
 bool writes_table_to_stdout(const struct arguments *arguments);
 
+/* For the formats that have no place for it: names each result whose proof is not ok. */
+void warn_of_proofs(const json_t *document);
+
 /* Writes a document as --format and -o say. */
 int write_results(const struct arguments *arguments, const json_t *document, struct error *error);
 

@@ -56,6 +56,11 @@ static void print_success(const struct lines *lines)
     print_sample(lines, "", NULL, result_ok(lines->result));
 }
 
+static void print_proven(const struct lines *lines)
+{
+    print_sample(lines, "", NULL, result_ok(lines->result) && proof_of(lines->result) == PROOF_OK);
+}
+
 static void print_summary(const struct lines *lines)
 {
     static const char *const quantiles[][2] = {{"p50", "0.5"}, {"p90", "0.9"}, {"p99", "0.99"}};
@@ -99,6 +104,8 @@ static const struct family families[] = {
     {"probe_info", "gauge", "The result's status and its host.", print_info},
     {"probe_success", "gauge", "1 if the probe was measured; 0 if skipped or failed.",
      print_success},
+    {"probe_proven", "gauge", "1 if the counts show that the figures are of the probe's path.",
+     print_proven},
     {"latency_seconds", "summary", "The time of one operation.", print_summary, "p50"},
     {"latency_min_seconds", "gauge", "The fastest sample.", print_time, "min"},
     {"latency_max_seconds", "gauge", "The slowest sample.", print_time, "max"},
@@ -128,6 +135,17 @@ static void add_label(struct printer *out, json_t *labels, const char *name, str
     out->out_of_memory |= *value.text && !json_put(labels, name, json_string(value.text));
 }
 
+/* What is recorded since the first release must not rename a series that has its default. */
+static bool is_label(const char *key, const char *value)
+{
+    static const char *const defaults[][2] = {{"guest-state", "linux"}, {"split", "on"}};
+
+    for (size_t i = 0; i < COUNT_OF(defaults); i++)
+        if (!strcmp(key, defaults[i][0]) && !strcmp(value, defaults[i][1]))
+            return false;
+    return !is_later_fact(key);
+}
+
 /* Results that would make one series are told apart by `copy`. `seen` groups them by labels. */
 static json_t *labels_for(struct printer *out, json_t *result, json_t *seen)
 {
@@ -136,7 +154,7 @@ static json_t *labels_for(struct printer *out, json_t *result, json_t *seen)
     add_label(out, labels, "probe", phrase_value(json_at(result, "probe")));
     add_label(out, labels, "point", phrase_value(json_at(result, "label")));
     each_member(json_at(result, "config"), key, value)
-        if (!json_is_array(value))
+        if (!json_is_array(value) && is_label(key, phrase_value(value).text))
             add_label(out, labels, label_name(key).text, phrase_value(value));
 
     char *identity = json_dumps(labels, JSON_SORT_KEYS);

@@ -1,5 +1,6 @@
 #include "bench/report/verdicts.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/report/csv.h"
@@ -7,11 +8,17 @@
 
 #define WIDEST_CHANGE 1e6 /* in percent; what lies beyond runs off the axis */
 #define CHANGE_MARGIN 1.05
+#define CSV_FIXED_COLUMNS 4
+
+static bool is(const json_t *object, const char *key, const char *text)
+{
+    return !strcmp(json_text_at(object, key), text);
+}
 
 /* Null stands for a change from zero, which has no finite percentage. */
 static struct phrase percent(const json_t *one, const char *key)
 {
-    if (!json_at(one, key))
+    if (!json_at(one, key) || is(one, "doubt", "missing"))
         return phrase_of("-");
     return isnan(figure_at(one, key)) ? phrase_of("+inf")
                                       : phrase_of("%+.1f%%", figure_at(one, key));
@@ -23,7 +30,7 @@ static const char *verdict_look(const json_t *one)
     static const char *const known[] = {"faster", "slower", "same"};
 
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (!strcmp(json_text_at(one, "verdict"), known[i]))
+        if (is(one, "verdict", known[i]))
             return known[i];
     return "inconclusive";
 }
@@ -58,15 +65,42 @@ static void plot_interval(struct table *table, const json_t *one, const struct a
     emit(out, "</svg>");
 }
 
+static struct phrase spell_exits(double exits)
+{
+    return isnan(exits) ? phrase_of("-") : phrase_of("%.2f", exits);
+}
+
+static spelling *metric_spelling(const json_t *report)
+{
+    return is(report, "metric", "exits") ? spell_exits : phrase_figure;
+}
+
+static const char *unit_of(const json_t *report)
+{
+    return is(report, "metric", "exits") ? "exits" : is(report, "unit", "cycles") ? "cycles" : "ns";
+}
+
+/* As in the table of results. */
+static const char *spell_proof(const json_t *one, const char *key)
+{
+    return is(one, key, "no") ? "NO" : json_text_at(one, key);
+}
+
+static struct phrase row_title(const json_t *report, const json_t *one)
+{
+    const char *title = json_text_at(one, *json_text_at(one, "title") ? "title" : "probe");
+
+    if (json_array_size(json_at(report, "files")) > 2 && !is(report, "design", "boots"))
+        return phrase_of("%s in %s", title, json_text_at(one, "file"));
+    return phrase_of("%s", title);
+}
+
 static void add_row(struct table *table, const json_t *report, const json_t *one,
                     const struct axis *axis)
 {
-    const char *title = json_text_at(one, *json_text_at(one, "title") ? "title" : "probe");
-    double p_value = figure_at(one, "p_adjusted");
-    bool name_file = json_array_size(json_at(report, "files")) > 2;
+    double p_value = figure_at(one, "p_adjusted"), noise = figure_at(one, "noise_pct");
 
-    table_cell(table,
-               name_file ? phrase_of("%s in %s", title, json_text_at(one, "file")).text : title);
+    table_cell(table, row_title(report, one).text);
     table_fields(table, one);
     table_cell(table, percent(one, "change_pct").text);
     table_cell(
@@ -74,6 +108,17 @@ static void add_row(struct table *table, const json_t *report, const json_t *one
         phrase_of("%s to %s", percent(one, "low_pct").text, percent(one, "high_pct").text).text);
     plot_interval(table, one, axis, figure_at(report, "criteria/min_effect_pct"));
     table_cell(table, isnan(p_value) ? "-" : phrase_of("%.2g", p_value).text);
+    table_cell(table, isnan(noise) ? "-" : phrase_of("%.1f%%", noise).text);
+    table_cell(table, json_number_at(one, "boots_needed") > 0
+                          ? phrase_value(json_at(one, "boots_needed")).text
+                          : "-");
+    table_cell(table, phrase_of("%s -> %s", spell_exits(figure_at(one, "exits_before")).text,
+                                spell_exits(figure_at(one, "exits_after")).text)
+                          .text);
+    table_styled(
+        table, json_is_true(json_at(one, "proof_changed")) ? "warned" : NULL,
+        phrase_of("%s -> %s", spell_proof(one, "proof_before"), spell_proof(one, "proof_after"))
+            .text);
     table_styled(table, verdict_look(one), json_text_at(one, "verdict"));
     if (json_number_at(one, "runs_needed") > 0)
         emit(table->out, ": needs %.0f runs a side", json_number_at(one, "runs_needed"));
@@ -82,45 +127,176 @@ static void add_row(struct table *table, const json_t *report, const json_t *one
     table_end_row(table);
 }
 
-void print_comparisons(struct printer *out, const json_t *report)
+static void print_rows(struct printer *out, const json_t *report, const json_t *comparisons)
 {
-    const json_t *comparisons = json_at(report, "comparisons");
     double alpha = figure_at(report, "criteria/alpha");
-    double min_effect = figure_at(report, "criteria/min_effect_pct");
-    struct axis axis = change_axis(comparisons, min_effect);
+    struct axis axis = change_axis(comparisons, figure_at(report, "criteria/min_effect_pct"));
+    bool boots = is(report, "design", "boots"), old = !json_at(comparisons, "0/proof_before");
     struct phrase interval = phrase_of("%g%% interval", 100 * (1 - alpha));
+    struct phrase before = phrase_of("%s %s", boots ? "before" : "first", unit_of(report));
+    struct phrase after = phrase_of("%s %s", boots ? "after" : "this", unit_of(report));
     struct column columns[] = {
-        {"against the first", COLUMN_TEXT},
-        {"first ns", COLUMN_NUMBER, .path = "before", phrase_figure},
-        {"this ns", COLUMN_NUMBER, .path = "after", phrase_figure},
+        {boots ? "probe" : "against the first", COLUMN_TEXT},
+        {before.text, COLUMN_NUMBER, .path = "before", metric_spelling(report)},
+        {after.text, COLUMN_NUMBER, .path = "after", metric_spelling(report)},
         {"change", COLUMN_NUMBER},
         {isnan(alpha) ? "interval" : interval.text, COLUMN_NUMBER},
         {"", COLUMN_PLOT},
         {"Holm p", COLUMN_NUMBER},
+        {"noise", COLUMN_NUMBER, .hidden = !boots},
+        {"needs", COLUMN_NUMBER, .hidden = !boots},
+        {"exits/op", COLUMN_NUMBER, .hidden = old || is(report, "metric", "exits")},
+        {"proof", COLUMN_TEXT, .hidden = old},
         {"verdict", COLUMN_TEXT},
     };
     struct table table = {out, columns, COUNT_OF(columns), .gap = "  ", .html_row_a_line = true};
 
-    if (!json_array_size(comparisons))
-        return;
-    if (out->syntax != SYNTAX_HTML)
-        emit(out, "\n");
     while (table_pass(&table)) {
         each_item(comparisons, i, one)
             add_row(&table, report, one, &axis);
         strip_labels(&table, &axis);
     }
-    if (out->syntax == SYNTAX_HTML)
-        emit(out,
-             "<p class='soft'>From each fresh VM's median. The dot is the change and the bar its "
-             "interval. \"Same\" needs the whole bar in the grey zone (%s either way); "
-             "\"inconclusive\" calls for more runs.</p>\n",
-             phrase_percent(min_effect).text);
-    else
-        emit(out,
-             "\nFrom each fresh VM's median; the change is the median over all pairs of VMs.\n"
-             "\"same\" is within %g%%; \"inconclusive\" calls for more runs.\n",
-             min_effect);
+}
+
+/* Prints the row of the grid that starts with comparison `next`, and returns the next row's. */
+static size_t add_grid_row(struct table *table, const json_t *report, size_t next)
+{
+    const json_t *comparisons = json_at(report, "comparisons");
+    const json_t *first = json_array_get(comparisons, next);
+    size_t start = next;
+
+    table_cell(table, json_text_at(first, "row"));
+    for (size_t column = 0; column + 1 < table->count; column++) {
+        const json_t *one = json_array_get(comparisons, next);
+
+        if (figure_at(first, "column_before") == (double)column) {
+            table_cell(table,
+                       phrase_of("%s %s", metric_spelling(report)(figure_at(first, "before")).text,
+                                 unit_of(report))
+                           .text);
+        } else if (is(one, "row", json_text_at(first, "row")) &&
+                   figure_at(one, "column_after") == (double)column) {
+            table_styled(
+                table, verdict_look(one),
+                phrase_of("%s %s", percent(one, "change_pct").text, json_text_at(one, "verdict"))
+                    .text);
+            next++;
+        } else {
+            table_cell(table, "-");
+        }
+    }
+    table_end_row(table);
+    return max_u64(next, start + 1);
+}
+
+/* `against` has the titles of the columns. */
+static void print_grid(struct printer *out, const json_t *report, const json_t *against)
+{
+    struct column *columns = calloc(json_array_size(against) + 1, sizeof(*columns));
+    struct table table = {out, columns, json_array_size(against) + 1, .gap = "  "};
+
+    out->out_of_memory |= !columns;
+    for (size_t i = 0; columns && i < table.count; i++)
+        columns[i] = (struct column){i ? text_in(against, i - 1) : "each row against its first",
+                                     i ? COLUMN_NUMBER : COLUMN_TEXT};
+    if (out->syntax != SYNTAX_HTML)
+        emit(out, "\n");
+    while (columns && table_pass(&table))
+        for (size_t next = 0; next < json_array_size(json_at(report, "comparisons"));)
+            next = add_grid_row(&table, report, next);
+    free(columns);
+}
+
+struct phrase explain_doubt(const json_t *report, const json_t *one)
+{
+    double boots = figure_at(one, "boots_needed");
+
+    if (is(one, "doubt", "missing"))
+        return phrase_of("a side has no figure for %s", json_text_at(report, "metric"));
+    if (is(one, "doubt", "proof"))
+        return phrase_of("its proof changed, so the figures may be of different paths");
+    if (is(one, "doubt", "exits"))
+        return phrase_of("it takes more exits than it did; see --metric exits");
+    if (is(one, "doubt", "totals"))
+        return phrase_of("a file has only one %s for all its runs; measure again, or give several "
+                         "files a side",
+                         json_text_at(report, "metric"));
+    if (is(one, "doubt", "resolution"))
+        return phrase_of("it is measured in steps of %.1f%%, too coarse for this limit; raise the "
+                         "limit, or use --metric mean, which is not rounded",
+                         figure_at(one, "step_pct"));
+    if (json_at(one, "tool") && !is(report, "design", "boots"))
+        return phrase_of("%s gives one run each time; repeat it into the same file",
+                         json_text_at(one, "tool"));
+    if (is(report, "design", "boots"))
+        return boots > figure_at(one, "boots_before") || boots > figure_at(one, "boots_after")
+                   ? phrase_of("take %.0f boots a side", boots)
+                   : phrase_of("it lies near the limit; more boots narrow the interval");
+    return phrase_of(is(report, "design", "rounds") ? "the rounds ran out; raise --budget"
+                                                    : "take more --runs");
+}
+
+static void print_note(struct printer *out, const char *title, const char *text)
+{
+    emit(out, out->syntax == SYNTAX_HTML ? "<p class='soft'>%s: %s.</p>\n" : "%s: %s.\n", title,
+         text);
+}
+
+static struct phrase describe_method(const json_t *report)
+{
+    const char *metric = json_text_at(report, "metric");
+    const char *figure = is(report, "metric", "exits") ? "exits for each operation"
+                         : is(report, "metric", "cpu") ? "host CPU time for each operation"
+                         : is(report, "metric", "p50") || !*metric ? "median"
+                                                                   : metric;
+    double limit = figure_at(report, "criteria/fail_above_pct");
+
+    if (is(report, "design", "boots"))
+        return phrase_of(
+            "From each file's %s. \"noise\" is the deviation between the boots of a side; "
+            "\"needs\" is the boots a side that find a change of %g%% nine times in ten.",
+            figure, isnan(limit) ? figure_at(report, "criteria/min_effect_pct") : limit);
+    return phrase_of("From each fresh VM's %s; the change is the median over %s.", figure,
+                     is(report, "design", "rounds") ? "the rounds" : "all pairs of VMs");
+}
+
+/* The advice that most rows share is given once, and only if it holds for all that are in doubt. */
+static void print_legend(struct printer *out, const json_t *report, const json_t *comparisons)
+{
+    bool html = out->syntax == SYNTAX_HTML;
+    double min_effect = figure_at(report, "criteria/min_effect_pct");
+    bool more_runs = !is(report, "design", "boots") && !is(report, "design", "rounds");
+
+    each_item(comparisons, i, one)
+        more_runs &= !json_at(one, "doubt") || is(one, "doubt", "noise") ||
+                     is(one, "doubt", "proof") || is(one, "doubt", "exits");
+    emit(out,
+         html ? "<p class='soft'>%s The dot is the change and the bar its interval. " : "\n%s\n",
+         describe_method(report).text);
+    if (!isnan(min_effect))
+        emit(out, "\"same\" is within %g%%%s.", min_effect,
+             more_runs ? "; \"inconclusive\" calls for more runs" : "");
+    emit(out, html ? "</p>\n" : "\n");
+    each_item(comparisons, i, one) {
+        if (json_at(one, "doubt") && !(more_runs && is(one, "doubt", "noise")))
+            print_note(out, row_title(report, one).text, explain_doubt(report, one).text);
+        if (json_at(one, "note"))
+            print_note(out, row_title(report, one).text, json_text_at(one, "note"));
+    }
+}
+
+void print_comparisons(struct printer *out, const json_t *report)
+{
+    const json_t *comparisons = json_at(report, "comparisons");
+
+    if (!json_array_size(comparisons))
+        return;
+    if (out->syntax != SYNTAX_HTML)
+        emit(out, "\n");
+    print_rows(out, report, comparisons);
+    if (json_array_size(json_at(report, "against")))
+        print_grid(out, report, json_at(report, "against"));
+    print_legend(out, report, comparisons);
 }
 
 static struct phrase unmatched_line(const json_t *one)
@@ -165,7 +341,11 @@ void print_mismatches(struct printer *out, const json_t *report)
 
 static bool print_report(struct printer *out, const json_t *report)
 {
-    emit(out, "Files: %s\n", phrase_value(json_at(report, "files")).text);
+    if (json_at(report, "files_before"))
+        emit(out, "Before: %s\nAfter: %s\n", phrase_value(json_at(report, "files_before")).text,
+             phrase_value(json_at(report, "files_after")).text);
+    else
+        emit(out, "Files: %s\n", phrase_value(json_at(report, "files")).text);
     print_comparisons(out, report);
     print_mismatches(out, report);
     print_lines(out, "Warnings", json_at(report, "warnings"), phrase_value);
@@ -182,13 +362,27 @@ bool write_verdicts_markdown(FILE *stream, const json_t *report, const struct st
     return print_report(&(struct printer){stream, SYNTAX_MARKDOWN, *style}, report);
 }
 
+/* Columns that came after the first release follow all of its, so that those keep their places. */
 bool write_verdicts_csv(FILE *stream, const json_t *report, const struct style *style)
 {
-    static const char *const leading[] = {"probe", "change_pct", "p_value", "verdict", NULL};
+    static const char *const released[] = {
+        "probe",   "change_pct", "p_value",    "verdict",     "title",       "file",
+        "label",   "baseline",   "before",     "after",       "runs_before", "runs_after",
+        "low_pct", "high_pct",   "p_adjusted", "runs_needed", "gate",        "reason"};
+    const char *leading[COUNT_OF(released) + 1] = {0};
     struct printer out = {stream, SYNTAX_CSV, *style};
     json_t *rows = printer_keep(&out, json_copy(json_at(report, "comparisons")));
+    size_t count = 0;
 
     out.out_of_memory |= json_array_extend(rows, json_at(report, "unmatched")) < 0;
+    for (size_t k = 0; k < COUNT_OF(released); k++) {
+        bool used = k < CSV_FIXED_COLUMNS;
+
+        each_item(rows, i, row)
+            used |= json_at(row, released[k]) != NULL;
+        if (used)
+            leading[count++] = released[k];
+    }
     print_csv(&out, rows, leading);
     return printer_close(&out);
 }

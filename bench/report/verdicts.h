@@ -2,10 +2,12 @@
 #pragma once
 
 #include "bench/report/printer.h"
-#include "bench/result/compare.h"
 
 /* The table of `comparisons` with its legend. Prints nothing if there are none. */
 void print_comparisons(struct printer *out, const json_t *report);
+
+/* Why one of the comparisons has a `doubt`, and what would remove it. */
+struct phrase explain_doubt(const json_t *report, const json_t *one);
 
 /* What could not be compared, and how the files' settings and hosts differ. */
 void print_mismatches(struct printer *out, const json_t *report);

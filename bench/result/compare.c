@@ -1,105 +1,279 @@
 #include "bench/result/compare.h"
 
+#include <float.h>
 #include <stdlib.h>
-#include <string.h>
 
-#include "bench/host/fingerprint.h"
-#include "bench/result/matching.h"
 #include "bench/stats/histogram.h"
 
 #define BUCKET_WIDTH (1.0 / (1 << HISTOGRAM_OCTAVE_BITS)) /* as a share of the value, at most */
+#define HALF_AN_EXIT 0.5
+#define CLEARLY_MORE 1.25 /* where exits are many, their number wavers by more than half of one */
 
-/* A pair's runs, as the tests take them. */
-struct pair_runs {
-    struct series before, after;
-};
+const json_t *side_result(const struct pair_side *side, size_t boot)
+{
+    if (json_is_array(side->result))
+        return json_array_get(side->result, boot);
+    return boot ? NULL : side->result;
+}
 
 /* Some counters advance by many ticks at a time. */
-static double counter_resolution_ns(const json_t *host)
+double counter_resolution_ns(const json_t *host)
 {
     double hz = json_number_at(host, "counter_hz");
 
     return fmax(hz > 0 ? NS_PER_S / hz : 0, json_number_at(host, "counter_resolution_ns"));
 }
 
-static double run_figure(const json_t *result, enum compare_metric metric, size_t run)
+/* Notes what a side's results say besides the metric. False if one lacks the metric. */
+static bool describe_side(struct result_pair *pair, struct pair_side *side,
+                          enum compare_metric metric)
 {
-    if (metric == COMPARE_TIME_PER_OP)
-        return NS_PER_S /
-               figure_at(json_array_get(json_object_get(result, "crowd"), run), "ops_per_second");
-    return json_number_value(json_array_get(json_object_get(result, "runs"), run));
+    const json_t *result;
+    bool measured = true;
+    size_t boots = 0;
+
+    *side = (struct pair_side){side->result, .median = NAN, .proof = PROOF_OK};
+    for (; (result = side_result(side, boots)); boots++) {
+        enum proof proof = proof_of(result);
+        double total = total_figure(result, metric);
+
+        pair->proof_changed |= proof != proof_of(side_result(&pair->before, 0));
+        side->proof = proof_weaker(side->proof, proof);
+        side->runs += result_run_count(result);
+        side->exits += total_figure(result, COMPARE_EXITS);
+        if (has_run_figures(result, metric))
+            continue;
+        pair->from_totals = true;
+        measured &= metric != COMPARE_P50 && isfinite(total) && total >= 0;
+    }
+    side->exits = boots ? side->exits / (double)boots : NAN;
+    return boots && measured;
 }
 
-/* Leaves `series` empty unless every run has the figure. */
-static int read_side(struct pair_side *side, enum compare_metric metric, struct series *series,
-                     struct error *error)
+static int read_runs(const json_t *result, enum compare_metric metric, bool from_totals,
+                     struct series *series, struct error *error)
 {
-    size_t count = result_run_count(side->result), known = 0;
-    double *values = calloc(count + 1, sizeof(*values));
+    double total = total_figure(result, metric);
+    size_t count = result_run_count(result);
 
+    if (from_totals && isfinite(total) && total >= 0)
+        return series_init(series, &total, 1, error);
+
+    double *values = calloc(count + 1, sizeof(*values));
     if (!values)
         return error_no_memory(error);
-    for (size_t run = 0; run < count; run++) {
-        values[run] = run_figure(side->result, metric, run);
-        known += isfinite(values[run]) != 0;
-    }
+    for (size_t run = 0; run < count; run++)
+        values[run] = run_figure(result, metric, run);
 
-    int status = count && known == count ? series_init(series, values, count, error) : 0;
+    int status = series_init(series, values, count, error);
     free(values);
-    side->runs = series->count;
-    side->median = series->count ? series_median(series) : NAN;
     return status;
 }
 
-static bool is_disproven(const struct pair_side *side)
+static int read_boots(const struct pair_side *side, enum compare_metric metric, bool from_totals,
+                      struct series *series, struct error *error)
 {
-    return !strcmp(result_proof(side->result), "NO");
+    size_t count = json_array_size(side->result);
+    double *medians = calloc(count + 1, sizeof(*medians));
+    int status = medians ? 0 : error_no_memory(error);
+
+    for (size_t boot = 0; medians && status == 0 && boot < count; boot++) {
+        struct series runs = {0};
+
+        status = read_runs(side_result(side, boot), metric, from_totals, &runs, error);
+        medians[boot] = runs.count ? series_median(&runs) : NAN;
+        series_free(&runs);
+    }
+    if (status == 0)
+        status = series_init(series, medians, count, error);
+    free(medians);
+    return status;
 }
 
-/* A sample that is the mean of several operations resolves as many times less than the counter. */
-static double resolution(const struct result_pair *pair, enum compare_metric metric,
-                         const json_t *host)
+static int read_side(struct pair_side *side, const struct standard *standard, bool from_totals,
+                     struct series *series, struct error *error)
 {
-    double repeat = fmin(json_number_at(pair->before.result, "repeat"),
-                         json_number_at(pair->after.result, "repeat"));
+    bool boots = standard->design == DESIGN_BOOTS;
 
-    if (metric == COMPARE_TIME_PER_OP)
+    TRY(boots ? read_boots(side, standard->metric, from_totals, series, error)
+              : read_runs(side->result, standard->metric, from_totals, series, error));
+    side->median = boots ? series_mean(series) : series_median(series);
+    return 0;
+}
+
+/* The nth run of each side is from the nth round. */
+static int test_by_round(struct result_pair *pair, const struct standard *standard, double offset,
+                         struct error *error)
+{
+    size_t rounds = min_u64(pair->before.runs, pair->after.runs);
+    double *values = calloc(rounds + 1, sizeof(*values));
+    struct series ratios;
+
+    if (!values)
+        return error_no_memory(error);
+    for (size_t round = 0; round < rounds; round++) {
+        double before = run_figure(pair->before.result, standard->metric, round) + offset;
+        double after = run_figure(pair->after.result, standard->metric, round) + offset;
+
+        values[round] = after == before ? 1 : fmin(after / before, DBL_MAX);
+    }
+
+    int status = series_init(&ratios, values, rounds, error);
+    if (status == 0)
+        pair->comparison = test_rounds(&ratios, standard->alpha);
+    series_free(&ratios);
+    free(values);
+    return status;
+}
+
+static int test_pair(struct result_pair *pair, const struct standard *standard,
+                     struct series *before, struct series *after, struct error *error)
+{
+    TRY(read_side(&pair->before, standard, pair->from_totals, before, error));
+    TRY(read_side(&pair->after, standard, pair->from_totals, after, error));
+
+    /* Below one exit, a change is taken as a share of one: stray interrupts are not +100%. */
+    double offset = standard->metric == COMPARE_EXITS ? fmax(0, 1 - pair->before.median) : 0;
+    series_shift(before, offset);
+    series_shift(after, offset);
+
+    if (standard->design == DESIGN_ROUNDS && !pair->from_totals)
+        return test_by_round(pair, standard, offset, error);
+    if (standard->design != DESIGN_BOOTS)
+        return test_runs(before, after, standard->alpha, &pair->comparison, error);
+    pair->comparison = test_boots(before, after, standard->alpha);
+    return 0;
+}
+
+static int measure_pair(struct result_pair *pair, const struct standard *standard,
+                        struct error *error)
+{
+    struct series before = {0}, after = {0};
+
+    *pair = (struct result_pair){
+        pair->before, pair->after, .p_adjusted = NAN, .doubt = DOUBT_MISSING,
+        .comparison = {standard->design, {NAN, NAN, NAN}, .p_value = NAN, .noise = NAN}};
+
+    bool has_before = describe_side(pair, &pair->before, standard->metric);
+    bool has_after = describe_side(pair, &pair->after, standard->metric);
+    int status = 0;
+
+    if (has_before && has_after) {
+        bool disproven = proof_weaker(pair->before.proof, pair->after.proof) == PROOF_NO;
+
+        pair->status = disproven ? PAIR_DISPROVEN : PAIR_JUDGED;
+        pair->doubt = DOUBT_NONE;
+        status = test_pair(pair, standard, &before, &after, error);
+    } else if (has_before || has_after) {
+        status =
+            read_side(has_before ? &pair->before : &pair->after, standard, false, &before, error);
+    }
+    series_free(&before);
+    series_free(&after);
+    return status;
+}
+
+/*
+ * Only a percentile is rounded: to a histogram's bucket, and to the counter's step. A sample that
+ * is the mean of several operations resolves as many times less.
+ */
+static double step_percent(const struct result_pair *pair, enum compare_metric metric,
+                           const json_t *host)
+{
+    double repeat = fmin(json_number_at(side_result(&pair->before, 0), "repeat"),
+                         json_number_at(side_result(&pair->after, 0), "repeat"));
+    double step =
+        fmax(counter_resolution_ns(host) / fmax(repeat, 1), BUCKET_WIDTH * pair->before.median);
+
+    if ((metric != COMPARE_P50 && metric != COMPARE_P99) || step == 0)
         return 0;
-    return fmax(counter_resolution_ns(host) / fmax(repeat, 1), BUCKET_WIDTH * pair->before.median);
+    return 100 * step / pair->before.median;
+}
+
+static bool has_more_exits(double before, double after)
+{
+    return after >= before + HALF_AN_EXIT && after >= before * CLEARLY_MORE;
+}
+
+/*
+ * Exits are counted, not timed, and hardly drift. So a clear change in them holds where runs are
+ * too few for a test, and a total is all that is needed of a file that has nothing else.
+ */
+static void decide_by_count(struct result_pair *pair, double min_effect, double limit)
+{
+    struct comparison *found = &pair->comparison;
+    double change = found->change.estimate;
+    bool more = has_more_exits(pair->before.median, pair->after.median);
+
+    if (more && change > min_effect)
+        found->verdict = VERDICT_SLOWER;
+    else if (has_more_exits(pair->after.median, pair->before.median) && -change > min_effect)
+        found->verdict = VERDICT_FASTER;
+    else if (pair->from_totals && fabs(change) <= min_effect)
+        found->verdict = VERDICT_SAME;
+    if (more && change > limit)
+        pair->gate = GATE_FAIL;
+    else if (pair->from_totals && change <= limit)
+        pair->gate = GATE_PASS;
+    if (found->verdict != VERDICT_INCONCLUSIVE)
+        found->runs_needed = 0;
+}
+
+static enum doubt find_doubt(const struct result_pair *pair, double limit)
+{
+    if (pair->from_totals && pair->comparison.design != DESIGN_BOOTS)
+        return DOUBT_TOTALS;
+    return more_runs_can_help(&pair->comparison, limit) ? DOUBT_NOISE : DOUBT_RESOLUTION;
+}
+
+static void decide_pair(struct result_pair *pair, const struct standard *standard,
+                        struct criteria criteria)
+{
+    struct comparison *found = &pair->comparison;
+    bool gated = !isnan(standard->fail_above), exits = standard->metric == COMPARE_EXITS;
+
+    /* By default, one more exit is a change however many there were. */
+    if (exits && criteria.min_effect == DEFAULT_MIN_EFFECT)
+        criteria.min_effect = fmin(criteria.min_effect, 100 * HALF_AN_EXIT / pair->before.median);
+
+    double limit = gated ? standard->fail_above : criteria.min_effect;
+    decide(found, &criteria);
+    pair->gate = gate_check(found, standard->fail_above);
+    pair->boots_needed = boots_needed(found, &criteria, limit);
+    if (exits && found->runs_needed)
+        decide_by_count(pair, criteria.min_effect, standard->fail_above);
+
+    if (gated && pair->gate != GATE_FAIL && pair->proof_changed)
+        pair->doubt = DOUBT_PROOF;
+    else if (pair->gate == GATE_PASS && !exits &&
+             has_more_exits(pair->before.exits, pair->after.exits))
+        pair->doubt = DOUBT_EXITS;
+    else if (gated ? pair->gate == GATE_UNDECIDED : found->verdict == VERDICT_INCONCLUSIVE)
+        pair->doubt = find_doubt(pair, limit);
+    if (pair->doubt)
+        pair->gate = GATE_UNDECIDED;
 }
 
 static int judge_family(struct result_pair *pairs, size_t count, const struct standard *standard,
-                        const json_t *host, struct pair_runs *runs, double *p_values,
-                        struct error *error)
+                        const json_t *host, double *p_values, struct error *error)
 {
     size_t measured = 0;
 
     for (size_t i = 0; i < count; i++) {
-        struct result_pair *pair = &pairs[i];
-
-        *pair = (struct result_pair){pair->before, pair->after, .p_adjusted = NAN,
-                                     .comparison = {.change = {NAN, NAN, NAN}, .p_value = NAN}};
-        TRY(read_side(&pair->before, standard->metric, &runs[i].before, error));
-        TRY(read_side(&pair->after, standard->metric, &runs[i].after, error));
-        if (!pair->before.runs || !pair->after.runs)
-            continue;
-        pair->status = is_disproven(&pair->before) || is_disproven(&pair->after) ? PAIR_DISPROVEN
-                                                                                 : PAIR_JUDGED;
-        TRY(mann_whitney(&runs[i].before, &runs[i].after, &p_values[measured++], error));
+        TRY(measure_pair(&pairs[i], standard, error));
+        if (pairs[i].status != PAIR_UNMEASURED)
+            p_values[measured++] = pairs[i].comparison.p_value;
     }
     TRY(holm_adjust(p_values, measured, p_values, error));
 
     struct criteria criteria = {
         standard->alpha, holm_remaining(p_values, measured, standard->alpha), standard->min_effect};
     for (size_t i = 0; i < count; i++) {
-        struct result_pair *pair = &pairs[i];
-
-        if (pair->status == PAIR_UNMEASURED)
+        if (pairs[i].status == PAIR_UNMEASURED)
             continue;
-        criteria.resolution = resolution(pair, standard->metric, host);
-        TRY(compare_series(&runs[i].before, &runs[i].after, &criteria, &pair->comparison, error));
-        pair->p_adjusted = *p_values++;
-        pair->gate = gate_check(&pair->comparison, standard->fail_above);
+        pairs[i].p_adjusted = *p_values++;
+        criteria.step = step_percent(&pairs[i], standard->metric, host);
+        decide_pair(&pairs[i], standard, criteria);
     }
     return 0;
 }
@@ -107,158 +281,10 @@ static int judge_family(struct result_pair *pairs, size_t count, const struct st
 int compare_pairs(struct result_pair *pairs, size_t count, const struct standard *standard,
                   const json_t *host, struct error *error)
 {
-    struct pair_runs *runs = calloc(count + 1, sizeof(*runs));
     double *p_values = calloc(count + 1, sizeof(*p_values));
-    int status = runs && p_values
-                     ? judge_family(pairs, count, standard, host, runs, p_values, error)
-                     : error_no_memory(error);
+    int status = p_values ? judge_family(pairs, count, standard, host, p_values, error)
+                          : error_no_memory(error);
 
-    for (size_t i = 0; runs && i < count; i++) {
-        series_free(&runs[i].before);
-        series_free(&runs[i].after);
-    }
-    free(runs);
     free(p_values);
-    return status;
-}
-
-static json_t *describe(const struct result_pair *pair, json_t *file, bool gated)
-{
-    const struct comparison *found = &pair->comparison;
-    const json_t *after = pair->after.result;
-
-    return json_pack(
-        "{ss ss sO* ss ss so so so so so so so sf sf ss so* ss*}", "probe",
-        json_text_at(after, "probe"), "title", result_title(after).text, "file", file, "label",
-        json_text_at(after, "label"), "baseline", json_text_at(pair->before.result, "label"),
-        "before", json_figure(pair->before.median), "after", json_figure(pair->after.median),
-        "runs_before", json_count(pair->before.runs), "runs_after", json_count(pair->after.runs),
-        "change_pct", json_figure(found->change.estimate), "low_pct",
-        json_figure(found->change.low), "high_pct", json_figure(found->change.high), "p_value",
-        found->p_value, "p_adjusted", pair->p_adjusted, "verdict", verdict_name(found->verdict),
-        "runs_needed", found->runs_needed ? json_count(found->runs_needed) : NULL, "gate",
-        gated ? gate_name(pair->gate) : NULL);
-}
-
-static bool add_comparisons(json_t *report, const struct result_pair *pairs, const json_t *matches,
-                            const struct standard *standard)
-{
-    bool gated = !isnan(standard->fail_above);
-    bool whole = json_array_size(matches) && !json_array_size(json_object_get(report, "unmatched"));
-    enum gate gate = whole ? GATE_PASS : GATE_UNDECIDED;
-    bool complete = json_put(report, "comparisons", json_array()) &&
-                    json_put(report, "criteria",
-                             json_pack("{sf sf so}", "alpha", standard->alpha, "min_effect_pct",
-                                       standard->min_effect, "fail_above_pct",
-                                       json_figure(standard->fail_above)));
-
-    for (size_t i = 0; complete && i < json_array_size(matches); i++) {
-        json_t *file = json_object_get(json_array_get(matches, i), "file");
-
-        gate = gate_worse(gate, pairs[i].gate);
-        complete =
-            json_push(json_object_get(report, "comparisons"), describe(&pairs[i], file, gated));
-    }
-    return complete && (!gated || json_put(report, "gate", json_string(gate_name(gate))));
-}
-
-/* `matches` is a list of {"before", "after"}, with a "file" if they come from files. */
-static int judge(const json_t *matches, const struct standard *standard, const json_t *host,
-                 json_t *report, struct error *error)
-{
-    size_t count = json_array_size(matches);
-    struct result_pair *pairs = calloc(count + 1, sizeof(*pairs));
-
-    if (!pairs)
-        return error_no_memory(error);
-    for (size_t i = 0; i < count; i++) {
-        pairs[i].before.result = json_object_get(json_array_get(matches, i), "before");
-        pairs[i].after.result = json_object_get(json_array_get(matches, i), "after");
-    }
-
-    int status = compare_pairs(pairs, count, standard, host, error);
-    if (status == 0 && !add_comparisons(report, pairs, matches, standard))
-        status = error_no_memory(error);
-    free(pairs);
-    return status;
-}
-
-static bool warn_of_host(json_t *warnings, const json_t *document)
-{
-    const char *banners[HOST_MAX_BANNERS];
-    size_t count = host_banners(json_object_get(document, "host"), banners);
-
-    for (size_t i = 0; i < count; i++) {
-        size_t known = 0;
-
-        while (known < json_array_size(warnings) &&
-               strcmp(text_in(warnings, known), banners[i]) != 0)
-            known++;
-        if (known == json_array_size(warnings) && !json_push(warnings, json_string(banners[i])))
-            return false;
-    }
-    return true;
-}
-
-int compare_files(const json_t *files, const struct standard *standard, json_t **report,
-                  struct error *error)
-{
-    json_t *pairs = json_array(), *file;
-    json_t *made = json_pack(
-        "{s[] s[] s[] s[] s[s]}", "files", "comparisons", "unmatched", "differences", "warnings",
-        "Files taken at different times differ by the host's drift too, which "
-        "no test can tell from a change; 'exitlab sweep' interleaves its runs.");
-    bool complete = pairs && made;
-    const json_t *coarsest = NULL;
-    size_t index;
-
-    json_array_foreach(files, index, file) {
-        const json_t *document = json_object_get(file, "document");
-        const json_t *host = json_object_get(document, "host");
-
-        if (counter_resolution_ns(host) > counter_resolution_ns(coarsest))
-            coarsest = host;
-        complete =
-            complete &&
-            !json_array_append(json_object_get(made, "files"), json_object_get(file, "name")) &&
-            warn_of_host(json_object_get(made, "warnings"), document) &&
-            (!index || match_files(json_array_get(files, 0), file, pairs, made));
-    }
-
-    int status = complete ? judge(pairs, standard, coarsest, made, error) : error_no_memory(error);
-    json_decref(pairs);
-    *report = json_finish(made, status == 0);
-    return status;
-}
-
-static bool pair_points(const json_t *group, json_t *pairs)
-{
-    json_t *first = NULL, *result;
-    size_t index;
-
-    json_array_foreach(group, index, result) {
-        if (!result_run_count(result))
-            continue;
-        if (!first)
-            first = result;
-        else if (!json_push(pairs, json_pack("{sO sO}", "before", first, "after", result)))
-            return false;
-    }
-    return true;
-}
-
-int compare_points(json_t *document, const struct standard *standard, struct error *error)
-{
-    json_t *groups = results_by_name(document), *pairs = json_array();
-    bool complete = groups && pairs;
-
-    for (size_t i = 0; complete && i < json_array_size(groups); i++)
-        complete = pair_points(json_array_get(groups, i), pairs);
-
-    int status = complete
-                     ? judge(pairs, standard, json_object_get(document, "host"), document, error)
-                     : error_no_memory(error);
-    json_decref(groups);
-    json_decref(pairs);
     return status;
 }

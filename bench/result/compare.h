@@ -4,20 +4,15 @@
  */
 #pragma once
 
-#include "bench/result/fields.h"
+#include "bench/result/figures.h"
 #include "bench/stats/verdict.h"
-
-/* The figure that each run contributes. All are costs: more is worse. */
-enum compare_metric {
-    COMPARE_P50,
-    COMPARE_TIME_PER_OP, /* of a VM group: the run's duration over all its VMs' operations */
-};
 
 struct standard {
     double alpha;      /* the risk of any false alarm in a family of pairs */
     double min_effect; /* in percent */
     double fail_above; /* in percent; NAN for no gate */
     enum compare_metric metric;
+    enum design design;
 };
 
 #define DEFAULT_STANDARD ((struct standard){DEFAULT_ALPHA, DEFAULT_MIN_EFFECT, NAN, COMPARE_P50})
@@ -28,10 +23,24 @@ enum pair_status {
     PAIR_JUDGED,
 };
 
+/* What stands in the way of a verdict, or of passing the gate. */
+enum doubt {
+    DOUBT_NONE,
+    DOUBT_MISSING,    /* the pair is unmeasured */
+    DOUBT_NOISE,      /* more runs or boots can help */
+    DOUBT_RESOLUTION, /* they cannot: the step of the measurement is too coarse for the limit */
+    DOUBT_TOTALS,     /* a file has the metric only for all its runs together */
+    DOUBT_PROOF,      /* the results do not all have the same proof */
+    DOUBT_EXITS,      /* an operation takes more exits than it did */
+};
+
 struct pair_side {
-    const json_t *result; /* set by the caller; may be NULL */
-    double median;        /* of the runs' figures; NAN if there are none */
+    /* Set by the caller, and may be NULL. For DESIGN_BOOTS it is a list, with one for each boot. */
+    const json_t *result;
+    double median; /* of the runs' figures, or the mean of the boots' medians; NAN if unmeasured */
     size_t runs;
+    enum proof proof; /* the weakest */
+    double exits;     /* in each operation; NAN if unknown */
 };
 
 struct result_pair {
@@ -40,21 +49,20 @@ struct result_pair {
     struct comparison comparison; /* if unmeasured: inconclusive, with a change of NAN */
     double p_adjusted;            /* by Holm's correction */
     enum gate gate;
+    enum doubt doubt;
+    bool proof_changed;
+    bool from_totals;    /* each result gave one figure, as one of them has none for its runs */
+    size_t boots_needed; /* on each side, for the gate's limit or else the minimum effect */
 };
 
 /*
- * Fills in each pair from its two results. The pairs are one family: those that were measured
- * share the risk of a false alarm. `host` is the document's, and gives the counter's resolution.
+ * Fills in each pair from its two sides. The pairs are one family: those that were measured share
+ * the risk of a false alarm. `host` is the document's, and gives the counter's resolution.
  */
 int compare_pairs(struct result_pair *pairs, size_t count, const struct standard *standard,
                   const json_t *host, struct error *error);
 
-/*
- * Each file against the first. `files` is a list of {"name", "document"}. The report has
- * `comparisons`, `criteria`, `unmatched`, `differences`, `warnings` and, if asked for, `gate`.
- */
-int compare_files(const json_t *files, const struct standard *standard, json_t **report,
-                  struct error *error);
+/* The side's result from one boot, or NULL past the last. A single result is one boot. */
+const json_t *side_result(const struct pair_side *side, size_t boot);
 
-/* Adds `comparisons` and `criteria`: each result against the first measured one of its name. */
-int compare_points(json_t *document, const struct standard *standard, struct error *error);
+double counter_resolution_ns(const json_t *host);

@@ -24,6 +24,17 @@ struct phrase host_title(const json_t *host)
     return phrase_of("%s, counter %.4g MHz (%.3g ns a tick)", title.text, hz / 1e6, NS_PER_S / hz);
 }
 
+bool is_later_fact(const char *key)
+{
+    static const char *const keys[] = {"host_shares",    "host_nodes", "cmdline",
+                                       "numa_balancing", "node_cpus",  "settings_cpu"};
+
+    for (size_t i = 0; i < COUNT_OF(keys); i++)
+        if (!strcmp(key, keys[i]))
+            return true;
+    return false;
+}
+
 bool result_ok(const json_t *result)
 {
     return !strcmp(json_text_at(result, "status"), "ok");
@@ -43,18 +54,31 @@ struct phrase result_title(const json_t *result)
     return phrase_of("%s%s%s", result_name(result), *label ? " " : "", label);
 }
 
-const char *result_proof(const json_t *result)
+static enum proof read_proof(const char *word, const char *ok, const char *no)
+{
+    return !strcmp(word, ok) ? PROOF_OK : !strcmp(word, no) ? PROOF_NO : PROOF_UNPROVEN;
+}
+
+enum proof proof_of(const json_t *result)
 {
     const json_t *claims = json_at(result, "evidence");
-    const char *word = json_array_size(claims) ? "ok" : "none";
+    const char *stated = json_text_at(result, "proof");
+    enum proof proof =
+        *stated || !json_array_size(claims) ? read_proof(stated, "ok", "no") : PROOF_OK;
 
-    each_item(claims, i, claim) {
-        if (!strcmp(json_text_at(claim, "verdict"), "contradicted"))
-            return "NO";
-        if (strcmp(json_text_at(claim, "verdict"), "confirmed") != 0)
-            word = "unproven";
-    }
-    return word;
+    each_item(claims, i, claim)
+        proof = proof_weaker(
+            proof, read_proof(json_text_at(claim, "verdict"), "confirmed", "contradicted"));
+    return proof;
+}
+
+const char *result_proof(const json_t *result)
+{
+    enum proof proof = proof_of(result);
+
+    if (proof == PROOF_UNPROVEN && !json_array_size(json_at(result, "evidence")))
+        return "none";
+    return proof == PROOF_NO ? "NO" : proof_name(proof);
 }
 
 size_t result_run_count(const json_t *result)

@@ -3,6 +3,7 @@
 
 #include "bench/stats/series.h"
 #include "bench/util/json.h"
+#include "bench/util/proof.h"
 #include "bench/util/text.h"
 
 /* The text at an index of a list, or "". */
@@ -10,6 +11,10 @@ const char *text_in(const json_t *list, size_t index);
 
 /* The host in one line. */
 struct phrase host_title(const json_t *host);
+
+/* Whether this key of `config` or `host` is no setting, and was not in the first release's files.
+ */
+bool is_later_fact(const char *key);
 
 bool result_ok(const json_t *result);
 
@@ -19,7 +24,10 @@ const char *result_name(const json_t *result);
 /* That name, and the label if there is one. */
 struct phrase result_title(const json_t *result);
 
-/* The evidence in a word: "ok", "unproven", "NO" or "none". */
+/* The weaker of what `proof` and `evidence` say. Older files have only the second. */
+enum proof proof_of(const json_t *result);
+
+/* The same as tables spell it: "ok", "unproven", "NO", or "none" if nothing was claimed. */
 const char *result_proof(const json_t *result);
 
 /* Zero unless the result is ok. */

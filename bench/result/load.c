@@ -4,14 +4,19 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "bench/result/fields.h"
 #include "bench/result/schema.h"
-#include "bench/util/text.h"
 
 #define FIRST_READ (64 * KIB)
 #define EXACT_INTEGERS 0x1p53 /* a double holds every integer below this */
 #define ASCII_LIMIT 0x80
 #define BYTE_ORDER_MARK 0xfeff
 #define ONE_RUN_ALONE "a file holds one run's JSON, with no notes or standard error"
+
+static const struct {
+    const char *name, *magic;
+} compressors[] = {
+    {"gzip", "\037\213"}, {"xz", "\3757zXZ"}, {"zstd", "\050\265\057\375"}, {"bzip2", "BZh"}};
 
 static bool starts_with(const char *bytes, size_t size, const char *prefix)
 {
@@ -61,11 +66,21 @@ static json_t *canonical(json_t *value)
     return json_incref(value);
 }
 
+/* Older files have only the evidence. */
+static int add_proofs(json_t *document, struct error *error)
+{
+    each_item(json_at(document, "results"), i, result)
+        if (!json_put(result, "proof", json_string(proof_name(proof_of(result)))))
+            return error_no_memory(error);
+    return 0;
+}
+
 static int explain_syntax(const json_error_t *syntax, size_t size, struct error *error)
 {
     enum json_error_code code = json_error_code(syntax);
 
-    if (code == json_error_out_of_memory)
+    /* Jansson reports most failed allocations as some fault of the text. */
+    if (code == json_error_out_of_memory || errno == ENOMEM)
         return error_no_memory(error);
     if (code == json_error_premature_end_of_input ||
         (code == json_error_invalid_syntax && (size_t)syntax->position >= size))
@@ -97,7 +112,8 @@ static int explain_start(const char *text, size_t size, struct error *error)
                               "write one with --format json");
 }
 
-static int parse_utf8(const char *text, size_t size, json_t **document, struct error *error)
+static int parse_utf8(const char *text, size_t size, text_reader *other, json_t **document,
+                      struct error *error)
 {
     size_t first = 0;
     json_error_t syntax;
@@ -106,10 +122,15 @@ static int parse_utf8(const char *text, size_t size, json_t **document, struct e
         first++;
     if (first == size)
         return error_input(error, "it is empty; write one with 'exitlab run -o FILE.json'");
-    if (starts_with(text, size, "\x1f\x8b"))
-        return error_input(error, "it is compressed; pass it through 'gzip -d' first");
+    for (size_t i = 0; i < COUNT_OF(compressors); i++)
+        if (starts_with(text, size, compressors[i].magic))
+            return error_input(error, "it is compressed; pass it through '%s -d' first",
+                               compressors[i].name);
+    if (text[first] != '{' && other)
+        TRY(other(text, size, document, error));
     if (text[first] != '{')
-        return explain_start(text, size, error);
+        return *document ? 0 : explain_start(text, size, error);
+    errno = 0;
 
     json_t *parsed =
         json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &syntax);
@@ -117,6 +138,8 @@ static int parse_utf8(const char *text, size_t size, json_t **document, struct e
         return explain_syntax(&syntax, size, error);
 
     int status = check_results(parsed, error);
+    if (status == 0)
+        status = add_proofs(parsed, error);
     if (status == 0 && !(*document = canonical(parsed)))
         status = error_no_memory(error);
     json_decref(parsed);
@@ -124,8 +147,8 @@ static int parse_utf8(const char *text, size_t size, json_t **document, struct e
 }
 
 /* Only strings can hold non-ASCII text, so each such UTF-16 unit becomes a JSON \u escape. */
-static int parse_utf16(const unsigned char *bytes, size_t size, bool big_endian, json_t **document,
-                       struct error *error)
+static int parse_utf16(const unsigned char *bytes, size_t size, bool big_endian, text_reader *other,
+                       json_t **document, struct error *error)
 {
     char *text = NULL;
     size_t length = 0;
@@ -142,13 +165,15 @@ static int parse_utf16(const unsigned char *bytes, size_t size, bool big_endian,
                 (unit < ASCII_LIMIT ? fputc((int)unit, out) : fprintf(out, "\\u%04x", unit)) >= 0;
     }
 
-    int status = fclose(out) || !complete || !text ? error_no_memory(error)
-                                                   : parse_utf8(text, length, document, error);
+    int status = fclose(out) || !complete || !text
+                     ? error_no_memory(error)
+                     : parse_utf8(text, length, other, document, error);
     free(text);
     return status;
 }
 
-int parse_results(const char *bytes, size_t size, json_t **document, struct error *error)
+static int parse_any(const char *bytes, size_t size, text_reader *other, json_t **document,
+                     struct error *error)
 {
     static const char utf8_mark[] = "\xef\xbb\xbf";
     bool little = starts_with(bytes, size, "\xff\xfe") || (size > 1 && bytes[0] && !bytes[1]);
@@ -157,8 +182,13 @@ int parse_results(const char *bytes, size_t size, json_t **document, struct erro
 
     *document = NULL;
     if (little || big)
-        return parse_utf16((const unsigned char *)bytes, size, big, document, error);
-    return parse_utf8(bytes + skipped, size - skipped, document, error);
+        return parse_utf16((const unsigned char *)bytes, size, big, other, document, error);
+    return parse_utf8(bytes + skipped, size - skipped, other, document, error);
+}
+
+int parse_results(const char *bytes, size_t size, json_t **document, struct error *error)
+{
+    return parse_any(bytes, size, NULL, document, error);
 }
 
 static int refuse_size(struct error *error)
@@ -188,7 +218,7 @@ static int read_all(FILE *in, char **bytes, size_t *size, struct error *error)
     }
 }
 
-int load_results(const char *path, json_t **document, struct error *error)
+int load_results(const char *path, text_reader *other, json_t **document, struct error *error)
 {
     bool piped = !strcmp(path, "-");
     FILE *in = piped ? stdin : fopen(path, "re");
@@ -198,7 +228,7 @@ int load_results(const char *path, json_t **document, struct error *error)
 
     *document = NULL;
     if (status == 0)
-        status = parse_results(bytes, size, document, error);
+        status = parse_any(bytes, size, other, document, error);
     if (in && !piped)
         fclose(in);
     free(bytes);
@@ -209,12 +239,13 @@ int load_results(const char *path, json_t **document, struct error *error)
     return error_negative(status);
 }
 
-int load_files(const char *const *paths, size_t count, json_t *files, struct error *error)
+int load_files(const char *const *paths, size_t count, text_reader *other, json_t *files,
+               struct error *error)
 {
     for (size_t i = 0; i < count; i++) {
         json_t *document = NULL;
 
-        TRY(load_results(paths[i], &document, error));
+        TRY(load_results(paths[i], other, &document, error));
         if (!json_push(files,
                        json_pack("{so so}", "name", json_text(paths[i]), "document", document)))
             return error_no_memory(error);

@@ -6,15 +6,20 @@
 
 #define MAX_RESULT_FILE (256 * MIB)
 
+/* Is tried on text that is no JSON object. It leaves *document NULL if the text is not its kind. */
+typedef int text_reader(const char *text, size_t size, json_t **document, struct error *error);
+
 /*
  * `path` may be "-" for standard input. Files that differ only in spelling give equal documents:
  * keys are sorted, and whole numbers are integers. Every field that a format reads is either absent
  * or of the right type. Whatever is wrong with the file is ERROR_INPUT, and names it.
+ * `other` may be NULL.
  */
-int load_results(const char *path, json_t **document, struct error *error);
+int load_results(const char *path, text_reader *other, json_t **document, struct error *error);
 
 /* Appends {"name", "document"} to `files` for each path. */
-int load_files(const char *const *paths, size_t count, json_t *files, struct error *error);
+int load_files(const char *const *paths, size_t count, text_reader *other, json_t *files,
+               struct error *error);
 
 /* As load_results(), for bytes in memory; the caller adds a name to the message. */
 int parse_results(const char *bytes, size_t size, json_t **document, struct error *error);

@@ -7,8 +7,15 @@
 
 struct match {
     const char *before_name, *after_name;
+    const char *side; /* of the second file, or "" */
+    bool imported;    /* one is another tool's output, which records no host and no settings */
     json_t *pairs, *report;
 };
+
+static bool same_value(const json_t *a, const json_t *b)
+{
+    return !strcmp(phrase_value(a).text, phrase_value(b).text);
+}
 
 static bool add_unmatched(const struct match *match, const char *file, const json_t *result,
                           const char *reason)
@@ -18,36 +25,41 @@ static bool add_unmatched(const struct match *match, const char *file, const jso
                                result_title(result).text, "file", file, "reason", reason));
 }
 
+/* The files of a side are meant to be alike, so the first that shows a difference stands for all.
+ */
+static bool is_noted(const struct match *match, const char *path, const json_t *before,
+                     const json_t *after)
+{
+    each_item(json_at(match->report, "differences"), i, noted)
+        if (!strcmp(json_text_at(noted, "key"), path) &&
+            (*match->side || !strcmp(json_text_at(noted, "file"), match->after_name)) &&
+            same_value(json_object_get(noted, "before"), before) &&
+            same_value(json_object_get(noted, "after"), after))
+            return true;
+    return false;
+}
+
 /* Goes through objects, and notes each difference once, however many results have it. */
 static bool add_differences(const struct match *match, const char *path, json_t *before,
                             json_t *after)
 {
-    json_t *noted = json_object_get(match->report, "differences"), *value;
     bool complete = true;
-    const char *key;
 
     if (json_is_object(before) || json_is_object(after)) {
-        json_object_foreach(before, key, value)
-            complete = complete && add_differences(match, phrase_of("%s.%s", path, key).text, value,
-                                                   json_object_get(after, key));
-        json_object_foreach(after, key, value)
-            if (!json_object_get(before, key))
+        each_member(before, key, value)
+            if (json_object_get(after, key) || !is_later_fact(key))
+                complete = complete && add_differences(match, phrase_of("%s.%s", path, key).text,
+                                                       value, json_object_get(after, key));
+        each_member(after, key, value)
+            if (!json_object_get(before, key) && !is_later_fact(key))
                 complete = complete &&
                            add_differences(match, phrase_of("%s.%s", path, key).text, NULL, value);
         return complete;
     }
-    if (!strcmp(phrase_value(before).text, phrase_value(after).text))
-        return true;
-
-    json_t *difference = json_pack("{ss ss sO? sO?}", "file", match->after_name, "key", path,
-                                   "before", before, "after", after);
-    for (size_t i = 0; i < json_array_size(noted); i++) {
-        if (json_equal(json_array_get(noted, i), difference)) {
-            json_decref(difference);
-            return true;
-        }
-    }
-    return json_push(noted, difference);
+    return match->imported || same_value(before, after) || is_noted(match, path, before, after) ||
+           json_push(json_object_get(match->report, "differences"),
+                     json_pack("{ss ss sO? sO?}", "file", match->after_name, "key", path, "before",
+                               before, "after", after));
 }
 
 static bool note_unmeasured(const struct match *match, const char *file, const json_t *result)
@@ -64,8 +76,8 @@ static bool add_pair(const struct match *match, json_t *before, json_t *after)
     if (!result_run_count(before) || !result_run_count(after))
         return note_unmeasured(match, match->before_name, before) &&
                note_unmeasured(match, match->after_name, after);
-    return json_push(match->pairs, json_pack("{ss sO sO}", "file", match->after_name, "before",
-                                             before, "after", after)) &&
+    return json_push(match->pairs, json_pack("{ss ss sO sO}", "file", match->after_name, "side",
+                                             match->side, "before", before, "after", after)) &&
            add_differences(match, "config", json_object_get(before, "config"),
                            json_object_get(after, "config"));
 }
@@ -88,7 +100,8 @@ static bool find_varied(const json_t *list, json_t *keys)
             complete = complete && !json_object_update(all, json_object_get(result, "config"));
     json_object_foreach(all, key, unused)
         json_array_foreach(list, index, result)
-            if (strcmp(setting(result, key).text, setting(json_array_get(list, 0), key).text) != 0)
+            if (!is_later_fact(key) &&
+                strcmp(setting(result, key).text, setting(json_array_get(list, 0), key).text) != 0)
                 complete = complete && json_put(keys, key, json_null());
     json_decref(all);
     return complete;
@@ -170,6 +183,7 @@ static bool add_leftovers(const struct match *match, json_t *groups, const char 
     return true;
 }
 
+/* Beside another tool's output, a result has the `variant` of its probe that its alias selects. */
 static json_t *group_by_probe(const json_t *document)
 {
     json_t *groups = json_object(), *result;
@@ -177,15 +191,24 @@ static json_t *group_by_probe(const json_t *document)
     size_t index;
 
     json_array_foreach(json_object_get(document, "results"), index, result)
-        complete = complete && group_add(groups, json_text_at(result, "probe"), result);
+        complete = complete && group_add(groups,
+                                         phrase_of("%s %s", json_text_at(result, "probe"),
+                                                   json_text_at(result, "variant"))
+                                             .text,
+                                         result);
     return json_finish(groups, complete);
 }
 
 bool match_files(const json_t *before, const json_t *after, json_t *pairs, json_t *report)
 {
-    struct match match = {json_text_at(before, "name"), json_text_at(after, "name"), pairs, report};
     const json_t *old = json_object_get(before, "document");
     const json_t *new = json_object_get(after, "document");
+    struct match match = {json_text_at(before, "name"),
+                          json_text_at(after, "name"),
+                          json_text_at(after, "side"),
+                          json_object_get(old, "imported") || json_object_get(new, "imported"),
+                          pairs,
+                          report};
     json_t *befores = group_by_probe(old), *afters = group_by_probe(new), *group;
     const char *probe;
     bool complete =

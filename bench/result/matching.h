@@ -4,8 +4,9 @@
 #include "bench/util/json.h"
 
 /*
- * A file is {"name", "document"}. Appends {"file", "before", "after"} to `pairs` for the results
- * that belong together and have runs, and adds to the report's `unmatched` and `differences`.
+ * A file is {"name", "document"}. For the results that belong together and have runs, appends
+ * {"file", "side", "before", "after"} to `pairs`, where the first two are the second file's.
+ * Adds to the report's `unmatched` and `differences`.
  * Returns false if memory ran out.
  */
 bool match_files(const json_t *before, const json_t *after, json_t *pairs, json_t *report);

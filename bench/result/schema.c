@@ -36,8 +36,8 @@ static const struct field series[] = {
 
 static const struct field config[] = {
     {"vcpus sockets dies clusters cores threads sender_cpu target_cpu", AMOUNT},
-    {"mode clock alias guest_relation host_relation", TEXT},
-    {"host_cpus", LIST, FIELDS({ANY_KEY, AMOUNT})},
+    {"mode clock alias guest_relation host_relation host_shares", TEXT},
+    {"host_cpus host_nodes", LIST, FIELDS({ANY_KEY, AMOUNT})},
     {0},
 };
 
@@ -81,13 +81,14 @@ static const struct field timeline[] = {
 
 static const struct field result[] = {
     {"probe status", TEXT, .required = true},
-    {"reason label unit figure", TEXT},
+    {"reason label unit figure proof path memory_nodes", TEXT},
     {"config", OBJECT, config},
     {"pair", OBJECT, pair},
     {FIGURES " operations repeat", AMOUNT},
     {"ticks", OBJECT, figures},
     {"histogram", OBJECT, histogram},
     {"runs", LIST_OF(AMOUNT)},
+    {"run_figures", OBJECT, FIELDS({"p99 mean exits cpu", LIST, FIELDS({ANY_KEY, AMOUNT})})},
     {"series", OBJECT, FIELDS({ANY_KEY, OBJECT, series})},
     {"counters metrics", OBJECT, numbers},
     {"vcpus", LIST_OF(OBJECT, vcpu)},
@@ -134,6 +135,7 @@ static const struct field file[] = {
     {"results", LIST_OF(OBJECT, result), true},
     {"comparisons", LIST_OF(OBJECT, comparison)},
     {"criteria", OBJECT, numbers},
+    {"against", LIST_OF(TEXT)},
     {"study", OBJECT, study},
     {0},
 };

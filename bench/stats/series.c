@@ -35,6 +35,12 @@ void series_free(struct series *series)
     *series = (struct series){0};
 }
 
+void series_shift(struct series *series, double offset)
+{
+    for (size_t i = 0; i < series->count; i++)
+        series->values[i] += offset;
+}
+
 double series_median(const struct series *series)
 {
     return series->values[(series->count - 1) / 2] / 2 + series->values[series->count / 2] / 2;

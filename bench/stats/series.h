@@ -13,6 +13,8 @@ struct series {
 int series_init(struct series *series, const double *values, size_t count, struct error *error);
 void series_free(struct series *series);
 
+void series_shift(struct series *series, double offset); /* adds it to every value */
+
 double series_median(const struct series *series);
 double series_mean(const struct series *series);
 double series_stddev(const struct series *series); /* over count - 1; 0 for a single run */

@@ -30,6 +30,12 @@ double student_critical(size_t degrees_of_freedom, double alpha)
     return sqrt((double)degrees_of_freedom) * tan(high);
 }
 
+double student_p_value(size_t degrees_of_freedom, double difference, double standard_error)
+{
+    double angle = atan2(fabs(difference), standard_error * sqrt((double)degrees_of_freedom));
+    return degrees_of_freedom ? fmax(0, 1 - central_probability(degrees_of_freedom, angle)) : 1;
+}
+
 static double sum_of_squares(const struct series *series)
 {
     double stddev = series_stddev(series);
@@ -43,8 +49,9 @@ struct student student_test(const struct series *before, const struct series *af
     if (degrees == 0)
         return test;
     test.pooled_stddev = sqrt((sum_of_squares(before) + sum_of_squares(after)) / (double)degrees);
-    test.margin = student_critical(degrees, alpha) * test.pooled_stddev *
-                  sqrt(1 / (double)before->count + 1 / (double)after->count);
+    test.standard_error =
+        test.pooled_stddev * sqrt(1 / (double)before->count + 1 / (double)after->count);
+    test.margin = student_critical(degrees, alpha) * test.standard_error;
     test.differs = fabs(test.difference) > test.margin;
     return test;
 }

@@ -3,8 +3,8 @@
  *
  * A claim of change and a claim of no change each need evidence; what has neither is inconclusive.
  *
- *   slower, faster  the rank test is significant at alpha / comparisons, and the estimate is past
- *                   the minimum effect
+ *   slower, faster  the test is significant at alpha / comparisons, and the estimate is past the
+ *                   minimum effect
  *   same            the whole interval lies within the minimum effect
  *
  * Only the first is corrected for the number of comparisons. Any one false alarm spoils a report,
@@ -27,39 +27,66 @@ const char *verdict_name(enum change_verdict verdict);
 #define DEFAULT_ALPHA 0.05
 #define DEFAULT_MIN_EFFECT 5.0
 
+#define MIN_BOOTS 6 /* of both sides together: one against five, or three against three */
+
+/* What the unit of evidence is. Each has its own test. */
+enum design {
+    DESIGN_RUNS,   /* a fresh VM */
+    DESIGN_BOOTS,  /* a file, so that the drift between boots is part of the error */
+    DESIGN_ROUNDS, /* a pair of runs from one round; valid however often it is looked at */
+};
+
+struct comparison {
+    /* Set by a test. */
+    enum design design;
+    struct change change; /* the interval is for 1 - alpha; decide() widens it by `step` */
+    double shown;         /* the change that must be past a limit: the estimate, or less */
+    double p_value;       /* not corrected */
+    double least_p;       /* the lowest p-value that so few runs could give */
+    double noise;         /* of boots: their deviation within a side, in percent */
+
+    /* Set by decide(). */
+    enum change_verdict verdict;
+    double step;        /* as in the criteria */
+    bool significant;   /* after correction */
+    size_t runs_needed; /* on each side, if no outcome of so few could be significant; else 0 */
+};
+
+int test_runs(const struct series *before, const struct series *after, double alpha,
+              struct comparison *comparison, struct error *error);
+struct comparison test_boots(const struct series *before, const struct series *after, double alpha);
+struct comparison test_rounds(const struct series *ratios, double alpha);
+
 struct criteria {
     double alpha;       /* in (0, 1): the risk of any false alarm among all comparisons */
     size_t comparisons; /* how many share that risk: all of them, or holm_remaining() */
     double min_effect;  /* in percent */
     /*
-     * The step in which runs were measured, in their unit, or 0. A coarse counter makes runs agree
+     * The step in which runs were measured, in percent, or 0. A coarse counter makes runs agree
      * perfectly while it hides a change of up to one step, or makes a whole step out of a tiny one.
      */
-    double resolution;
+    double step;
 };
 
-struct comparison {
-    enum change_verdict verdict;
-    struct change change; /* the interval is for 1 - alpha, widened by `step` on each side */
-    double step;          /* the resolution, in percent of the median before */
-    double p_value;       /* not corrected */
-    bool significant;     /* after correction */
-    size_t runs_needed;   /* on each side, if no outcome of so few could be significant; else 0 */
-};
+/* Turns the outcome of a test into a verdict. Call it once. */
+void decide(struct comparison *comparison, const struct criteria *criteria);
 
-int compare_series(const struct series *before, const struct series *after,
-                   const struct criteria *criteria, struct comparison *comparison,
-                   struct error *error);
+/* False if every change within the interval is too near `limit` for the step to tell the side. */
+bool more_runs_can_help(const struct comparison *comparison, double limit);
 
-/* The fewest runs on each side with which a change can be significant. Noise calls for more. */
-size_t runs_needed(double alpha, size_t comparisons);
+/*
+ * The boots on each side with which a change of `effect` percent is significant nine times in ten.
+ * 0 if the noise is unknown, or the step hides such a change.
+ */
+size_t boots_needed(const struct comparison *comparison, const struct criteria *criteria,
+                    double effect);
 
 /* Holm's correction: adjusted[i] is the least alpha at which p_values[i] is significant. */
 int holm_adjust(const double *p_values, size_t count, double *adjusted, struct error *error);
 
 /*
  * How many of the adjusted values are not significant; at least 1. With this as
- * criteria.comparisons, compare_series() finds significant just what Holm's procedure does.
+ * criteria.comparisons, decide() finds significant just what Holm's procedure does.
  */
 size_t holm_remaining(const double *adjusted, size_t count, double alpha);
 

@@ -36,12 +36,13 @@ static Handle open_counting(unsigned long *exits)
 static void report(const Handle &lab)
 {
     for (size_t i = 0; i < exitlab_results(lab.get()); i++) {
-        const char *probe;
+        const char *probe, *proof;
         double p50;
 
         check(lab, exitlab_text(lab.get(), i, "probe", &probe));
+        check(lab, exitlab_text(lab.get(), i, "proof", &proof));
         if (exitlab_percentile(lab.get(), i, 50, &p50) == 0)
-            std::cout << probe << " p50: " << p50 << " ns\n";
+            std::cout << probe << " p50: " << p50 << " ns, proof " << proof << '\n';
         else // skipped or failed, with the reason
             std::cout << exitlab_error(lab.get()) << '\n';
     }

@@ -36,6 +36,6 @@ if __name__ == "__main__":
         sys.exit(error.strerror)
     for result in results:
         if result["status"] == "ok":
-            print(f"{result['probe']} p50: {result['p50']:.0f} ns")
+            print(f"{result['probe']} p50: {result['p50']:.0f} ns, proof {result['proof']}")
         else:
             print(f"{result['probe']} {result['status']}: {result['reason']}")

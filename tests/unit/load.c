@@ -4,7 +4,7 @@
 #include <stdlib.h>
 
 #include "bench/report/formats.h"
-#include "bench/result/compare.h"
+#include "bench/result/comparisons.h"
 #include "bench/result/fields.h"
 #include "tests/support/test.h"
 

@@ -53,10 +53,11 @@ static double p_of(const struct series *before, const struct series *after)
 static struct comparison compare(const struct series *before, const struct series *after,
                                  size_t comparisons, double resolution)
 {
-    struct criteria criteria = {0.05, comparisons, .min_effect = 3, .resolution = resolution};
+    double step = resolution > 0 ? 100 * resolution / series_median(before) : 0;
     struct comparison comparison;
     struct error error;
-    assert_ok(compare_series(before, after, &criteria, &comparison, &error));
+    assert_ok(test_runs(before, after, 0.05, &comparison, &error));
+    decide(&comparison, &(struct criteria){0.05, comparisons, .min_effect = 3, .step = step});
     return comparison;
 }
 
@@ -80,11 +81,6 @@ TEST(statistics_refuse_meaningless_input)
         assert_int_equal(series_init(&series, (double[]){1, bad[i]}, 2, &error), -EINVAL);
         assert_contains(error.message, "run 2");
     }
-    const struct criteria criteria[] = {{0, 1}, {1, 1}, {NAN, 1}, {0.05, 0}, {0.05, 1, -1}};
-    struct comparison result;
-    for (size_t i = 0; i < COUNT_OF(criteria); i++)
-        assert_int_equal(compare_series(SERIES(1), SERIES(1), &criteria[i], &result, &error),
-                         -EINVAL);
 }
 
 /* Runs that win exactly `u` pairs against the runs 1, 2, ... `other`. */
@@ -217,6 +213,7 @@ TEST(student_matches_ministat)
     assert_near(test.difference, 240, 1e-9);          /* 240 +/- 212.215 */
     assert_near(test.margin, 212.215, 0.05);          /* its t has three decimals */
     assert_near(test.pooled_stddev, 264.159, 0.0005); /* pooled s = 264.159 */
+    assert_near(student_p_value(10, test.margin, test.standard_error), 0.2, 1e-9);
     /* No difference proven at 95.0% confidence */
     assert_false(student_test(before, SERIES(150, 400, 720, 500, 930), 0.05).differs);
 }
@@ -238,9 +235,9 @@ TEST(holm_adjusts_step_by_step)
 
 TEST(too_few_runs_decide_nothing)
 {
-    assert_int_equal(runs_needed(0.05, 1), 4);
-    assert_int_equal(runs_needed(0.05, 85), 7);
-    assert_int_equal(runs_needed(0.05, 86), 8);
+    assert_int_equal(compare(SERIES(1), SERIES(2), 1, 0).runs_needed, 4);
+    assert_int_equal(compare(SERIES(1), SERIES(2), 85, 0).runs_needed, 7);
+    assert_int_equal(compare(SERIES(1), SERIES(2), 86, 0).runs_needed, 8);
     for (int level = 100; level <= 200; level += 100) {
         struct comparison few = compare(ramp(BLANK(5), 100, 0), ramp(BLANK(5), level, 0), 20, 0);
         assert_string_equal(verdict_name(few.verdict), "inconclusive");
@@ -316,4 +313,23 @@ TEST(error_rates_hold_in_simulation)
         }
     assert_between(simulate(1, 0.01, 0.001, 20).verdicts[VERDICT_SAME], 950, 1000);
     assert_between(simulate(1.1, 0.02, 0.001, 20).verdicts[VERDICT_SLOWER], 900, 1000);
+}
+
+TEST(more_runs_are_advised_only_where_they_can_help)
+{
+    const struct {
+        double after, scatter, resolution;
+        bool helps;
+    } cases[] = {
+        {760, 0, 40, false},                     /* a 25 MHz counter */
+        {800, 0, 40, false}, {779, 0, 8, false}, /* 2.5% and a step of 1% lie on both sides of 3% */
+        {760, 40, 8, true},  {760, 80, 40, true},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++) {
+        struct comparison result =
+            compare(ramp(BLANK(7), 760, cases[i].scatter),
+                    ramp(BLANK(7), cases[i].after, cases[i].scatter), 1, cases[i].resolution);
+        assert_int_equal(result.verdict, VERDICT_INCONCLUSIVE);
+        assert_int_equal(more_runs_can_help(&result, 3), cases[i].helps);
+    }
 }

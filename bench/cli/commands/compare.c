@@ -1,12 +1,19 @@
-/* exitlab compare: result files against the first of them. */
+/* exitlab compare: result files against the first of them, or several boots against several. */
 #include <string.h>
+#include <sys/stat.h>
 
 #include "bench/cli/experiment.h"
+#include "bench/cli/import.h"
 #include "bench/report/verdicts.h"
-#include "bench/result/fields.h"
+#include "bench/result/comparisons.h"
 #include "bench/result/load.h"
 
 static const struct option_spec compare_options[] = {
+    {"before", "FILE...", "the baseline: a file for each boot, up to the next option",
+     .repeats = true},
+    {"after", "FILE...", "the same for the change; six files in all are the least",
+     .repeats = true},
+    {"metric", "NAME", METRIC_HELP},
     {"fail-above", "PCT", "exit with 4 if anything is slower by more, with 125 if unsure"},
     {"alpha", "RISK", ALPHA_HELP},
     {"min-effect", "PCT", MIN_EFFECT_HELP},
@@ -73,49 +80,143 @@ static int write_view(const struct arguments *arguments, const struct view *view
                                            shown, (struct style){0}, error)
                        : error_no_memory(error);
 
+    if (status == 0 && view->of_runs)
+        warn_of_proofs(shown);
     json_decref(shown);
     return status;
 }
 
-static int gate_status(const json_t *report, double limit)
+/* Says why the first comparison with this outcome has it. */
+static void explain_gate(const json_t *report, const char *gate)
+{
+    each_item(json_at(report, "comparisons"), i, one) {
+        if (strcmp(json_text_at(one, "gate"), gate) != 0)
+            continue;
+
+        struct phrase line =
+            phrase_of("%s%s%s", json_text_at(one, "title"), json_at(one, "doubt") ? ": " : "",
+                      json_at(one, "doubt") ? explain_doubt(report, one).text : "");
+        make_printable(line.text);
+        fprintf(stderr, "%s\n", line.text);
+        return;
+    }
+    fputs("some results are unmatched or not measured, so name just the probes that both sides "
+          "can run\n",
+          stderr);
+}
+
+static int gate_status(const json_t *report, const struct standard *standard)
 {
     const char *gate = json_text_at(report, "gate");
+    bool failed = !strcmp(gate, "fail"), undecided = !strcmp(gate, "undecided");
 
-    if (!strcmp(gate, "fail")) {
-        fprintf(stderr, "exitlab: regression: slower by more than %g%%\n", limit);
-        return STATUS_REGRESSION;
+    if (failed || undecided) {
+        fprintf(stderr,
+                failed
+                    ? "exitlab: regression: slower by more than %g%%: "
+                    : "exitlab: undecided: a slowdown above %g%% is neither shown nor ruled out; ",
+                standard->fail_above);
+        explain_gate(report, gate);
     }
-    if (strcmp(gate, "undecided") != 0)
-        return STATUS_DONE;
-    fprintf(stderr,
-            "exitlab: undecided: a slowdown above %g%% is neither shown nor ruled out; %s\n", limit,
-            json_array_size(json_object_get(report, "unmatched"))
-                ? "some results are unmatched or not measured, so name just the probes that both "
-                  "sides can run"
-                : "take more --runs");
-    return STATUS_UNDECIDED;
+    if (*gate && standard->design != DESIGN_BOOTS && standard->metric != COMPARE_EXITS)
+        fputs("exitlab: note: one file a side cannot tell a change from the drift between boots; "
+              "give five or more baseline files with --before, and the new ones with --after\n",
+              stderr);
+    return failed ? STATUS_REGRESSION : undecided ? STATUS_UNDECIDED : STATUS_DONE;
+}
+
+static int load_one(const struct arguments *arguments, const char *path, const char *side,
+                    json_t *files, struct error *error)
+{
+    const char *output = option_value(arguments, "output", "");
+    struct stat in, out;
+
+    if (!stat(path, &in) && !stat(output, &out) && S_ISREG(in.st_mode) && in.st_dev == out.st_dev &&
+        in.st_ino == out.st_ino)
+        return error_input(
+            error, "-o would replace '%s', which is being compared; choose another name", path);
+    TRY(load_files(&path, 1, import_output, files, error));
+    return !side || json_put(json_array_get(files, json_array_size(files) - 1), "side",
+                             json_string(side))
+               ? 0
+               : error_no_memory(error);
+}
+
+/* Loads the value of each --SIDE, and the operands from there to the next option. */
+static int load_side(const struct arguments *arguments, const char *side, json_t *files,
+                     size_t *operands, struct error *error)
+{
+    for (size_t i = 0; i < arguments->option_count; i++) {
+        const struct given_option *given = &arguments->options[i];
+        size_t end =
+            i + 1 < arguments->option_count ? given[1].words_before : arguments->word_count;
+
+        if (strcmp(given->spec->name, side) != 0)
+            continue;
+        if (!strncmp(given->value, "--", 2))
+            return error_input(error, "--%s needs one or more files", side);
+        TRY(load_one(arguments, given->value, side, files, error));
+        for (size_t word = given->words_before; word < end; word++, ++*operands)
+            TRY(load_one(arguments, arguments->words[word], side, files, error));
+    }
+    return 0;
+}
+
+static int load_inputs(const struct arguments *arguments, json_t *files, struct error *error)
+{
+    bool before = option_given(arguments, "before"), after = option_given(arguments, "after");
+    size_t operands = 0;
+
+    if (!before && !after) {
+        if (arguments->word_count < 2)
+            return error_input(error,
+                               "compare takes two or more result files; 'exitlab show' takes one");
+        for (size_t i = 0; i < arguments->word_count; i++)
+            TRY(load_one(arguments, arguments->words[i], NULL, files, error));
+        return 0;
+    }
+    TRY(load_side(arguments, "before", files, &operands, error));
+    TRY(load_side(arguments, "after", files, &operands, error));
+    if (!before || !after || operands < arguments->word_count)
+        return error_input(error, "give both sides, each with its files right behind it: "
+                                  "--before FILE... --after FILE...");
+    return 0;
+}
+
+static int judge_files(const struct arguments *arguments, json_t *files, json_t *notes,
+                       json_t **report, struct error *error)
+{
+    struct standard standard;
+    const struct view *view;
+    bool in_cycles;
+
+    TRY(read_standard(arguments, &standard, error));
+    TRY(find_view(arguments, &view, error));
+    TRY(load_inputs(arguments, files, error));
+    TRY(import_align(files, notes, &in_cycles, error));
+    if (in_cycles && view->of_runs)
+        return error_input(error,
+                           "the %s format is in ns, and no file gives the TSC's rate to "
+                           "convert cycles; use another format",
+                           view->format);
+    if (option_given(arguments, "before") && json_array_size(files) > 2)
+        standard.design = DESIGN_BOOTS;
+    TRY(compare_files(files, &standard, report, error));
+    if (json_array_extend(json_at(*report, "warnings"), notes) ||
+        (in_cycles && !json_put(*report, "unit", json_string("cycles"))))
+        return error_no_memory(error);
+    TRY(write_view(arguments, view, files, *report, error));
+    return gate_status(*report, &standard);
 }
 
 static int compare(const struct arguments *arguments, struct error *error)
 {
-    struct standard standard;
-    const struct view *view;
+    json_t *files = json_array(), *notes = json_array(), *report = NULL;
+    int status = files && notes ? judge_files(arguments, files, notes, &report, error)
+                                : error_no_memory(error);
 
-    if (arguments->word_count < 2)
-        return error_input(error,
-                           "compare takes two or more result files; 'exitlab show' takes one");
-    TRY(read_standard(arguments, &standard, error));
-    TRY(find_view(arguments, &view, error));
-
-    json_t *files = json_array(), *report = NULL;
-    int status = load_files(arguments->words, arguments->word_count, files, error);
-    if (status == 0)
-        status = compare_files(files, &standard, &report, error);
-    if (status == 0)
-        status = write_view(arguments, view, files, report, error);
-    if (status == 0)
-        status = gate_status(report, standard.fail_above);
     json_decref(report);
+    json_decref(notes);
     json_decref(files);
     return status;
 }
@@ -124,10 +225,13 @@ const struct command compare_command = {
     .name = "compare",
     .operands = "BEFORE AFTER...",
     .summary = "tell whether result files differ, and by how much",
-    .details = "Examples:\n"
-               "  exitlab compare before.json after.json\n"
-               "  exitlab compare before.json after.json --format mail\n"
-               "  exitlab compare good.json now.json --fail-above 5\n",
+    .details =
+        "A file may also be the output of kvm-unit-tests' vmexit.flat or micro-bench. Examples:\n"
+        "  exitlab compare before.json after.json\n"
+        "  exitlab compare before.json after.json --metric exits\n"
+        "  exitlab compare --before old/*.json --after new/*.json\n"
+        "  exitlab compare --before good/*.json --after now.json --fail-above 5\n"
+        "  exitlab compare vmexit.txt run.json --metric mean\n",
     .options = {compare_options},
     .run = compare,
 };

@@ -6,11 +6,13 @@
 #include "bench/cli/experiment.h"
 #include "bench/report/html/html.h"
 #include "bench/report/output.h"
+#include "bench/result/comparisons.h"
 #include "bench/result/load.h"
 
 extern const struct command show_command;
 
 static const struct option_spec report_options[] = {
+    {"metric", "NAME", METRIC_HELP},
     {"alpha", "RISK", ALPHA_HELP},
     {"min-effect", "PCT", MIN_EFFECT_HELP},
     {"format", "FORMAT", "html (default); for one file, also any format of 'exitlab show'"},
@@ -40,7 +42,7 @@ static int write_page(const struct arguments *arguments, const char *path, json_
 
     TRY(read_standard(arguments, &standard, error));
     TRY(output_check(path, error));
-    TRY(load_files(arguments->words, arguments->word_count, files, error));
+    TRY(load_files(arguments->words, arguments->word_count, NULL, files, error));
     if (arguments->word_count > 1) {
         TRY(compare_files(files, &standard, &compared, error));
         if (!json_put(page, "compared", compared))

@@ -9,7 +9,7 @@ static int show(const struct arguments *arguments, struct error *error)
     if (arguments->word_count != 1)
         return error_input(error, "show takes one result file; 'exitlab compare' takes several");
     TRY(check_output(arguments, error));
-    TRY(load_results(arguments->words[0], &document, error));
+    TRY(load_results(arguments->words[0], NULL, &document, error));
 
     int status = write_results(arguments, document, error);
     json_decref(document);

@@ -1,0 +1,37 @@
+/* Whatever is read as the output of kvm-unit-tests can be compared and shown. */
+#include "bench/cli/import.h"
+
+#include "bench/report/verdicts.h"
+#include "bench/result/comparisons.h"
+#include "tests/fuzz/fuzz.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
+{
+    static FILE *nowhere;
+    struct error error;
+    json_t *document, *report;
+    bool in_cycles;
+
+    if (import_output((const char *)data, size, &document, &error) < 0) {
+        must(error.kind == ERROR_INPUT && *error.message);
+        return 0;
+    }
+    if (!document)
+        return 0;
+    if (!nowhere)
+        must(nowhere = fopen("/dev/null", "we"));
+
+    json_t *notes = json_array();
+    json_t *files = json_pack("[{ss so} {ss so}]", "name", "a", "document",
+                              json_deep_copy(document), "name", "b", "document", document);
+    if (import_align(files, notes, &in_cycles, &error) == 0) {
+        must(compare_files(files, &DEFAULT_STANDARD, &report, &error) == 0);
+        must(write_verdicts(nowhere, report, &(struct style){0}));
+        json_decref(report);
+    } else {
+        must(error.kind == ERROR_INPUT);
+    }
+    json_decref(files);
+    json_decref(notes);
+    return 0;
+}
