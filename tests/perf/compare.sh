@@ -1,36 +1,84 @@
 # shellcheck shell=bash
-# How often a comparison is wrong. Every figure is from real VMs, with default runs and criteria.
+# How often a comparison is wrong, from real VMs: on the host as it is, and under a bursty load.
 #
-# A trial takes separate files with separate processes, one after the other, as a user would; so the
-# host's drift counts against us. A sweep of the same points then shows what interleaving buys. No
-# run is used in two trials. The slowdown is a spin in the monitor, a tenth of the exit's own time.
+# Each file is taken by a process of its own, in the order of the recipes, so the host's drift counts
+# against us. No run is used in two trials. A slowdown is a spin in the monitor.
 
-trials=${TRIALS:-40}
-p50() { exitlab run exit.pio "$@" --format json 2>/dev/null | jq '.results[0].p50'; }
-verdicts() { jq -r '.comparisons[].verdict'; }
-share() { calc "100 * $(grep -cE "$2" "$1" || true) / $trials"; }
-tally() { sort "$1" | uniq -c | xargs; }
+trials=${TRIALS:-100}
+short=(--runs 5 --time 2ms)
+quietly() { exitlab "$@" 2>>errors; }
+judge() { quietly "${@:2}" --format json >>"$1.json"; }
+# jq runs only after the trials, since its start would disturb them.
+summarise() { jq -r '.comparisons[0] | "\(.verdict) \(.change_pct)"' "$1.json" >"$1"; }
+share() { calc "100 * $(grep -cE "^($2) " "$1" || true) / $trials"; }
+counts() { cut -d' ' -f1 "$1" | sort | uniq -c | xargs; }
 
-# The spin reads the clock, which costs something too: take that off, so that 10% is 10%.
-base=$(for _ in 1 2 3; do p50; done | median)
-tenth=$(calc "int($base / 10)")
-extra=$(for _ in 1 2 3; do calc "$(p50 --set delay="$tenth") - $(p50) - $tenth"; echo; done | median)
-delay=$(calc "int($tenth - ($extra > 0 && $extra < $tenth / 2 ? $extra : 0))")
+# The delay that makes the exit PERCENT slower. The spin reads the clock, which costs something too.
+delay_for() {
+    local guess
+    quietly run exit.mmio -o plain.json
+    guess=$(jq "(.results[0].p50 * $1 / 100) | floor" plain.json)
+    quietly sweep exit.mmio --vary=delay={0,"$guess"} --decide "$1" --runs 150 --budget 1ms --format json |
+        jq ".comparisons[0] | [1, $guess + .before * ($1 - .change_pct) / 100] | max | floor"
+}
 
-for ((trial = 0; trial < trials; trial++)); do
-    exitlab run exit.pio -o again.json 2>/dev/null
-    exitlab run exit.pio -o base.json 2>/dev/null
-    exitlab run exit.pio --set delay="$delay" -o slow.json 2>/dev/null
-    exitlab compare base.json again.json --format json | verdicts >>files-same
-    exitlab compare base.json slow.json --format json | tee -a changes | verdicts >>files-slow
-    exitlab sweep exit.pio --vary=delay={0,0,"$delay"} --seed "$trial" --format json 2>/dev/null |
-        verdicts >both
-    sed -n 1p both >>sweep-same
-    sed -n 2p both >>sweep-slow
-done
+# Busy and idle by turns, for up to 0.2 s each, until the file `loaded` is gone.
+burst() {
+    local end
+    while [[ -e loaded ]]; do
+        end=$((${EPOCHREALTIME/./} + RANDOM % 200 * 1000))
+        while ((${EPOCHREALTIME/./} < end)); do :; done
+        sleep "$(printf '0.%03d' $((RANDOM % 200)))"
+    done
+}
 
-echo "exit.pio takes $base ns; a delay of $delay ns made it $(jq '.comparisons[0].change_pct' changes | median)% slower"
-for design in files sweep; do
-    goal "$design: identical settings called different, %" "$(share $design-same 'slower|faster')" '<=' 5 "$(tally $design-same)"
-    goal "$design: a 10% slowdown found, %" "$(share $design-slow slower)" '>=' 90 "$(tally $design-slow)"
+trial() {
+    local i started
+    for i in 1 2 3 4 5; do
+        quietly run exit.mmio "${short[@]}" -o "a$i.json"
+        quietly run exit.mmio "${short[@]}" --set delay="$ten" -o "slow$i.json"
+        quietly run exit.mmio "${short[@]}" -o "b$i.json"
+    done
+    quietly run exit.mmio "${short[@]}" -o new.json
+    judge "$1-five" compare --before a?.json --after b?.json
+    judge "$1-one" compare --before a?.json b?.json --after new.json
+    judge "$1-ten" compare --before a?.json --after slow?.json
+
+    quietly run insn --set bytes="$one_exit" --runs 4 --time 1ms -o one.json
+    quietly run insn --set bytes="$one_exit$one_exit" --runs 4 --time 1ms -o two.json
+    judge "$1-exits" compare one.json two.json --metric exits
+
+    judge "$1-sweep" sweep exit.mmio --vary=delay={0,0} --decide 2 --budget 500ms --seed "$2"
+    started=$EPOCHREALTIME
+    judge "$1-three" sweep exit.mmio --vary=delay={0,"$three"} --decide 2 --budget 10s --seed "$2"
+    printf '%s\n' "$(calc "$EPOCHREALTIME - $started")" >>"$1-seconds"
+}
+
+one_exit=e6e0 # out %al, $0xe0
+[[ $(uname -m) == x86_64 ]] || one_exit=020000d4 # hvc #0
+three=$(delay_for 3) ten=$(delay_for 10)
+trap 'rm -f loaded; wait' EXIT
+
+for host in ${LOADS:-quiet bursty}; do
+    if [[ $host == bursty ]]; then
+        touch loaded
+        for _ in $(seq "$(nproc)"); do burst & done
+    fi
+    for ((seed = 0; seed < trials; seed++)); do trial "$host" "$seed"; done
+    rm -f loaded
+    wait
+    for design in five one ten exits sweep three; do summarise "$host-$design"; done
+
+    echo "$host: delays of $three and $ten ns made exit.mmio $(column 2 "$host-three")% and $(column 2 "$host-ten")% slower"
+    for design in 'sweep:a sweep' 'five:five files a side' 'one:one file against ten'; do
+        file=$host-${design%%:*}
+        goal "$host: alike called different, ${design#*:}, %" "$(share "$file" 'slower|faster')" '<=' 5 "$(counts "$file")"
+    done
+    goal "$host: 3% found by --decide 2, %" "$(share "$host-three" slower)" '>=' 90 "$(counts "$host-three")"
+    if [[ $host == quiet ]]; then
+        goal "$host: seconds for that, the median" "$(median <"$host-seconds")" '<=' 2
+        goal "$host: 10% found by five files a side, %" "$(share "$host-ten" slower)" '>=' 90
+    fi
+    goal "$host: 10% called the same, %" "$(share "$host-ten" same)" '<=' 0 "$(counts "$host-ten")"
+    goal "$host: one more exit found, %" "$(share "$host-exits" slower)" '>=' 100 "$(counts "$host-exits")"
 done

@@ -12,9 +12,8 @@ goal "private monitor MiB for a VM, the largest" \
 chain=16384
 cpu=$(exitlab run mem.chase --runs 1 --samples 1 --format json | jq '.results[0].config.host_cpus[0]')
 for _ in {1..15}; do
-    native=$(taskset -c "$cpu" "$BUILD/perf/chase" "$chain")
-    exitlab run mem.chase --set chain="$chain" --set loads=16384 --runs 1 --samples 2000 --format json 2>/dev/null |
-        jq -r --argjson native "$native" '.results[0].p50 | "\(. / $native) \(.) \($native)"'
-done >chases
-chase() { cut -d' ' -f"$1" chases | median; }
-goal "a load in the chase, guest / host process" "$(chase 1)" '<=' 1.1 "$(chase 2) / $(chase 3) ns"
+    taskset -c "$cpu" "$BUILD/perf/chase" "$chain"
+    exitlab run mem.chase --set chain="$chain" --set loads=16384 --runs 1 --samples 2000 --format json 2>/dev/null
+done >rounds
+jq -r '. as $native | input | "\(.results[0].p50) \($native)"' rounds >chases
+ratio_goal "a load in the chase, guest / host process" chases 1.1 ns

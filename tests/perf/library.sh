@@ -12,8 +12,8 @@ for _ in {1..101}; do
     milliseconds "$BUILD/perf/library" once 100 "$probe" clock=guest >>guest
 done
 for clock in monitor guest; do
-    goal "open, 100 samples, close / bare program; $clock clock" \
-        "$(calc "$(median <"$clock") / $(median <bare)")" '<=' 2 "$(median <"$clock") / $(median <bare) ms"
+    paste -d' ' "$clock" bare >pairs
+    ratio_goal "open, 100 samples, close / bare program; $clock clock" pairs 2 ms
 done
 
 # From the call to having read a percentile, less the samples themselves.

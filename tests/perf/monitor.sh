@@ -4,19 +4,20 @@ probe=exit.mmio
 [[ $(uname -m) == x86_64 ]] && probe=exit.pio
 cpu=$(exitlab run "$probe" --runs 1 --samples 1 --format json | jq '.results[0].config.host_cpus[0]')
 timed() { "$BUILD/perf/timed" "$@"; }
-column() { cut -d' ' -f"$1" "$2" | median; }
 
-# Ours is the whole timed stretch over its exits, so it includes emptying the log into histograms.
-for _ in {1..41}; do
-    bare=$(taskset -c "$cpu" "$BUILD/perf/bare" 20000)
-    exitlab run "$probe" --clock monitor --runs 1 --samples 20000 --format json 2>/dev/null |
-        jq -r --argjson bare "$bare" '.results[0] | (1e9 / .metrics.ops_per_second) as $ours
-            | (.vcpus[0].exits[] | select(.phase == "timed" and .type != "signal")) as $exits
-            | "\($ours / $bare) \($ours) \($bare) \($exits.monitor_ns / $exits.count)"'
-done >trips
-goal "exit round trip, recorded / bare" "$(column 1 trips)" '<=' 1.05 "$(column 2 trips) / $(column 3 trips) ns"
-goal "monitor's own ns for an exit" "$(column 4 trips)" '<=' \
-    "$(calc "($(column 3 trips) * 0.02 > 60 ? $(column 3 trips) * 0.02 : 60)")"
+# Ours is the whole timed phase over its exits, so it includes emptying the log into histograms.
+# Many short rounds keep each pair within one of the host's slow or fast spells. jq waits until the
+# end, since its start would compete with our side alone.
+for _ in {1..301}; do
+    taskset -c "$cpu" "$BUILD/perf/bare" 3000
+    exitlab run "$probe" --clock monitor --runs 1 --samples 3000 --format json 2>/dev/null
+done >rounds
+jq -r '. as $bare | input | .results[0]
+    | (.vcpus[0].exits[] | select(.phase == "timed" and (.type == "pio" or .type == "mmio"))) as $exits
+    | "\(1e9 / .metrics.ops_per_second) \($bare) \($exits.monitor_ns / $exits.count)"' rounds >trips
+ratio_goal "exit round trip, recorded / bare" trips 1.03 ns
+goal "monitor's own ns for an exit" "$(column 3 trips)" '<=' \
+    "$(calc "($(column 2 trips) * 0.02 > 60 ? $(column 2 trips) * 0.02 : 60)")"
 
 for _ in {1..101}; do
     timed "$BUILD/perf/bare" 1 >>bare
@@ -24,19 +25,17 @@ for _ in {1..101}; do
     timed "$EXITLAB" run "$probe" --runs 1 --samples 1 --format json >>as-json
 done
 for format in table json; do
-    goal "start to first result / bare program; $format" "$(calc "$(column 1 "as-$format") / $(column 1 bare)")" '<=' 2 \
-        "$(column 1 "as-$format") / $(column 1 bare) ms"
+    paste -d' ' <(cut -d' ' -f1 "as-$format") bare >starts
+    ratio_goal "start to first result / bare program; $format" starts 2 ms
 done
 
 timed "$EXITLAB" run >default
 goal "default run, seconds" "$(calc "$(column 1 default) / 1000")" '<=' 5
 goal "default run, peak MiB" "$(calc "$(column 2 default) / 1024")" '<=' 8
 
-for samples in 1000000 10000000; do
-    for _ in {1..7}; do timed "$EXITLAB" run control.empty --runs 1 --samples "$samples"; done >"samples-$samples"
-done
-goal "memory, ten times the samples" "$(calc "$(column 2 samples-10000000) / $(column 2 samples-1000000)")" '<=' 1.05 \
-    "$(column 2 samples-10000000) / $(column 2 samples-1000000) KiB"
+peak() { timed "$EXITLAB" run control.empty --runs 1 --samples "$1" | cut -d' ' -f2; }
+for _ in {1..9}; do echo "$(peak 10000000) $(peak 1000000)"; done >peaks
+ratio_goal "memory, ten times the samples" peaks 1.05 KiB
 
 # Linear growth: a vCPU between 64 and 256 costs about what one between 1 and 64 does.
 for vcpus in 1 64 256; do

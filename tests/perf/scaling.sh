@@ -1,12 +1,12 @@
 # shellcheck shell=bash
 # Below each limit, ten times the input may cost about ten times the time, and no more.
-elapsed() { for _ in 1 2 3; do "$BUILD/perf/timed" "$EXITLAB" "$@"; done | cut -d' ' -f1 | median; }
+elapsed() { "$BUILD/perf/timed" "$EXITLAB" "$@" | cut -d' ' -f1; }
 
-# tenfold WHAT SMALL FUNCTION: times FUNCTION for SMALL and for ten times that.
+# tenfold WHAT SMALL FUNCTION: times FUNCTION for ten times SMALL and for SMALL, in the fewest rounds
+# that give an interval.
 tenfold() {
-    local small large
-    small=$($3 "$2") large=$($3 $(($2 * 10)))
-    goal "time for $(($2 * 10)) / $2 $1" "$(calc "$large / $small")" '<=' 13 "$large / $small ms"
+    for _ in {1..9}; do echo "$($3 $(($2 * 10))) $($3 "$2")"; done >rounds
+    ratio_goal "time for $(($2 * 10)) / $2 $1" rounds 13 ms
 }
 
 samples() { elapsed run control.empty --runs 1 --samples "$1"; }
