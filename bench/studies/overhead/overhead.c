@@ -250,8 +250,6 @@ static void conclude(struct study *study)
                       {"exits", .figure = guest_exits},
                       {"added an exit ns", .figure = added_ns_per_exit},
                       {"commonest exits", .text = commonest_exits}));
-    add_difference(study, "The guest has only this workload to run, while the host's kernel also "
-                          "has its other tasks, its security modules and its command line.");
 }
 
 /* Seven runs a side let the rank test find a change in each of the workloads. */
