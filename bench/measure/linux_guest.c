@@ -71,14 +71,21 @@ static int find_running_kernel(char *path, size_t size, struct error *error)
         system.release);
 }
 
-static int check_files(const struct job *job, struct error *error)
+/* What is wrong with a kernel that we chose is no fault of the user's, and only a skip. */
+static int choose_kernel(struct settings *settings, struct error *error)
 {
-    const struct linux_config config = config_of(job);
+    struct kernel_file file;
 
-    return linux_check(&config, topology_vcpus(&job->vm.topology), error);
+    TRY(find_running_kernel(settings->kernel, sizeof(settings->kernel), error));
+    if (kernel_file_open(&file, settings->kernel, false, error) < 0) {
+        error->kind = ERROR_UNSUPPORTED;
+        return error_negative(error_prefix(error, "needs --kernel"));
+    }
+    kernel_file_close(&file);
+    return 0;
 }
 
-/* A kernel that the user named is bad input on any host. One that we chose is only a skip. */
+/* A bad --kernel is bad input on any host, also on one that would boot no kernel. */
 static int configure(struct job *job, struct error *error)
 {
     struct settings *settings = &job->settings;
@@ -88,16 +95,14 @@ static int configure(struct job *job, struct error *error)
     if (!settings->memory_bytes)
         settings->memory_bytes =
             DEFAULT_MEMORY + topology_vcpus(&job->vm.topology) * DEFAULT_MEMORY_PER_VCPU;
-    if (*settings->kernel) {
-        TRY(check_files(job, error));
-        return linux_check_host(&job->host->kind, error);
+    if (!*settings->kernel) {
+        TRY(linux_check_host(&job->host->kind, error));
+        TRY(choose_kernel(settings, error));
     }
-    TRY(linux_check_host(&job->host->kind, error));
-    TRY(find_running_kernel(settings->kernel, sizeof(settings->kernel), error));
-    if (check_files(job, error) == 0)
-        return 0;
-    error->kind = ERROR_UNSUPPORTED;
-    return error_negative(error_prefix(error, "needs --kernel"));
+
+    const struct linux_config config = config_of(job);
+    TRY(linux_check(&config, topology_vcpus(&job->vm.topology), error));
+    return linux_check_host(&job->host->kind, error);
 }
 
 static struct linux_run *state_of(const struct run *run)

@@ -21,7 +21,7 @@ int sysfs_check(const struct topology *topology, uint32_t vcpu, const struct lin
     };
 
     for (size_t kind = 0; kind < SHARING_KINDS; kind++) {
-        uint32_t count = kinds[kind].vcpus, first = count ? vcpu / count * count : 0;
+        uint32_t count = (uint32_t)max_u64(kinds[kind].vcpus, 1), first = vcpu - vcpu % count;
         char wanted[sizeof(seen->sharing[kind])], found[sizeof(wanted)] = "";
 
         memcpy(found, seen->sharing[kind], sizeof(found) - 1);
@@ -30,7 +30,7 @@ int sysfs_check(const struct topology *topology, uint32_t vcpu, const struct lin
             snprintf(wanted, sizeof(wanted), "%u", first);
         else
             snprintf(wanted, sizeof(wanted), "%u-%u", first, first + count - 1);
-        if (count && strcmp(found, wanted) != 0)
+        if (kinds[kind].vcpus && strcmp(found, wanted) != 0)
             return error_failed(error, EPROTO,
                                 "Linux does not see the topology that was asked for: the %s of CPU "
                                 "%u has CPUs %s in sysfs, not %s; try another --smp, --append or "

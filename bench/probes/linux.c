@@ -267,18 +267,21 @@ static bool apart_with_halts(const struct job *job)
     return forced_apart(job) && halts_with_exits(job);
 }
 
+/* The paravirtual flush sends no IPI to a preempted vCPU, and under overcommit it is meant to. */
 static bool flushes_by_ipi(const struct job *job)
 {
-    (void)job;
-    return ARCH_FLUSHES_BY_IPI;
+    bool overcommitted = job->shared_cpus && job->vms * job->busy > job->shared_cpus;
+
+    return ARCH_FLUSHES_BY_IPI && !(overcommitted && in_guest(job) && job_value(job, &pv_flush));
 }
 
 static bool flushes_by_broadcast(const struct job *job)
 {
-    return !flushes_by_ipi(job);
+    (void)job;
+    return !ARCH_FLUSHES_BY_IPI;
 }
 
-/* Those of the whole workload: the time of the first thread, over all threads' acquisitions. */
+/* Only those during the first thread's calls are counted, so the time is that of its calls. */
 static double acquisitions_per_second(const struct result *result)
 {
     const struct statistics *statistics = result->statistics;
@@ -373,7 +376,8 @@ const struct probe linux_probes[] = {
                   AT_LEAST("guest.tlb_shootdowns", 1, EXPECTED,
                            "some CPUs were flushed without an IPI: by the paravirtual flush, by "
                            "INVLPGB, or because their thread was not running",
-                           .per_target = true, WITH(flushes_by_ipi, "flushes by IPI, as on x86")),
+                           .per_target = true,
+                           WITH(flushes_by_ipi, "flushes by IPI alone, as on x86")),
                   {"guest.call_ipis", 0, 1 - NEARLY, EXPECTED,
                    "IPIs were sent, although the hardware should broadcast the flush",
                    .per_target = true,

@@ -104,7 +104,7 @@ test_linux_boots_from_each_kind_of_file() {
     if is_x86; then
         make_image payload "$kernel" >packed
         head -c -4 packed | if [[ $(head -c 1 packed) == '(' ]]; then zstd -d; else lz4 -d; fi >vmlinux
-        gzip -1 <vmlinux >packed
+        make_image opaque "$kernel" | gzip -1 >packed
     else
         make_image wrap "$kernel" >vmlinux
         zstd -1 <"$kernel" >Image.zst
