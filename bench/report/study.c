@@ -123,6 +123,14 @@ bool has_study(const json_t *document)
     return json_is_object(json_at(document, "study"));
 }
 
+static const char *caveats_heading(const json_t *study)
+{
+    const char *name = json_text_at(study, "name");
+    bool has_original = strcmp(name, "overhead") != 0 && strcmp(name, "halt-poll") != 0;
+
+    return has_original ? "How this differs from the original" : "Limits";
+}
+
 /* Prints the tables with a chart, or those without. Returns how many there are. */
 static size_t print_tables(struct printer *out, const json_t *study, bool charted)
 {
@@ -148,7 +156,7 @@ static void print_answer_first(struct printer *out, const json_t *study)
     if (!on_terminal(out) || out->style.verbose || !shown)
         shown += print_tables(out, study, false);
     if (!on_terminal(out) || out->style.verbose) {
-        emit_list(out, "How this differs from the original", "", json_at(study, "differences"));
+        emit_list(out, caveats_heading(study), "", json_at(study, "differences"));
         return;
     }
 
@@ -156,8 +164,8 @@ static void print_answer_first(struct printer *out, const json_t *study)
     emit(out, "\n-v adds ");
     if (left)
         emit(out, "%zu more table%s, ", left, left > 1 ? "s" : "");
-    emit(out, "each result%s.\n",
-         json_at(study, "differences/0") ? ", and how this differs from the original" : "");
+    emit(out, json_at(study, "differences/0") ? "each result, and \"%s\".\n" : "each result.\n",
+         caveats_heading(study));
 }
 
 void print_study(struct printer *out, const json_t *document, bool with_notes)
@@ -173,7 +181,7 @@ void print_study(struct printer *out, const json_t *document, bool with_notes)
         each_item(json_at(study, "tables"), i, table)
             print_table(out, table);
         emit_list(out, "Conclusion", "", json_at(study, "conclusion"));
-        emit_list(out, "How this differs from the original", "", json_at(study, "differences"));
+        emit_list(out, caveats_heading(study), "", json_at(study, "differences"));
     }
     if (with_notes)
         emit_list(out, "Skips, failures and warnings", "warnings", json_at(study, "notes"));

@@ -81,6 +81,8 @@ END
     on_terminal show in.json -v
     has out '^other'
     has out 'a caveat'
+    jq '.study.name = "overhead"' in.json | expect 0 exitlab show -
+    has out '^Limits$'
 }
 
 test_terminal_gets_no_control_code_from_a_file() {
