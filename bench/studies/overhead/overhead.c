@@ -200,7 +200,7 @@ static void conclude_workload(struct study *study, const struct study_row *host)
                        "with %.2f exits an operation.",
                        name.text, added_ns(host), row_median(host), ratio(host), guest_exits(host));
     else
-        add_conclusion(study, "%s: the guest is %s.", name.text, judged.text.text);
+        add_conclusion(study, "%s, guest against host: %s.", name.text, judged.text.text);
 }
 
 static void conclude_kernels(struct study *study)
