@@ -8,7 +8,7 @@ $(BUILD)/tests/unit: $(call test_objects,unit) $(BUILD)/internal.a
 $(BUILD)/tests/kvm: $(call test_objects,kvm) $(BUILD)/internal.a
 	$(link) -lcmocka $(LIBRARY_LIBS)
 
-.PHONY: test test-quick test-unit test-kvm test-cli test-lab test-labs lab lab-programs lint format
+.PHONY: test test-quick test-unit test-kvm test-cli test-lab test-linux test-labs lab lab-programs lint format
 test-unit test-kvm: test-%: $(BUILD)/tests/%
 	$< $(only)
 
@@ -35,6 +35,7 @@ test-labs:
 	@for lab in svm vmx arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=6.1 || exit; done
 	@for lab in svm arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=newest || exit; done
 	@for lab in arm64-nvhe arm64-gicv2; do $(MAKE) test-lab LAB=$$lab || exit; done
+	@for lab in svm arm64; do $(MAKE) test-linux LAB=$$lab || exit; done
 	@echo "== make run, as on a machine with no KVM"
 	@tests/lab/lab --prepare $(NATIVE_LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
 	$(MAKE) run KVM_DEVICE=/nonexistent 2>/dev/null | grep '^exit.mmio .* ok$$'
@@ -63,14 +64,20 @@ test-lab:
 	tests/lab/suite '$(or $T,$(if $(filter svm-numa,$(LAB)),numa*,*))' $(LAB_OPTIONS) --timeout $(if $(filter vmx,$(LAB)),600,300) \
 		--put $(LAB_BUILD)/tests/kvm $(LAB) || [ $$? = $(LAB_UNAVAILABLE) ]
 
+test-linux:
+	@echo "== Linux guests in the $(LAB) lab"
+	@tests/lab/lab $(if $(KERNEL),--kernel $(KERNEL)) --prepare $(LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
+	$(MAKE) lab-programs PROGRAMS=exitlab && \
+	LAB=$(LAB) KERNEL=$(KERNEL) CLI_TESTS=$(CURDIR)/tests/linux tests/cli/run $(LAB_BUILD)/exitlab $(only)
+
 # FILES narrows both targets. Each C file is checked as the build that it belongs to sees it.
 FILES ?= $(shell find vmm guest arch bench tests docs .ci -type f)
 C_FILES = $(filter %.c %.h %.cpp,$(FILES))
 SHELL_FILES = $(sort $(filter %.sh %.bash,$(FILES)) $(shell grep -lsE '^#!.*(/| )(ba)?sh$$' $(FILES) /dev/null))
-SHELL_TESTS := tests/cli/% tests/package/% tests/soak/% tests/lab/selftest tests/lab/suite
+SHELL_TESTS := tests/cli/% tests/linux/%.sh tests/package/% tests/soak/% tests/lab/selftest tests/lab/suite
 tidy_arch = $(if $(findstring /arm64/,$1),arm64,$(if $(findstring /x86/,$1),x86,$(ARCH)))
 tidy_flags = --target=$(TRIPLET_$(call tidy_arch,$1)) -Iarch/$(call tidy_arch,$1) \
-	$(if $(findstring guest/,$1),-std=gnu11 -I. -ffreestanding,$(DEFINES) -idirafter /usr/include)
+	$(if $(findstring guest/,$(filter-out guest/linux/%,$1)),-std=gnu11 -I. -ffreestanding,$(DEFINES) -idirafter /usr/include)
 
 format:
 	@clang-format -i $(C_FILES)

@@ -20,7 +20,8 @@ test_show_opens_the_first_format() {
     has out '^hlt.wake smp=1 +skipped: needs at least 2 vCPUs'
     has out '^against the first'
     exitlab show - --format json <"$SAVED" >again.json
-    cmp <(jq -S . again.json) <(jq -S . "$SAVED")
+    jq -s . again.json "$SAVED" >both.json
+    holds both.json '.[0] == .[1]'
 }
 
 test_show_reads_every_spelling_alike() {
