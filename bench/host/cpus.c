@@ -100,6 +100,17 @@ int cpu_list_allowed(struct cpu_list *list, struct error *error)
     return 0;
 }
 
+void cpu_list_append(char *text, size_t size, const struct cpu_list *list)
+{
+    for (uint32_t first = 0, last = 0; first < list->count; first = ++last) {
+        while (last + 1 < list->count && list->cpus[last + 1] == list->cpus[last] + 1)
+            last++;
+        text_append(text, size, "%s%u", first ? "," : "", list->cpus[first]);
+        if (last > first)
+            text_append(text, size, "-%u", list->cpus[last]);
+    }
+}
+
 void cpu_list_free(struct cpu_list *list)
 {
     free(list->cpus);

@@ -18,6 +18,9 @@ int cpu_list_parse(const char *what, const char *text, struct cpu_list *list, st
 /* The calling thread's affinity, in ascending order. */
 int cpu_list_allowed(struct cpu_list *list, struct error *error);
 
+/* Appends "0,2-5" to the string in text[size]. */
+void cpu_list_append(char *text, size_t size, const struct cpu_list *list);
+
 void cpu_list_free(struct cpu_list *list);
 
 bool cpu_list_has(const struct cpu_list *list, uint32_t cpu);

@@ -1,7 +1,6 @@
 #include "bench/host/fingerprint.h"
 
 #include <dirent.h>
-#include <fcntl.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -15,7 +14,6 @@
 #include "vmm/text.h"
 
 #define CPU "devices/system/cpu/"
-#define PMUS "bus/event_source/devices/"
 #define MAX_TEXT 256
 
 struct host_kind host_identify(void)
@@ -35,78 +33,78 @@ static char *printable(char *text)
     return text;
 }
 
-/* The first line of a file, or NULL. Relative to an open folder, as there are dozens to read. */
-static char *read_line(int folder, const char *path, char text[MAX_TEXT])
+/* The first line of a file, or NULL. */
+static char *read_line(const char *folder, const char *file, char text[MAX_TEXT])
 {
-    int fd = openat(folder, path, O_RDONLY | O_CLOEXEC);
-    if (fd < 0)
+    if (!text_read_file(text, MAX_TEXT, "%s/%s", folder, file))
         return NULL;
-    ssize_t length = read(fd, text, MAX_TEXT - 1);
-    close(fd);
-    if (length < 0)
-        return NULL;
-    text[length] = '\0';
     text[strcspn(text, "\n")] = '\0';
     return printable(text);
 }
 
 /* A file's first line, or null. Of a menu such as "always [madvise] never", the chosen entry. */
-static json_t *setting(int folder, const char *path)
+static json_t *setting(const char *folder, const char *file)
 {
     char text[MAX_TEXT];
-    if (!read_line(folder, path, text))
+    if (!read_line(folder, file, text))
         return json_null();
     const char *chosen = strchr(text, '[');
     return chosen ? json_stringn(chosen + 1, strcspn(chosen + 1, "]")) : json_string(text);
 }
 
-static int is_visible(const struct dirent *entry)
+/* A large server has hundreds of uncore PMUs, and none belongs to a core. */
+static int is_wanted(const struct dirent *entry)
 {
-    return entry->d_name[0] != '.';
+    return entry->d_name[0] != '.' && strncmp(entry->d_name, "uncore", strlen("uncore")) != 0;
 }
 
-/* Every readable file of a folder, by name, in the order of the names. */
-static json_t *settings(int parent, const char *path)
+/*
+ * The first line of each entry of a folder, by name and in the order of the names. With `inner`,
+ * the entries are folders, and the line is that of their file of that name.
+ */
+static json_t *settings(const char *sysfs, const char *path, const char *inner)
 {
     json_t *object = json_object();
-    int folder = openat(parent, path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (folder < 0)
-        return object;
     struct dirent **entries = NULL;
-    int count = scandirat(folder, ".", &entries, is_visible, versionsort);
+    char folder[PATH_MAX];
+
+    snprintf(folder, sizeof(folder), "%s/%s", sysfs, path);
+    int count = scandir(folder, &entries, is_wanted, versionsort);
     bool failed = count < 0 && errno == ENOMEM;
     for (int i = 0; i < count; i++) {
-        char text[MAX_TEXT], *name = entries[i]->d_name;
-        if (read_line(folder, name, text))
+        char file[NAME_MAX + MAX_TEXT], text[MAX_TEXT], *name = entries[i]->d_name;
+
+        snprintf(file, sizeof(file), "%s%s", name, inner);
+        if (read_line(folder, file, text) && (*text || !*inner))
             failed |= !json_put(object, printable(name), json_string(text));
         free(entries[i]);
     }
     free(entries);
-    close(folder);
     return json_finish(object, !failed);
 }
 
-static json_t *module_parameters(int sysfs, const struct host_kind *kind)
+static json_t *module_parameters(const char *sysfs, const struct host_kind *kind)
 {
     const char *modules[] = {"kvm", kind->module};
     json_t *object = json_object();
     for (size_t i = 0; i < COUNT_OF(modules) && modules[i]; i++) {
         char path[MAX_TEXT];
         snprintf(path, sizeof(path), "module/%s/parameters", modules[i]);
-        if (!json_put(object, modules[i], settings(sysfs, path)))
+        if (!json_put(object, modules[i], settings(sysfs, path, "")))
             return json_finish(object, false);
     }
     return object;
 }
 
-static const char *read_idle_state(int sysfs, int state, const char *file, char text[MAX_TEXT])
+static const char *read_idle_state(const char *sysfs, int state, const char *file,
+                                   char text[MAX_TEXT])
 {
     char path[MAX_TEXT];
     snprintf(path, sizeof(path), CPU "cpu0/cpuidle/state%d/%s", state, file);
     return read_line(sysfs, path, text);
 }
 
-static json_t *idle_states(int sysfs)
+static json_t *idle_states(const char *sysfs)
 {
     json_t *states = json_array();
     char name[MAX_TEXT], latency[MAX_TEXT], disable[MAX_TEXT];
@@ -120,30 +118,6 @@ static json_t *idle_states(int sysfs)
             return json_finish(states, false);
     }
     return states;
-}
-
-/* A large server has hundreds of these counters, and none belongs to a core. */
-static int may_be_core_pmu(const struct dirent *entry)
-{
-    return is_visible(entry) && strncmp(entry->d_name, "uncore", strlen("uncore")) != 0;
-}
-
-/* Where cores differ, each kind has a PMU of its own, which lists its CPUs. */
-static json_t *core_types(int sysfs)
-{
-    json_t *types = json_object();
-    struct dirent **entries = NULL;
-    int count = scandirat(sysfs, PMUS, &entries, may_be_core_pmu, versionsort);
-    bool failed = count < 0 && errno == ENOMEM;
-    for (int i = 0; i < count; i++) {
-        char path[PATH_MAX], cpus[MAX_TEXT], *name = entries[i]->d_name;
-        snprintf(path, sizeof(path), PMUS "%s/cpus", name);
-        if (read_line(sysfs, path, cpus) && *cpus)
-            failed |= !json_put(types, printable(name), json_string(cpus));
-        free(entries[i]);
-    }
-    free(entries);
-    return json_finish(types, !failed);
 }
 
 /* /proc/swaps has a heading, then a line for each device. */
@@ -174,8 +148,6 @@ json_t *host_summary(const struct host_kind *kind)
 json_t *host_fingerprint_at(const char *sysfs, const struct host_kind *kind, uint64_t counter_hz)
 {
     /* Without sysfs every read below fails, and its field is null or empty. */
-    int root = open(sysfs, O_PATH | O_DIRECTORY | O_CLOEXEC);
-
     const struct {
         const char *key;
         json_t *value;
@@ -183,22 +155,22 @@ json_t *host_fingerprint_at(const char *sysfs, const struct host_kind *kind, uin
         {"counter_hz", json_integer((json_int_t)counter_hz)},
         {"counter_resolution_ns", counter_hz ? json_real(1e9 / (double)counter_hz) : json_null()},
         {"clocksource",
-         setting(root, "devices/system/clocksource/clocksource0/current_clocksource")},
-        {"smt", setting(root, CPU "smt/control")},
-        {"core_types", core_types(root)},
-        {"numa_nodes", setting(root, "devices/system/node/online")},
-        {"microcode", setting(root, CPU "cpu0/microcode/version")},
-        {"governor", setting(root, CPU "cpu0/cpufreq/scaling_governor")},
-        {"idle_driver", setting(root, CPU "cpuidle/current_driver")},
-        {"idle_states", idle_states(root)},
+         setting(sysfs, "devices/system/clocksource/clocksource0/current_clocksource")},
+        {"smt", setting(sysfs, CPU "smt/control")},
+        /* Where cores differ, each kind has a PMU of its own, which lists its CPUs. */
+        {"core_types", settings(sysfs, "bus/event_source/devices", "/cpus")},
+        {"numa_nodes", setting(sysfs, "devices/system/node/online")},
+        {"microcode", setting(sysfs, CPU "cpu0/microcode/version")},
+        {"governor", setting(sysfs, CPU "cpu0/cpufreq/scaling_governor")},
+        {"idle_driver", setting(sysfs, CPU "cpuidle/current_driver")},
+        {"idle_states", idle_states(sysfs)},
         {"page_size", json_integer(sysconf(_SC_PAGESIZE))},
-        {"thp", setting(root, "kernel/mm/transparent_hugepage/enabled")},
-        {"mglru", setting(root, "kernel/mm/lru_gen/enabled")},
+        {"thp", setting(sysfs, "kernel/mm/transparent_hugepage/enabled")},
+        {"mglru", setting(sysfs, "kernel/mm/lru_gen/enabled")},
         {"swap", swap_is_on()},
-        {"mitigations", settings(root, CPU "vulnerabilities")},
-        {"module_parameters", module_parameters(root, kind)},
+        {"mitigations", settings(sysfs, CPU "vulnerabilities", "")},
+        {"module_parameters", module_parameters(sysfs, kind)},
     };
-    close_if_open(root);
 
     json_t *host = host_summary(kind);
     bool failed = false;

@@ -11,30 +11,7 @@
 #include "vmm/arch.h"
 #include "vmm/threads.h"
 
-#define STEP_READINGS 256
-
-/*
- * A counter may tick faster than it is updated: Armv8.6 fixes the rate at 1 GHz, but not the step.
- * That shows as readings that stand still and then jump. One that never stands still is fine
- * enough to time a single operation.
- */
-static uint64_t find_counter_step(void)
-{
-    uint64_t previous = host_counter(), step = UINT64_MAX;
-    bool stood_still = false;
-
-    for (int i = 0; i < STEP_READINGS; i++) {
-        uint64_t now = host_counter();
-
-        stood_still |= now == previous;
-        if (now > previous)
-            step = min_u64(step, now - previous);
-        previous = now;
-    }
-    return stood_still && step != UINT64_MAX ? step : 1;
-}
-
-static int equip(struct host *host, struct error *error)
+static int open_rest(struct host *host, struct error *error)
 {
     host->cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (host->cancel_fd < 0)
@@ -50,7 +27,7 @@ int host_open(struct host *host, const struct host_options *options, struct erro
         .kind = host_identify(),
         .kick_signal = options->kick_signal ? options->kick_signal : KICK_SIGNAL_DEFAULT,
         .cancel_fd = -1,
-        .counter_step = find_counter_step(),
+        .counter_step = counter_step(),
     };
     if (kvm_open(&host->kvm, options->device ? options->device : KVM_DEFAULT_DEVICE,
                  options->use_fd ? options->fd : -1, &options->observer, error) < 0) {
@@ -59,7 +36,7 @@ int host_open(struct host *host, const struct host_options *options, struct erro
         host->no_kvm = *error;
     }
 
-    int status = equip(host, error);
+    int status = open_rest(host, error);
     if (status < 0)
         host_close(host);
     return status;

@@ -134,12 +134,12 @@ static int explain_no_mirror(const struct mirror *mirror, uint32_t sockets, stru
                     topology->threads);
     else if (sockets == 0)
         text_append(reason, sizeof(reason),
-                    "a guest socket has %u cores, but no host socket has room for more than %u",
-                    cores, mirror->most_cores);
+                    "a guest socket has %u cores, but no host socket can hold more than %u", cores,
+                    mirror->most_cores);
     else
         text_append(reason, sizeof(reason),
-                    "the guest has %u sockets, but the host has room for only %u",
-                    topology->sockets, sockets);
+                    "the guest has %u sockets, but the host can hold only %u", topology->sockets,
+                    sockets);
     return error_unsupported(error,
                              "--pin mirror: %s among the CPUs that we may use; choose another "
                              "--smp, or --pin spread",
@@ -180,13 +180,7 @@ static int refuse_cpu(uint32_t cpu, const struct cpu_list *allowed, struct error
 {
     char ranges[200] = "";
 
-    for (uint32_t first = 0, last = 0; first < allowed->count; first = ++last) {
-        while (last + 1 < allowed->count && allowed->cpus[last + 1] == allowed->cpus[last] + 1)
-            last++;
-        text_append(ranges, sizeof(ranges), "%s%u", first ? "," : "", allowed->cpus[first]);
-        if (last > first)
-            text_append(ranges, sizeof(ranges), "-%u", allowed->cpus[last]);
-    }
+    cpu_list_append(ranges, sizeof(ranges), allowed);
     return error_input(error, "--pin: CPU %u is offline or not allowed to us; choose among %s", cpu,
                        ranges);
 }

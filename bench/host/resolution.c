@@ -4,12 +4,29 @@
 
 #include "vmm/arch.h"
 
+#define STEP_READINGS 256
 #define WAITS 512
 #define FEWEST_WAITS 64 /* fewer could lie far apart by chance */
 #define LONGEST_SPIN 256
 #define LONGEST_WAIT 512 /* in ticks; longer ones are left out */
 #define JITTER 3         /* how far the readings of one step may lie apart */
-#define FINEST_GRAIN 8   /* below this, a step cannot be told from a turn of the loop */
+#define FINEST_STEP 8    /* below this, a step cannot be told from a turn of the loop */
+
+uint64_t counter_step(void)
+{
+    uint64_t previous = host_counter(), step = UINT64_MAX;
+    bool stood_still = false;
+
+    for (int i = 0; i < STEP_READINGS; i++) {
+        uint64_t now = host_counter();
+
+        stood_still |= now == previous;
+        if (now > previous)
+            step = min_u64(step, now - previous);
+        previous = now;
+    }
+    return stood_still && step != UINT64_MAX ? step : 1;
+}
 
 /* The least distance between the clusters that the waits form, or 0 if they form none. */
 static uint64_t cluster_distance(const uint32_t *seen)
@@ -42,7 +59,7 @@ double counter_resolution_of(const uint64_t *waits, size_t count)
     }
 
     uint64_t distance = cluster_distance(seen);
-    if (distance < FINEST_GRAIN || kept < FEWEST_WAITS)
+    if (distance < FINEST_STEP || kept < FEWEST_WAITS)
         return 1;
     /* The distance is a tick or two out, so it counts the steps of short waits only. */
     for (uint64_t wait = 0; wait < min_u64(LONGEST_WAIT, 5 * distance); wait++) {

@@ -1,13 +1,20 @@
-/*
- * Some counters advance many ticks at a time, yet never read the same twice, because a read takes
- * as long as a step. The TSC of AMD's Zen, which moves every 10 ns, is one.
- */
+/* How finely the host's counter can time an operation. */
 #pragma once
 
 #include <stddef.h>
 #include <stdint.h>
 
-/* The ticks in one step of this host's counter, which need not be whole; 1 for a fine counter. */
+/*
+ * A counter may tick faster than it is updated: Armv8.6 fixes the rate at 1 GHz, but not the step.
+ * Returns the ticks by which readings jump after standing still, or 1 if they never stand still.
+ */
+uint64_t counter_step(void);
+
+/*
+ * Some counters advance many ticks at a time, yet never read the same twice, because a read takes
+ * as long as a step. The TSC of AMD's Zen, which moves every 10 ns, is one. Returns the ticks in
+ * one such step, which need not be whole, or 1 for a fine counter.
+ */
 double counter_resolution(void);
 
 /* The same, from the lengths of waits that differ by less than a step. */

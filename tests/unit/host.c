@@ -189,7 +189,7 @@ TEST(cpu_quota_is_the_tightest_up_the_hierarchy)
     remove_tree(root);
 }
 
-TEST(a_cgroups_room_is_its_limit_less_what_it_cannot_drop)
+TEST(a_cgroups_free_memory_is_its_limit_less_what_it_cannot_drop)
 {
     char root[] = TEMPLATE, membership[PATH_MAX];
     assert_non_null(mkdtemp(root));

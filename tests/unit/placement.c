@@ -196,7 +196,7 @@ TEST(placement_mirror_says_why_it_cannot)
     assert_refused(place(host.root, "0-15", "mirror", shape("5"), 0), ERROR_UNSUPPORTED,
                    "more than 4");
     assert_refused(place(host.root, "0-15", "mirror", shape("3x1x1"), 0), ERROR_UNSUPPORTED,
-                   "room for only 2");
+                   "can hold only 2");
     assert_refused(place(NO_SYSFS, "0-15", "mirror", shape("2"), 0), ERROR_UNSUPPORTED,
                    "does not describe");
     remove_host(&host);

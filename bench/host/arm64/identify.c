@@ -94,18 +94,18 @@ static const char *core_name(uint32_t midr)
 /* Appends the CPUs from `first` on that are of its kind, as ranges, and strikes them out. */
 static void take_kind(uint32_t *midrs, unsigned first, char *name, size_t size)
 {
+    uint16_t cpus[NAMED_CPUS];
+    struct cpu_list list = {0, cpus};
     uint32_t kind = midrs[first];
 
     for (unsigned cpu = first; cpu < NAMED_CPUS; cpu++) {
-        unsigned start = cpu;
-
-        while (cpu < NAMED_CPUS && midrs[cpu] == kind)
-            midrs[cpu++] = 0;
-        if (cpu > start)
-            text_append(name, size, "%s%u", start == first ? " on CPU " : ",", start);
-        if (cpu > start + 1)
-            text_append(name, size, "-%u", cpu - 1);
+        if (midrs[cpu] == kind) {
+            midrs[cpu] = 0;
+            cpus[list.count++] = (uint16_t)cpu;
+        }
     }
+    text_append(name, size, " on CPU ");
+    cpu_list_append(name, size, &list);
 }
 
 void arm64_name_cpus(const char *root, char *name, size_t size)
