@@ -34,7 +34,7 @@ test: test-quick
 test-labs:
 	@for lab in svm vmx arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=6.1 || exit; done
 	@for lab in svm arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=newest || exit; done
-	@for lab in arm64-nvhe arm64-gicv2; do $(MAKE) test-lab LAB=$$lab || exit; done
+	@for lab in svm-numa arm64-nvhe arm64-gicv2; do $(MAKE) test-lab LAB=$$lab || exit; done
 	@for lab in svm arm64; do $(MAKE) test-linux LAB=$$lab || exit; done
 	@echo "== make run, as on a machine with no KVM"
 	@tests/lab/lab --prepare $(NATIVE_LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \

@@ -33,6 +33,8 @@ struct vm_config {
     const struct platform *platform; /* NULL for the embedded guest's */
     struct topology topology;
     const int *host_cpus; /* by vCPU, negative for unpinned; or NULL */
+    /* Optional: called before each vCPU is made, so that KVM allocates it on the right node. */
+    void (*move_to)(int host_cpu);
     enum irqchip irqchip;
     int64_t halt_poll_ns;
     unsigned disabled_exits;

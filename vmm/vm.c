@@ -18,6 +18,8 @@ static int create_vcpu(struct vm *vm, struct error *error)
     struct vcpu *vcpu = &vm->vcpus[vm->vcpu_count];
     uint32_t index = vm->vcpu_count++;
 
+    if (vm->config.move_to)
+        vm->config.move_to(vm->config.host_cpus[index]);
     *vcpu = (struct vcpu){
         .vm = vm,
         .index = index,

@@ -19,8 +19,9 @@
 
 #define DESCRIPTORS_PER_VCPU 2 /* the vCPU and its statistics */
 #define OTHER_DESCRIPTORS 16
-#define PAIR 2         /* the CPUs that a sender and its target keep busy */
-#define BUSY_SHARE 0.5 /* of the online CPUs: past this, a vCPU is likely to be preempted */
+#define COARSE_STEP_NS 2.5 /* 100 such steps are about the cheapest exit */
+#define PAIR 2             /* the CPUs that a sender and its target keep busy */
+#define BUSY_SHARE 0.5     /* of the online CPUs: past this, a vCPU is likely to be preempted */
 
 /* An idle state that takes longer than this to leave outweighs the wake-up being measured. */
 #define DEEP_IDLE_US 10
@@ -269,10 +270,11 @@ void check_resources(struct checkup *checkup)
     checkup_add(checkup, "counter", invariant, SEVERITY_WARNING,
                 "times are wrong if its rate changes; in a VM, offer the guest 'invtsc'", "%s",
                 invariant ? "invariant" : "not declared invariant");
-    double step = counter_resolution();
-    checkup_add(checkup, "counter-step", step == 1, SEVERITY_NOTE,
-                "percentiles move in these steps; for the shortest probes, read the mean",
-                step == 1 ? "fine" : "the counter advances %.1f ticks at a time", step);
+    double step = counter_step_ns();
+    checkup_add(checkup, "counter-step", step < COARSE_STEP_NS, SEVERITY_NOTE,
+                "percentiles move in these steps; the shortest operations are timed several to a "
+                "sample, which hides their tails",
+                "the counter advances %.1f ns at a time", step);
     check_cpus(checkup);
     check_tracing(checkup);
     check_io_uring(checkup);

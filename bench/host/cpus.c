@@ -8,13 +8,12 @@
 #include "vmm/text.h"
 
 #define BLANKS " \t\r\n"
-#define SYSFS_READ_SIZE 4096
 
 struct cpu_range {
     unsigned long first, last, stride;
 };
 
-static int allocate(struct cpu_list *list, struct error *error)
+int cpu_list_create(struct cpu_list *list, struct error *error)
 {
     *list = (struct cpu_list){.cpus = malloc(HOST_MAX_CPUS * sizeof(*list->cpus))};
     return list->cpus ? 0 : error_no_memory(error);
@@ -55,30 +54,40 @@ static bool take_range(const char **text, struct cpu_range *range)
     return !take(text, ':') || (take_number(text, &range->stride) && range->stride > 0);
 }
 
-static int read_ranges(const char *text, struct cpu_list *list, struct error *error)
+int cpu_list_read(const char *text, struct cpu_list *list, struct error *error)
 {
+    struct cpu_set excluded = {0};
+
+    list->count = 0;
     do {
         struct cpu_range range;
 
+        text += strspn(text, BLANKS);
+        bool excludes = take(&text, '^');
         if (!take_range(&text, &range) || (*text && *text != ','))
-            return error_input(error, "not a CPU list; write one such as 0,2-5 or 0-14:2");
+            return error_input(error,
+                               "not a CPU list; write one such as 0,2-5 or 0-14:2 or 4-7,^6");
         if (range.last >= HOST_MAX_CPUS)
             return error_input(error, "a CPU number is over the limit of %d", HOST_MAX_CPUS - 1);
         for (uint64_t cpu = range.first; cpu <= range.last;
              cpu += min_u64(range.stride, HOST_MAX_CPUS)) {
-            if (list->count == HOST_MAX_CPUS)
+            if (excludes)
+                cpu_set_add(&excluded, (int)cpu);
+            else if (list->count < HOST_MAX_CPUS)
+                list->cpus[list->count++] = (uint16_t)cpu;
+            else
                 return error_input(error, "the list is over the limit of %d entries",
                                    HOST_MAX_CPUS);
-            list->cpus[list->count++] = (uint16_t)cpu;
         }
     } while (take(&text, ','));
-    return 0;
+    cpu_list_filter(list, &excluded, false);
+    return list->count ? 0 : error_input(error, "no CPU is left; '^' takes CPUs out, as in 4-7,^6");
 }
 
 int cpu_list_parse(const char *what, const char *text, struct cpu_list *list, struct error *error)
 {
-    TRY(allocate(list, error));
-    if (read_ranges(text, list, error) == 0)
+    TRY(cpu_list_create(list, error));
+    if (cpu_list_read(text, list, error) == 0)
         return 0;
     cpu_list_free(list);
     return error_negative(error_prefix(error, "%s '%.60s'", what, text));
@@ -91,7 +100,7 @@ int cpu_list_allowed(struct cpu_list *list, struct error *error)
     *list = (struct cpu_list){0};
     if (sched_getaffinity(0, sizeof(mask), mask) < 0)
         return error_errno(error, "cannot read which CPUs this process may use");
-    TRY(allocate(list, error));
+    TRY(cpu_list_create(list, error));
 
     uint32_t count = (uint32_t)CPU_COUNT_S(sizeof(mask), mask);
     for (uint16_t cpu = 0; list->count < count; cpu++)
@@ -125,44 +134,12 @@ bool cpu_list_has(const struct cpu_list *list, uint32_t cpu)
     return false;
 }
 
-bool host_cpu_group(const char *root, uint32_t cpu, enum relation within, struct cpu_list *group)
+void cpu_list_filter(struct cpu_list *list, const struct cpu_set *set, bool members)
 {
-    /* Despite its name, the second file lists the socket. */
-    const char *file =
-        within == RELATION_SMT_SIBLING ? "thread_siblings_list" : "core_siblings_list";
-    char text[SYSFS_READ_SIZE + 1];
-    struct error ignored;
+    uint32_t kept = 0;
 
-    *group = (struct cpu_list){0};
-    return text_read_file(text, sizeof(text), "%s/cpu%u/topology/%s", root, cpu, file) &&
-           cpu_list_parse(file, text, group, &ignored) == 0;
-}
-
-static bool shares(const char *root, uint32_t a, uint32_t b, enum relation within, bool *shared)
-{
-    struct cpu_list group;
-    bool known = host_cpu_group(root, a, within, &group);
-
-    *shared = cpu_list_has(&group, b);
-    cpu_list_free(&group);
-    return known;
-}
-
-bool host_cpu_relation(const char *root, uint32_t a, uint32_t b, enum relation *relation)
-{
-    bool shared;
-
-    *relation = RELATION_SAME_CPU;
-    if (a == b)
-        return true;
-    /* One question goes to each CPU, so that a missing one is not taken for a distant one. */
-    if (!shares(root, a, b, RELATION_SMT_SIBLING, &shared))
-        return false;
-    *relation = RELATION_SMT_SIBLING;
-    if (shared)
-        return true;
-    if (!shares(root, b, a, RELATION_SAME_SOCKET, &shared))
-        return false;
-    *relation = shared ? RELATION_SAME_SOCKET : RELATION_OTHER_SOCKET;
-    return true;
+    for (uint32_t i = 0; i < list->count; i++)
+        if (cpu_set_has(set, list->cpus[i]) == members)
+            list->cpus[kept++] = list->cpus[i];
+    list->count = kept;
 }

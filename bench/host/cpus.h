@@ -1,22 +1,31 @@
-/* The host's CPUs: which we may use, and what they share. */
+/* Lists and sets of host CPUs. */
 #pragma once
 
-#include "vmm/topology.h"
+#include "vmm/error.h"
+#include "vmm/util.h"
 
 #define HOST_MAX_CPUS 8192
-#define HOST_CPU_ROOT "/sys/devices/system/cpu"
 
-/* CPU numbers in the order given; one may repeat. */
+/* CPU numbers in the order given; one may repeat. There is space for HOST_MAX_CPUS. */
 struct cpu_list {
     uint32_t count;
     uint16_t *cpus;
 };
 
-/* Reads "0,2-5" and "0-14:2" as taskset does. `what` names the setting in the message. */
+/* An empty list. Like the next two, it holds nothing after a failure. */
+int cpu_list_create(struct cpu_list *list, struct error *error);
+
+/*
+ * Reads "0,2-5" and "0-14:2" as taskset does, and "25-27,^26" as libvirt does. `what` names the
+ * setting in the message.
+ */
 int cpu_list_parse(const char *what, const char *text, struct cpu_list *list, struct error *error);
 
 /* The calling thread's affinity, in ascending order. */
 int cpu_list_allowed(struct cpu_list *list, struct error *error);
+
+/* As cpu_list_parse(), into a list that exists. */
+int cpu_list_read(const char *text, struct cpu_list *list, struct error *error);
 
 /* Appends "0,2-5" to the string in text[size]. */
 void cpu_list_append(char *text, size_t size, const struct cpu_list *list);
@@ -25,11 +34,24 @@ void cpu_list_free(struct cpu_list *list);
 
 bool cpu_list_has(const struct cpu_list *list, uint32_t cpu);
 
-/*
- * The CPUs of `cpu`'s core (RELATION_SMT_SIBLING) or socket (RELATION_SAME_SOCKET), itself
- * included. Reads one file. False, with an empty list, if sysfs does not say.
- */
-bool host_cpu_group(const char *root, uint32_t cpu, enum relation within, struct cpu_list *group);
+/* All zeroes is the empty set. The layout is the kernel's, for affinity and for NUMA nodes. */
+struct cpu_set {
+    uint64_t words[HOST_MAX_CPUS / 64];
+};
 
-/* False if sysfs does not say. `root` is HOST_CPU_ROOT, or a copy of it in tests. */
-bool host_cpu_relation(const char *root, uint32_t a, uint32_t b, enum relation *relation);
+static inline bool cpu_set_has(const struct cpu_set *set, int cpu)
+{
+    return set->words[cpu / 64] >> cpu % 64 & 1;
+}
+
+/* Returns whether the CPU is new to the set. */
+static inline bool cpu_set_add(struct cpu_set *set, int cpu)
+{
+    bool is_new = !cpu_set_has(set, cpu);
+
+    set->words[cpu / 64] |= 1ULL << cpu % 64;
+    return is_new;
+}
+
+/* Keeps the entries that are in the set, or those that are not. */
+void cpu_list_filter(struct cpu_list *list, const struct cpu_set *set, bool members);

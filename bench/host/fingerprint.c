@@ -15,6 +15,7 @@
 
 #define CPU "devices/system/cpu/"
 #define MAX_TEXT 256
+#define MAX_LIST 4096 /* a node's CPUs may be numbered in turn with another's */
 
 struct host_kind host_identify(void)
 {
@@ -34,9 +35,9 @@ static char *printable(char *text)
 }
 
 /* The first line of a file, or NULL. */
-static char *read_line(const char *folder, const char *file, char text[MAX_TEXT])
+static char *read_line(const char *folder, const char *file, char *text, size_t size)
 {
-    if (!text_read_file(text, MAX_TEXT, "%s/%s", folder, file))
+    if (!text_read_file(text, size, "%s/%s", folder, file))
         return NULL;
     text[strcspn(text, "\n")] = '\0';
     return printable(text);
@@ -46,7 +47,7 @@ static char *read_line(const char *folder, const char *file, char text[MAX_TEXT]
 static json_t *setting(const char *folder, const char *file)
 {
     char text[MAX_TEXT];
-    if (!read_line(folder, file, text))
+    if (!read_line(folder, file, text, sizeof(text)))
         return json_null();
     const char *chosen = strchr(text, '[');
     return chosen ? json_stringn(chosen + 1, strcspn(chosen + 1, "]")) : json_string(text);
@@ -72,10 +73,10 @@ static json_t *settings(const char *sysfs, const char *path, const char *inner)
     int count = scandir(folder, &entries, is_wanted, versionsort);
     bool failed = count < 0 && errno == ENOMEM;
     for (int i = 0; i < count; i++) {
-        char file[NAME_MAX + MAX_TEXT], text[MAX_TEXT], *name = entries[i]->d_name;
+        char file[NAME_MAX + MAX_TEXT], text[MAX_LIST], *name = entries[i]->d_name;
 
         snprintf(file, sizeof(file), "%s%s", name, inner);
-        if (read_line(folder, file, text) && (*text || !*inner))
+        if (read_line(folder, file, text, sizeof(text)) && (*text || !*inner))
             failed |= !json_put(object, printable(name), json_string(text));
         free(entries[i]);
     }
@@ -96,21 +97,19 @@ static json_t *module_parameters(const char *sysfs, const struct host_kind *kind
     return object;
 }
 
-static const char *read_idle_state(const char *sysfs, int state, const char *file,
+static const char *read_idle_state(const char *cpu, int state, const char *file,
                                    char text[MAX_TEXT])
 {
-    char path[MAX_TEXT];
-    snprintf(path, sizeof(path), CPU "cpu0/cpuidle/state%d/%s", state, file);
-    return read_line(sysfs, path, text);
+    return read_line(cpu, phrase_of("cpuidle/state%d/%s", state, file).text, text, MAX_TEXT);
 }
 
-static json_t *idle_states(const char *sysfs)
+static json_t *idle_states(const char *cpu)
 {
     json_t *states = json_array();
     char name[MAX_TEXT], latency[MAX_TEXT], disable[MAX_TEXT];
     for (int i = 0;
-         read_idle_state(sysfs, i, "name", name) && read_idle_state(sysfs, i, "latency", latency) &&
-         read_idle_state(sysfs, i, "disable", disable);
+         read_idle_state(cpu, i, "name", name) && read_idle_state(cpu, i, "latency", latency) &&
+         read_idle_state(cpu, i, "disable", disable);
          i++) {
         json_t *state = json_pack("{ss sI sb}", "name", name, "latency_us",
                                   strtoll(latency, NULL, 10), "enabled", disable[0] == '0');
@@ -118,6 +117,45 @@ static json_t *idle_states(const char *sysfs)
             return json_finish(states, false);
     }
     return states;
+}
+
+/* A name that ends in a dot stands for all of a module's. The kernel takes '-' for '_'. */
+static bool bears_on_speed(const char *word)
+{
+    static const char names[] =
+        " kvm. kvm_arm. kvm_intel. kvm_amd. isolcpus nohz nohz_full rcu_nocbs irqaffinity preempt "
+        "idle cpuidle. intel_idle. processor. intel_pstate amd_pstate nosmt maxcpus nr_cpus numa "
+        "numa_balancing transparent_hugepage clocksource tsc nox2apic nopcid noinvpcid mitigations "
+        "pti nopti kpti spectre_v2 spectre_v2_user spectre_bhi nospectre_v1 nospectre_v2 "
+        "nospectre_bhb spec_store_bypass_disable spec_rstack_overflow retbleed l1tf mds ";
+    int length = (int)strcspn(word, ".=");
+    struct phrase name = phrase_of(" %.*s ", length + (word[length] == '.'), word);
+
+    for (char *dash; (dash = strchr(name.text, '-'));)
+        *dash = '_';
+    return strstr(names, name.text);
+}
+
+/* The rest of the command line may name disks, addresses and secrets. After "--" it is init's. */
+static json_t *command_line(const char *sysroot)
+{
+    char line[MAX_LIST], kept[MAX_LIST] = "";
+    bool quoted = false;
+
+    if (!read_line(sysroot, "proc/cmdline", line, sizeof(line)))
+        return json_null();
+    for (char *word = line, *end = line, *last = strchr(line, '\0'); end <= last; end++) {
+        quoted ^= *end == '"';
+        if (*end && (quoted || *end != ' '))
+            continue;
+        *end = '\0';
+        if (!strcmp(word, "--"))
+            break;
+        if (bears_on_speed(word))
+            text_append(kept, sizeof(kept), "%s%s", *kept ? " " : "", word);
+        word = end + 1;
+    }
+    return json_string(kept);
 }
 
 /* /proc/swaps has a heading, then a line for each device. */
@@ -145,25 +183,33 @@ json_t *host_summary(const struct host_kind *kind)
                      isinf(quota) ? json_null() : json_real(quota));
 }
 
-json_t *host_fingerprint_at(const char *sysfs, const struct host_kind *kind, uint64_t counter_hz)
+json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind, int cpu)
 {
+    const struct phrase sys = phrase_of("%s/sys", sysroot);
+    const struct phrase own = phrase_of("%s/" CPU "cpu%d", sys.text, cpu);
+    const char *sysfs = sys.text;
+
     /* Without sysfs every read below fails, and its field is null or empty. */
     const struct {
         const char *key;
         json_t *value;
     } fields[] = {
-        {"counter_hz", json_integer((json_int_t)counter_hz)},
-        {"counter_resolution_ns", counter_hz ? json_real(1e9 / (double)counter_hz) : json_null()},
+        {"counter_hz", json_integer(0)},
+        {"counter_resolution_ns", json_null()},
         {"clocksource",
          setting(sysfs, "devices/system/clocksource/clocksource0/current_clocksource")},
         {"smt", setting(sysfs, CPU "smt/control")},
         /* Where cores differ, each kind has a PMU of its own, which lists its CPUs. */
         {"core_types", settings(sysfs, "bus/event_source/devices", "/cpus")},
         {"numa_nodes", setting(sysfs, "devices/system/node/online")},
-        {"microcode", setting(sysfs, CPU "cpu0/microcode/version")},
-        {"governor", setting(sysfs, CPU "cpu0/cpufreq/scaling_governor")},
+        {"node_cpus", settings(sysfs, "devices/system/node", "/cpulist")},
+        {"numa_balancing", setting(sysroot, "proc/sys/kernel/numa_balancing")},
+        {"cmdline", command_line(sysroot)},
+        {"settings_cpu", json_integer(cpu)},
+        {"microcode", setting(own.text, "microcode/version")},
+        {"governor", setting(own.text, "cpufreq/scaling_governor")},
         {"idle_driver", setting(sysfs, CPU "cpuidle/current_driver")},
-        {"idle_states", idle_states(sysfs)},
+        {"idle_states", idle_states(own.text)},
         {"page_size", json_integer(sysconf(_SC_PAGESIZE))},
         {"thp", setting(sysfs, "kernel/mm/transparent_hugepage/enabled")},
         {"mglru", setting(sysfs, "kernel/mm/lru_gen/enabled")},
@@ -177,11 +223,6 @@ json_t *host_fingerprint_at(const char *sysfs, const struct host_kind *kind, uin
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         failed |= !json_put(host, fields[i].key, fields[i].value);
     return json_finish(host, !failed);
-}
-
-json_t *host_fingerprint(const struct host_kind *kind, uint64_t counter_hz)
-{
-    return host_fingerprint_at("/sys", kind, counter_hz);
 }
 
 size_t host_banners(const json_t *fingerprint, const char **banners)

@@ -9,14 +9,15 @@
 /* As arch_identify(), and emulated also if the environment has EXITLAB_EMULATED=1. */
 struct host_kind host_identify(void);
 
-/* The result file's `host` object, which docs/host.md describes; NULL if memory ran out. */
-json_t *host_fingerprint(const struct host_kind *kind, uint64_t counter_hz);
+/*
+ * The result file's `host` object, which docs/host.md describes, with the settings of `cpu` and no
+ * counter rate yet. `sysroot` holds sys/ and proc/, and is empty for this host. NULL if memory ran
+ * out.
+ */
+json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind, int cpu);
 
 /* The part of it that a title and the banners need, which takes a tenth of the time to read. */
 json_t *host_summary(const struct host_kind *kind);
-
-/* The whole, from a copy of /sys. */
-json_t *host_fingerprint_at(const char *sysfs, const struct host_kind *kind, uint64_t counter_hz);
 
 /*
  * The sentences that must stand above figures from a host, given its fingerprint (perhaps from a

@@ -3,9 +3,11 @@
 #include <math.h>
 #include <poll.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 
+#include "bench/host/placer.h"
 #include "bench/host/resolution.h"
 #include "bench/util/json.h"
 #include "vmm/arch.h"
@@ -17,7 +19,8 @@ static int open_rest(struct host *host, struct error *error)
     if (host->cancel_fd < 0)
         return error_errno(error, "cannot create an eventfd");
     json_object_seed(0); /* jansson wants this before a second thread uses it */
-    TRY(cpu_list_allowed(&host->allowed, error));
+    TRY(host_topology_open(NULL, &host->topology, error));
+    host->allowed = host->topology->allowed;
     return kick_signal_install(host->kick_signal, error);
 }
 
@@ -27,6 +30,7 @@ int host_open(struct host *host, const struct host_options *options, struct erro
         .kind = host_identify(),
         .kick_signal = options->kick_signal ? options->kick_signal : KICK_SIGNAL_DEFAULT,
         .cancel_fd = -1,
+        .noted_cpu = HOST_UNKNOWN,
         .counter_step = counter_step(),
     };
     if (kvm_open(&host->kvm, options->device ? options->device : KVM_DEFAULT_DEVICE,
@@ -58,12 +62,18 @@ double host_resolution(struct host *host)
     return host->resolution;
 }
 
+void host_note_cpu(struct host *host, int cpu)
+{
+    if (host->noted_cpu == HOST_UNKNOWN)
+        host->noted_cpu = cpu;
+}
+
 static void *read_fingerprint(void *argument)
 {
     struct host *host = argument;
 
     host_resolution(host);
-    host->fingerprint = host_fingerprint(&host->kind, 0);
+    host->fingerprint = host_fingerprint("", &host->kind, host->noted_cpu);
     return NULL;
 }
 
@@ -76,6 +86,7 @@ void host_begin_fingerprint(struct host *host)
     int last = host->allowed.cpus[host->allowed.count - 1];
     int elsewhere = last == sched_getcpu() ? host->allowed.cpus[0] : last;
 
+    host_note_cpu(host, sched_getcpu());
     host->reading =
         thread_start(&host->reader, elsewhere, host->kick_signal, read_fingerprint, host) == 0;
 }
@@ -93,6 +104,7 @@ void host_forget_fingerprint(struct host *host)
     host_end_fingerprint(host);
     json_decref(host->fingerprint);
     host->fingerprint = NULL;
+    host->noted_cpu = HOST_UNKNOWN;
 }
 
 static double resolution_ns(const struct host *host)
@@ -109,8 +121,10 @@ static double resolution_ns(const struct host *host)
 json_t *host_describe(struct host *host)
 {
     host_end_fingerprint(host);
-    if (!host->fingerprint && !host->summary_only)
+    if (!host->fingerprint && !host->summary_only) {
+        host_note_cpu(host, sched_getcpu());
         read_fingerprint(host);
+    }
 
     json_t *facts =
         host->summary_only ? host_summary(&host->kind) : json_deep_copy(host->fingerprint);
@@ -119,12 +133,29 @@ json_t *host_describe(struct host *host)
                    json_put(facts, "counter_resolution_ns", json_figure(resolution_ns(host))));
 }
 
+json_t *host_inspect(void)
+{
+    struct host_kind kind = host_identify();
+    struct host_topology *topology;
+    struct error error;
+
+    if (host_topology_open(NULL, &topology, &error) < 0)
+        return NULL;
+
+    struct placer *placer = placer_new(topology);
+    json_t *fingerprint = placer ? host_fingerprint("", &kind, placer_peek(placer, 1)) : NULL;
+    free(placer);
+    host_topology_close(topology);
+    return fingerprint;
+}
+
 void host_close(struct host *host)
 {
     host_forget_fingerprint(host);
     close_if_open(host->cancel_fd);
     host->cancel_fd = -1;
-    cpu_list_free(&host->allowed);
+    host_topology_close(host->topology);
+    host->topology = NULL;
     if (!host->no_kvm.code)
         kvm_close(&host->kvm);
 }

@@ -3,8 +3,8 @@
 
 #include <pthread.h>
 
-#include "bench/host/cpus.h"
 #include "bench/host/fingerprint.h"
+#include "bench/host/topology.h"
 #include "vmm/kvm.h"
 
 struct host_options {
@@ -19,7 +19,8 @@ struct host {
     struct kvm kvm;
     struct error no_kvm; /* its code is zero if `kvm` is open */
     struct host_kind kind;
-    struct cpu_list allowed;
+    struct host_topology *topology;
+    struct cpu_list allowed; /* the topology's own */
     int kick_signal;
     int cancel_fd;
     uint64_t counter_hz;   /* known once a VM has been made */
@@ -29,6 +30,7 @@ struct host {
     /* Found on first use, perhaps by the reader thread: use the functions below. */
     double resolution;
     json_t *fingerprint;
+    int noted_cpu; /* whose settings the fingerprint has, or HOST_UNKNOWN */
     pthread_t reader;
     bool reading;
 };
@@ -51,6 +53,9 @@ bool host_cancelled(const struct host *host);
 void host_begin_fingerprint(struct host *host);
 void host_end_fingerprint(struct host *host);
 
+/* A job will run on this CPU. The fingerprint has the settings of the first one noted. */
+void host_note_cpu(struct host *host, int cpu);
+
 /* Makes the next host_describe() read the host again. */
 void host_forget_fingerprint(struct host *host);
 
@@ -59,3 +64,6 @@ double host_resolution(struct host *host);
 
 /* A result file's `host`; NULL if memory ran out. */
 json_t *host_describe(struct host *host);
+
+/* The fingerprint for the default placement, without KVM and so without the counter's rate. */
+json_t *host_inspect(void);

@@ -1,222 +1,204 @@
 #include "bench/host/placement.h"
 
 #include <ctype.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "bench/host/placer.h"
 #include "bench/util/parse.h"
-#include "vmm/text.h"
 
-/* A set of host CPUs is an array of HOST_MAX_CPUS flags. */
-static void mark(bool *set, const struct cpu_list *list, bool value)
+static const char *const policy_names[POLICY_LIST] = {"spread", "mirror", "none"};
+
+/* Working memory, which is too large for a small stack. */
+struct scratch {
+    struct placer *placer;
+    int order[HOST_MAX_CPUS];
+    uint16_t cores[HOST_MAX_CPUS], socket[HOST_MAX_CPUS];
+};
+
+static int scratch_new(struct host_topology *host, struct scratch **made, struct error *error)
 {
-    for (uint32_t i = 0; i < list->count; i++)
-        set[list->cpus[i]] = value;
-}
+    struct scratch *scratch = malloc(sizeof(*scratch));
 
-/*
- * Orders the allowed CPUs so that the first `wanted` share as few cores as they can: each round
- * takes one CPU from every core. Reads a CPU's siblings only if a choice still depends on them.
- */
-static void order_by_core(const struct placement_request *request, uint32_t wanted, uint16_t *order)
-{
-    const struct cpu_list *allowed = request->allowed;
-    bool taken[HOST_MAX_CPUS] = {0};
-    uint32_t count = 0;
-
-    while (count < allowed->count) {
-        bool core_used[HOST_MAX_CPUS] = {0};
-
-        for (uint32_t i = 0; i < allowed->count; i++) {
-            uint16_t cpu = allowed->cpus[i];
-            struct cpu_list siblings;
-
-            if (taken[i] || core_used[cpu])
-                continue;
-            taken[i] = true;
-            order[count++] = cpu;
-            if (count < wanted && count + 1 < allowed->count &&
-                host_cpu_group(request->root, cpu, RELATION_SMT_SIBLING, &siblings)) {
-                mark(core_used, &siblings, true);
-                cpu_list_free(&siblings);
-            }
-        }
+    if (!scratch || !(scratch->placer = placer_new(host))) {
+        free(scratch);
+        return error_no_memory(error);
     }
+    *made = scratch;
+    return 0;
 }
 
-/* Idle vCPUs keep off the busy ones' CPUs if any other is left. */
-static int place_spread(const struct placement_request *request, int *host_cpus,
-                        struct error *error)
+static void scratch_free(struct scratch *scratch)
 {
-    uint32_t vcpus = topology_vcpus(request->topology);
-    uint32_t cpus = request->allowed->count;
-    uint16_t order[HOST_MAX_CPUS];
-    uint32_t busy = 0;
+    free(scratch->placer);
+    free(scratch);
+}
 
-    if (cpus == 0)
-        return error_unsupported(error, "there is no host CPU to run on");
+/* Puts a set of `together` CPUs first in scratch->order, and then the nearest, up to `count`. */
+static void order_cpus(struct scratch *scratch, uint32_t together, uint32_t count)
+{
+    placer_take(scratch->placer, (uint32_t)min_u64(together, count), scratch->order);
+    for (uint32_t i = together; i < count; i++)
+        scratch->order[i] = placer_take_near(scratch->placer, scratch->order[0]);
+}
+
+static void place_spread(const struct placement_request *request, struct scratch *scratch,
+                         int *host_cpus)
+{
+    uint32_t vcpus = topology_vcpus(request->topology), busy = 0;
+    uint32_t cpus = (uint32_t)min_u64(vcpus + request->helpers, request->host->allowed.count);
+
     for (uint32_t vcpu = 0; vcpu < vcpus; vcpu++)
         busy += request->busy[vcpu];
-    order_by_core(request, busy, order);
+    order_cpus(scratch, busy + request->helpers, cpus);
 
     uint32_t reserved = busy < cpus ? busy : 0;
     for (uint32_t vcpu = 0, next_busy = 0, next_idle = 0; vcpu < vcpus; vcpu++)
-        host_cpus[vcpu] = request->busy[vcpu] ? order[next_busy++ % cpus]
-                                              : order[reserved + next_idle++ % (cpus - reserved)];
-    return 0;
+        host_cpus[vcpu] =
+            scratch->order[request->busy[vcpu] ? next_busy++ % cpus
+                                               : reserved + next_idle++ % (cpus - reserved)];
 }
 
-/* The search for host sockets that can each hold one guest socket. */
-struct mirror {
-    const struct placement_request *request;
-    bool unseen[HOST_MAX_CPUS]; /* allowed, and on a core that has not been looked at */
-    uint32_t most_cores;        /* the most fitting cores that one host socket had */
-};
-
-static int read_group(const struct mirror *mirror, uint32_t cpu, enum relation within,
-                      struct cpu_list *group, struct error *error)
+/* Fills `members` with the CPUs of `from` that are in `cpu`'s group. Returns how many they are. */
+static uint32_t find_members(struct host_topology *host, const struct cpu_list *from, int cpu,
+                             enum host_level level, uint16_t *members)
 {
-    if (host_cpu_group(mirror->request->root, cpu, within, group))
-        return 0;
-    return error_unsupported(error,
-                             "--pin mirror: %s does not describe the topology of CPU %u; give "
-                             "--pin a CPU list",
-                             mirror->request->root, cpu);
+    uint32_t count = 0;
+
+    for (uint32_t i = 0; i < from->count; i++)
+        if (!(host_apart(host, cpu, from->cpus[i]) & LEVEL_BIT(level)))
+            members[count++] = from->cpus[i];
+    return count;
 }
 
-/* Puts one guest core on the host core of `cpu`. Returns 1 if it fits, else 0. */
-static int mirror_core(struct mirror *mirror, uint32_t cpu, int *host_cpus, struct error *error)
+#define cannot_mirror(error, reason, ...)                                                \
+    error_unsupported(error,                                                             \
+                      "--pin mirror: " reason " among the CPUs that we may use; choose " \
+                      "another --smp, or --pin spread",                                  \
+                      __VA_ARGS__)
+
+/* One CPU of each host core that can hold a guest core, in a socket that can hold a guest's. */
+static int find_cores(const struct placement_request *request, uint16_t *members,
+                      struct cpu_list *cores, struct error *error)
 {
-    uint32_t threads = mirror->request->topology->threads;
-    uint32_t found = 0;
-    struct cpu_list core;
+    struct host_topology *host = request->host;
+    uint32_t threads = request->topology->threads, most = 0;
+    uint32_t wanted = topology_cores_per_socket(request->topology);
+    struct cpu_set fitting = {0};
 
-    TRY(read_group(mirror, cpu, RELATION_SMT_SIBLING, &core, error));
-    for (uint32_t i = 0; i < core.count && found < threads; i++)
-        if (mirror->unseen[core.cpus[i]])
-            host_cpus[found++] = core.cpus[i];
-    mark(mirror->unseen, &core, false);
-    cpu_list_free(&core);
-    return found == threads;
-}
+    for (uint32_t i = 0; i < host->allowed.count; i++) {
+        uint16_t cpu = host->allowed.cpus[i];
 
-/* Puts one guest socket on the host socket of `cpu`. Returns 1 if it fits, else 0. */
-static int mirror_socket(struct mirror *mirror, uint32_t cpu, int *host_cpus, struct error *error)
-{
-    const struct topology *topology = mirror->request->topology;
-    uint32_t cores = topology_cores_per_socket(topology);
-    uint32_t found = 0;
-    struct cpu_list socket;
-    int fits = 0;
-
-    TRY(read_group(mirror, cpu, RELATION_SAME_SOCKET, &socket, error));
-    for (uint32_t i = 0; i < socket.count && found < cores && fits >= 0; i++) {
-        if (!mirror->unseen[socket.cpus[i]])
-            continue;
-        fits = mirror_core(mirror, socket.cpus[i], &host_cpus[found * topology->threads], error);
-        found += fits > 0;
+        if (host_group(host, cpu, HOST_CORE) == HOST_UNKNOWN ||
+            host_group(host, cpu, HOST_SOCKET) == HOST_UNKNOWN)
+            return error_unsupported(
+                error, "--pin mirror: sysfs does not describe CPU %u; give --pin a CPU list", cpu);
+        if (find_members(host, &host->allowed, cpu, HOST_CORE, members) >= threads &&
+            members[0] == cpu)
+            cores->cpus[cores->count++] = cpu;
     }
-    mark(mirror->unseen, &socket, false);
-    cpu_list_free(&socket);
-    mirror->most_cores = (uint32_t)max_u64(mirror->most_cores, found);
-    return fits < 0 ? fits : found == cores;
-}
+    if (!cores->count)
+        return cannot_mirror(
+            error, "a guest core has %u threads, but no host core has that many SMT siblings",
+            threads);
+    for (uint32_t i = 0; i < cores->count; i++) {
+        uint32_t count = find_members(host, cores, cores->cpus[i], HOST_SOCKET, members);
 
-static int explain_no_mirror(const struct mirror *mirror, uint32_t sockets, struct error *error)
-{
-    const struct topology *topology = mirror->request->topology;
-    uint32_t cores = topology_cores_per_socket(topology);
-    char reason[128] = "";
-
-    if (mirror->most_cores == 0)
-        text_append(reason, sizeof(reason),
-                    "a guest core has %u threads, but no host core has that many SMT siblings",
-                    topology->threads);
-    else if (sockets == 0)
-        text_append(reason, sizeof(reason),
-                    "a guest socket has %u cores, but no host socket can hold more than %u", cores,
-                    mirror->most_cores);
-    else
-        text_append(reason, sizeof(reason),
-                    "the guest has %u sockets, but the host can hold only %u", topology->sockets,
-                    sockets);
-    return error_unsupported(error,
-                             "--pin mirror: %s among the CPUs that we may use; choose another "
-                             "--smp, or --pin spread",
-                             reason);
+        most = (uint32_t)max_u64(most, count);
+        if (count >= wanted)
+            cpu_set_add(&fitting, cores->cpus[i]);
+    }
+    cpu_list_filter(cores, &fitting, true);
+    if (!cores->count)
+        return cannot_mirror(
+            error, "a guest socket has %u cores, but no host socket can hold more than %u", wanted,
+            most);
+    return 0;
 }
 
 /* Idle vCPUs count too, so that a vCPU has the same host CPU in every probe. */
-static int place_mirror(const struct placement_request *request, int *host_cpus,
-                        struct error *error)
+static int place_mirror(const struct placement_request *request, struct scratch *scratch,
+                        int *host_cpus, struct error *error)
 {
     const struct topology *topology = request->topology;
-    uint32_t per_socket = topology_vcpus(topology) / topology->sockets;
-    struct mirror mirror = {.request = request};
-    uint32_t sockets = 0;
+    uint32_t wanted = topology_cores_per_socket(topology);
+    struct cpu_list cores = {0, scratch->cores}, socket = {0, scratch->socket};
+    struct host_topology *host = request->host;
+    struct placer *placer = scratch->placer;
+    struct cpu_set used = {0};
 
-    mark(mirror.unseen, request->allowed, true);
-    for (uint32_t i = 0; i < request->allowed->count && sockets < topology->sockets; i++) {
-        uint16_t cpu = request->allowed->cpus[i];
+    TRY(find_cores(request, scratch->socket, &cores, error));
+    for (uint32_t placed = 0; placed < topology->sockets; placed++) {
+        if (!cores.count)
+            return cannot_mirror(error, "the guest has %u sockets, but the host can hold only %u",
+                                 topology->sockets, placed);
+        placer->offered = &cores;
+        socket.count =
+            find_members(host, &cores, placer_peek(placer, wanted), HOST_SOCKET, socket.cpus);
+        placer->offered = &socket;
+        placer_take(placer, wanted, scratch->order);
+        for (uint32_t i = 0; i < socket.count; i++)
+            cpu_set_add(&used, socket.cpus[i]);
+        cpu_list_filter(&cores, &used, false);
 
-        if (!mirror.unseen[cpu])
-            continue;
-        int fits = mirror_socket(&mirror, cpu, &host_cpus[sockets * per_socket], error);
-        TRY(fits);
-        sockets += (uint32_t)fits;
+        for (uint32_t core = 0; core < wanted; core++) {
+            uint16_t *siblings = scratch->socket;
+
+            find_members(host, &host->allowed, scratch->order[core], HOST_CORE, siblings);
+            for (uint32_t thread = 0; thread < topology->threads; thread++)
+                *host_cpus++ = siblings[thread];
+        }
     }
-    return sockets == topology->sockets ? 0 : explain_no_mirror(&mirror, sockets, error);
-}
-
-static int place_none(const struct placement_request *request, int *host_cpus, struct error *error)
-{
-    (void)error;
-    for (uint32_t vcpu = 0; vcpu < topology_vcpus(request->topology); vcpu++)
-        host_cpus[vcpu] = NOT_PINNED;
     return 0;
 }
 
-static int refuse_cpu(uint32_t cpu, const struct cpu_list *allowed, struct error *error)
+/* A CPU outside our affinity may still take a thread: isolcpus keeps CPUs for just that. */
+static int check_usable(struct host_topology *host, uint32_t cpu, struct error *error)
 {
+    const struct cpu_list *usable;
     char ranges[200] = "";
 
-    cpu_list_append(ranges, sizeof(ranges), allowed);
-    return error_input(error, "--pin: CPU %u is offline or not allowed to us; choose among %s", cpu,
-                       ranges);
+    if (cpu_list_has(&host->allowed, cpu))
+        return 0;
+    TRY(host_usable_cpus(host, &usable, error));
+    if (cpu_list_has(usable, cpu))
+        return 0;
+    cpu_list_append(ranges, sizeof(ranges), usable);
+    return error_input(error, "--pin: CPU %u is offline or outside our cpuset; choose among %s",
+                       cpu, ranges);
 }
 
-static int place_list(const struct placement_request *request, int *host_cpus, struct error *error)
+int placement_list(struct host_topology *host, const char *policy, struct cpu_list *list,
+                   struct error *error)
 {
-    uint32_t vcpus = topology_vcpus(request->topology);
-    struct cpu_list list;
-    int status = 0;
+    int status = cpu_list_parse("--pin", policy, list, error);
 
-    TRY(cpu_list_parse("--pin", request->policy, &list, error));
-    for (uint32_t i = 0; i < list.count && status == 0; i++) {
-        if (!cpu_list_has(request->allowed, list.cpus[i]))
-            status = refuse_cpu(list.cpus[i], request->allowed, error);
-        for (uint32_t vcpu = i; vcpu < vcpus; vcpu += list.count)
-            host_cpus[vcpu] = list.cpus[i];
-    }
-    cpu_list_free(&list);
+    for (uint32_t i = 0; status == 0 && i < list->count; i++)
+        status = check_usable(host, list->cpus[i], error);
+    if (status < 0)
+        cpu_list_free(list);
     return status;
 }
 
-static const struct {
-    const char *name;
-    int (*place)(const struct placement_request *request, int *host_cpus, struct error *error);
-} policies[] = {{"spread", place_spread}, {"mirror", place_mirror}, {"none", place_none}};
+enum policy placement_policy(const char *text)
+{
+    enum policy policy = 0;
+
+    while (policy < POLICY_LIST && strcasecmp(text, policy_names[policy]) != 0)
+        policy++;
+    return policy;
+}
 
 int placement_check(const char *policy, struct error *error)
 {
     struct nearest nearest = {.typed = policy};
     struct cpu_list list;
 
-    for (size_t i = 0; i < COUNT_OF(policies); i++) {
-        if (!strcasecmp(policy, policies[i].name))
-            return 0;
-        nearest_offer(&nearest, policies[i].name);
-    }
+    if (placement_policy(policy) != POLICY_LIST)
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(policy_names); i++)
+        nearest_offer(&nearest, policy_names[i]);
     if (isalpha((unsigned char)policy[0]))
         return error_input(error,
                            "--pin: '%.60s' is not spread, mirror, none or a CPU list such as "
@@ -229,26 +211,80 @@ int placement_check(const char *policy, struct error *error)
 
 int placement_choose(const struct placement_request *request, int *host_cpus, struct error *error)
 {
-    for (size_t i = 0; i < COUNT_OF(policies); i++)
-        if (!strcasecmp(request->policy, policies[i].name))
-            return policies[i].place(request, host_cpus, error);
-    TRY(placement_check(request->policy, error));
-    return place_list(request, host_cpus, error);
+    enum policy policy = placement_policy(request->policy);
+    struct cpu_list list = {0};
+    struct scratch *scratch;
+    int status = 0;
+
+    if (policy == POLICY_LIST)
+        TRY(placement_list(request->host, request->policy, &list, error));
+    for (uint32_t vcpu = 0; vcpu < topology_vcpus(request->topology); vcpu++)
+        host_cpus[vcpu] = list.count ? list.cpus[vcpu % list.count] : NOT_PINNED;
+    cpu_list_free(&list);
+    if (policy == POLICY_LIST || policy == POLICY_NONE)
+        return 0;
+
+    TRY(scratch_new(request->host, &scratch, error));
+    if (policy == POLICY_SPREAD)
+        place_spread(request, scratch, host_cpus);
+    else
+        status = place_mirror(request, scratch, host_cpus, error);
+    scratch_free(scratch);
+    return status;
 }
 
-int placement_next_core(const char *root, const struct cpu_list *allowed, int cpu)
-{
-    struct cpu_list siblings;
-    uint32_t own = 0, step = 1;
+/* The relations that the CPUs chosen so far have among them. */
+struct cover {
+    struct host_topology *host;
+    struct cpu_list *chosen;
+    struct cpu_set members;
+    uint32_t most;
+    bool shown[LEVEL_BIT(HOST_LEVELS)][HOST_MAX_KINDS][HOST_MAX_KINDS];
+};
 
-    while (own < allowed->count && allowed->cpus[own] != cpu)
-        own++;
-    if (own == allowed->count)
-        return NOT_PINNED;
-    host_cpu_group(root, (uint32_t)cpu, RELATION_SMT_SIBLING, &siblings);
-    while (step < allowed->count &&
-           cpu_list_has(&siblings, allowed->cpus[(own + step) % allowed->count]))
-        step++;
-    cpu_list_free(&siblings);
-    return allowed->cpus[(own + (step < allowed->count ? step : 1)) % allowed->count];
+static bool *is_shown(struct cover *cover, int a, int b)
+{
+    struct host_topology *host = cover->host;
+
+    return &cover->shown[host_apart(host, a, b)][host_core_kind(host, a)][host_core_kind(host, b)];
+}
+
+static void cover_add(struct cover *cover, int cpu)
+{
+    struct cpu_list *chosen = cover->chosen;
+
+    if (chosen->count == cover->most || !cpu_set_add(&cover->members, cpu))
+        return;
+    for (uint32_t i = 0; i < chosen->count; i++)
+        *is_shown(cover, cpu, chosen->cpus[i]) = *is_shown(cover, chosen->cpus[i], cpu) = true;
+    chosen->cpus[chosen->count++] = (uint16_t)cpu;
+}
+
+/* The search starts from the default pair, so the matrix holds what `exitlab run` measures. */
+int placement_cover(struct host_topology *host, uint32_t fewest, uint32_t most,
+                    struct cpu_list *chosen, struct error *error)
+{
+    struct cover cover = {host, chosen, .most = most};
+    uint32_t cpus = host->allowed.count;
+    struct scratch *scratch;
+
+    TRY(scratch_new(host, &scratch, error));
+    order_cpus(scratch, 2, cpus);
+    chosen->count = 0;
+    for (const int *a = scratch->order, *end = a + cpus; a < end; a++) {
+        for (const int *b = a + 1; b < end; b++) {
+            if (!*is_shown(&cover, *a, *b)) {
+                cover_add(&cover, *a);
+                cover_add(&cover, *b);
+            }
+        }
+    }
+    for (uint32_t i = 0; i < cpus && chosen->count < fewest; i++)
+        cover_add(&cover, scratch->order[i]);
+    scratch_free(scratch);
+
+    chosen->count = cpus;
+    memcpy(chosen->cpus, host->allowed.cpus, cpus * sizeof(*chosen->cpus));
+    cpu_list_filter(chosen, &cover.members, true);
+    return 0;
 }

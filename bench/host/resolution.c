@@ -3,8 +3,10 @@
 #include <math.h>
 
 #include "vmm/arch.h"
+#include "vmm/clock.h"
 
 #define STEP_READINGS 256
+#define RATE_INTERVAL_US 2000
 #define WAITS 512
 #define FEWEST_WAITS 64 /* fewer could lie far apart by chance */
 #define LONGEST_SPIN 256
@@ -81,4 +83,14 @@ double counter_resolution(void)
         waits[i] = host_counter() - start;
     }
     return counter_resolution_of(waits, WAITS);
+}
+
+double counter_step_ns(void)
+{
+    uint64_t step = counter_step(), start_ns = monotonic_ns(), start = host_counter();
+
+    usleep(RATE_INTERVAL_US);
+
+    double tick_ns = (double)(monotonic_ns() - start_ns) / (double)(host_counter() - start);
+    return tick_ns * (step > 1 ? (double)step : counter_resolution());
 }

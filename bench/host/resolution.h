@@ -19,3 +19,6 @@ double counter_resolution(void);
 
 /* The same, from the lengths of waits that differ by less than a step. */
 double counter_resolution_of(const uint64_t *waits, size_t count);
+
+/* The length of a step of either kind, or of a tick, with no VM to tell the rate. Takes 2 ms. */
+double counter_step_ns(void);

@@ -36,6 +36,8 @@ struct job {
     uint32_t vms;         /* that run at once */
     uint32_t shared_cpus; /* the host CPUs that they share; zero without --vms and --overcommit */
     int *host_cpus;       /* by vCPU, for one VM after another */
+    uint32_t helpers;     /* busy threads that a VM has beside its vCPUs */
+    int *helper_cpus;     /* theirs, likewise; it lies in the same allocation */
     uint32_t senders, targets, busy; /* `busy` is their sum */
     struct role *roles;              /* the senders, then the targets */
     unsigned user_roles;

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/measure/pinning.h"
 #include "bench/measure/snapshot.h"
 #include "vmm/clock.h"
 
@@ -36,7 +37,7 @@ static int boot(struct run *run, struct error *error)
 {
     const struct job *job = run->job;
 
-    TRY(job->guest->create(run, error));
+    TRY(pinning_create_vm(run, error));
     if (run->vm)
         TRY(snapshot_open(run, error));
     if (job->probe->prepare)
@@ -222,6 +223,7 @@ static int sample(struct run *run, struct error *error)
     run->sampled = true;
     TELL_OBSERVERS(run, timing_ended, error);
     TRY(barrier_reach(run->barrier, STAGE_SAMPLED, error));
+    pinning_check_memory(run);
     return probe->after_run ? probe->after_run(run, error) : 0;
 }
 

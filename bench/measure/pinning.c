@@ -1,78 +1,149 @@
 #include "bench/measure/pinning.h"
 
+#include <sched.h>
 #include <stdlib.h>
-#include <strings.h>
 
+#include "bench/host/numa.h"
 #include "bench/host/placement.h"
+#include "bench/host/placer.h"
+#include "vmm/text.h"
+
+static const struct metric local_memory = {"local_memory_share", "share", MERGE_MIN};
 
 /* Working memory, which is too large for a small stack. */
 struct pool {
     bool busy[TOPOLOGY_MAX_VCPUS];
-    bool taken[HOST_MAX_CPUS];
-    int cpus[TOPOLOGY_MAX_VCPUS]; /* those that --pin offers, best first and each once */
+    int cpus[HOST_MAX_CPUS]; /* those that a VM group shares, each once */
     uint32_t count;
 };
 
-static int place(const struct job *job, const struct topology *topology, const bool *busy,
-                 int *host_cpus, struct error *error)
+static int *cpus_of_vm(const struct job *job, uint32_t vm)
 {
-    return placement_choose(&(struct placement_request){job->settings.pin, topology, busy,
-                                                        &job->host->allowed, HOST_CPU_ROOT},
-                            host_cpus, error);
+    return &job->host_cpus[(size_t)vm * topology_vcpus(&job->vm.topology)];
 }
 
-static int pin_one_vm(struct job *job, struct pool *pool, struct error *error)
+int pinning_cpu(const struct job *job, uint32_t vm, uint32_t role)
 {
-    uint32_t vcpus = topology_vcpus(&job->vm.topology), allowed = job->host->allowed.count;
-    bool shared = job->busy > allowed;
+    return cpus_of_vm(job, vm)[job->roles[role].vcpu];
+}
 
-    job->vms = 1;
-    job->host_cpus = calloc(vcpus, sizeof(int));
-    if (!job->host_cpus)
+static bool is_pinned(const struct job *job)
+{
+    return placement_policy(job->settings.pin) != POLICY_NONE;
+}
+
+static int allocate_cpus(struct job *job, struct error *error)
+{
+    size_t vcpus = (size_t)job->vms * topology_vcpus(&job->vm.topology);
+    size_t threads = vcpus + (size_t)job->vms * job->helpers;
+
+    if (!(job->host_cpus = calloc(threads, sizeof(int))))
         return error_no_memory(error);
-    for (uint32_t i = 0; i < job->busy; i++)
-        pool->busy[job->roles[i].vcpu] = true;
-    TRY(place(job, &job->vm.topology, pool->busy, job->host_cpus, error));
-    for (uint32_t i = 0; i < vcpus; i++) {
-        if (pool->busy[i] && job->host_cpus[i] != NOT_PINNED) {
-            shared |= pool->taken[job->host_cpus[i]];
-            pool->taken[job->host_cpus[i]] = true;
-        }
+    for (size_t i = 0; i < threads; i++)
+        job->host_cpus[i] = NOT_PINNED;
+    job->helper_cpus = job->host_cpus + vcpus;
+    return 0;
+}
+
+static void warn_of_shared_cpus(struct job *job, const bool *busy)
+{
+    uint32_t vcpus = topology_vcpus(&job->vm.topology), cpus = job->host->allowed.count, used = 0;
+    bool shared = !is_pinned(job) && job->busy > cpus;
+    struct cpu_set all = {0}, loaded = {0};
+
+    for (uint32_t i = 0; is_pinned(job) && i < vcpus; i++) {
+        used += cpu_set_add(&all, job->host_cpus[i]);
+        shared |= busy[i] && !cpu_set_add(&loaded, job->host_cpus[i]);
     }
+    cpus = (uint32_t)max_u64(cpus, used); /* a list may name CPUs outside our affinity */
 
     const char *code = shared ? "shared-cpu" : "more-vcpus-than-cpus";
     const char *effect = shared
                              ? "busy vCPUs share a host CPU, so the figures include waiting for it"
                              : "the busy ones have a CPU each";
-    if (vcpus > allowed)
+    if (vcpus > cpus)
         add_warning(&job->warnings, code, "%u vCPUs outnumber the %u host CPUs that we may use: %s",
-                    vcpus, allowed, effect);
+                    vcpus, cpus, effect);
     else if (shared)
         add_warning(&job->warnings, code, "--pin: %s", effect);
+}
+
+/*
+ * A list such as 3,4,11,12 is easily written for a host whose siblings are 3,11 and 4,12. The
+ * remedy gives each guest core one of the list's host cores; without a remedy there is no warning.
+ */
+static void warn_of_split_cores(struct job *job)
+{
+    struct host_topology *host = job->host->topology;
+    uint32_t vcpus = topology_vcpus(&job->vm.topology), threads = job->vm.topology.threads;
+    uint32_t matched = 0;
+    struct cpu_set seen = {0};
+    char list[sizeof(job->settings.pin)] = "";
+    bool split = false;
+
+    for (uint32_t i = 0; i < vcpus; i++)
+        split |= i % threads && !host_same_core(host, job->host_cpus[i - 1], job->host_cpus[i]);
+    for (uint32_t i = 0; split && i < vcpus && matched < vcpus; i++) {
+        uint32_t found = 0;
+
+        for (uint32_t c = 0; c < host->online.count; c++) {
+            int cpu = host->online.cpus[c];
+
+            if (host_same_core(host, job->host_cpus[i], cpu) && cpu_set_add(&seen, cpu) &&
+                found++ < threads)
+                text_append(list, sizeof(list), "%s%d", matched++ ? "," : "", cpu);
+        }
+        if (matched % threads)
+            return;
+    }
+    if (matched == vcpus)
+        add_warning(&job->warnings, "split-siblings",
+                    "--pin: guest SMT siblings are on different host cores; --pin %s would match "
+                    "the host's siblings",
+                    list);
+}
+
+static int pin_one_vm(struct job *job, struct pool *pool, struct error *error)
+{
+    job->vms = 1;
+    TRY(allocate_cpus(job, error));
+    for (uint32_t i = 0; i < job->busy; i++)
+        pool->busy[job->roles[i].vcpu] = true;
+    TRY(placement_choose(&(struct placement_request){job->host->topology, job->settings.pin,
+                                                     &job->vm.topology, pool->busy, job->helpers},
+                         job->host_cpus, error));
+    warn_of_shared_cpus(job, pool->busy);
+    if (placement_policy(job->settings.pin) == POLICY_LIST)
+        warn_of_split_cores(job);
     return 0;
 }
 
-static int find_pool(const struct job *job, struct pool *pool, struct error *error)
+static int pool_from_list(const struct job *job, struct pool *pool, struct error *error)
 {
-    const struct topology wide = topology_flat(TOPOLOGY_MAX_VCPUS);
+    struct cpu_set seen = {0};
+    struct cpu_list list;
 
-    if (!strcasecmp(job->settings.pin, "mirror"))
-        return error_input(error, "--pin mirror is for one VM; with --vms or --overcommit, use a "
-                                  "CPU list, spread or none");
-    for (size_t i = 0; i < COUNT_OF(pool->busy); i++)
-        pool->busy[i] = true;
-    TRY(place(job, &wide, pool->busy, pool->cpus, error));
-    if (pool->cpus[0] == NOT_PINNED) {
-        pool->count = (uint32_t)min_u64(job->host->allowed.count, COUNT_OF(pool->cpus));
-        return 0;
-    }
-    for (size_t i = 0; i < COUNT_OF(pool->cpus); i++) {
-        int cpu = pool->cpus[i];
+    TRY(placement_list(job->host->topology, job->settings.pin, &list, error));
+    pool->count = 0;
+    for (uint32_t i = 0; i < list.count; i++)
+        if (cpu_set_add(&seen, list.cpus[i]))
+            pool->cpus[pool->count++] = list.cpus[i];
+    cpu_list_free(&list);
+    return 0;
+}
 
-        if (!pool->taken[cpu])
-            pool->cpus[pool->count++] = cpu;
-        pool->taken[cpu] = true;
-    }
+/* Each VM's CPUs are chosen together. If there are enough, some near them stay free for helpers. */
+static int spread_pool(const struct job *job, struct pool *pool, struct error *error)
+{
+    uint32_t spare = job->vms * (job->busy + job->helpers) <= pool->count ? job->helpers : 0;
+    struct placer *placer = placer_new(job->host->topology);
+
+    if (!placer)
+        return error_no_memory(error);
+    for (uint32_t done = 0; done < job->shared_cpus; done += job->busy)
+        placer_take(placer, (uint32_t)min_u64(job->busy, job->shared_cpus - done) + spare,
+                    &pool->cpus[done]);
+    free(placer);
     return 0;
 }
 
@@ -82,7 +153,6 @@ static int choose_sizes(struct job *job, const struct pool *pool, struct error *
     uint64_t busy = job->busy, ratio = job->settings.overcommit;
     uint64_t vms = job->settings.vms ? job->settings.vms : max_u64(ratio * pool->count / busy, 1);
     uint64_t cpus = ratio ? divide_up(vms * busy, ratio) : min_u64(vms * busy, pool->count);
-    bool pinned = pool->cpus[0] != NOT_PINNED;
 
     if (vms > MAX_VMS)
         return error_input(error,
@@ -95,7 +165,7 @@ static int choose_sizes(struct job *job, const struct pool *pool, struct error *
                                  "has %u; use fewer VMs or vCPUs, or a higher ratio",
                                  (size_t)cpus, (size_t)(vms * busy), (size_t)ratio, pool->count);
     job->vms = (uint32_t)vms;
-    job->shared_cpus = pinned ? (uint32_t)cpus : pool->count;
+    job->shared_cpus = is_pinned(job) ? (uint32_t)cpus : pool->count;
     if (ratio && vms * busy != ratio * job->shared_cpus)
         add_warning(&job->warnings, "overcommit-inexact",
                     "--overcommit %zu is not met exactly: %zu busy vCPUs have %u host CPUs",
@@ -106,31 +176,135 @@ static int choose_sizes(struct job *job, const struct pool *pool, struct error *
 /* Busy vCPUs take the CPUs in turn, so those of one VM share a CPU only if they must. */
 static int pin_group(struct job *job, struct pool *pool, struct error *error)
 {
-    size_t vcpus = topology_vcpus(&job->vm.topology);
+    enum policy policy = placement_policy(job->settings.pin);
 
-    TRY(find_pool(job, pool, error));
+    if (policy == POLICY_MIRROR)
+        return error_input(error, "--pin mirror is for one VM; with --vms or --overcommit, use a "
+                                  "CPU list, spread or none");
+    pool->count = job->host->allowed.count;
+    if (policy == POLICY_LIST)
+        TRY(pool_from_list(job, pool, error));
     TRY(choose_sizes(job, pool, error));
-    job->host_cpus = calloc(job->vms * vcpus, sizeof(int));
-    if (!job->host_cpus)
-        return error_no_memory(error);
-    for (size_t vm = 0; vm < job->vms; vm++) {
-        int *host_cpus = &job->host_cpus[vm * vcpus];
+    if (policy == POLICY_SPREAD)
+        TRY(spread_pool(job, pool, error));
+    TRY(allocate_cpus(job, error));
+    for (uint32_t vm = 0; policy != POLICY_NONE && vm < job->vms; vm++) {
+        int *host_cpus = cpus_of_vm(job, vm);
+        size_t first = (size_t)vm * job->busy;
 
-        for (size_t i = 0; i < vcpus; i++)
-            host_cpus[i] = pool->cpus[(vm + i) % job->shared_cpus];
+        /* Idle vCPUs stay with the VM's busy ones, and so on its node. */
+        for (size_t i = 0; i < topology_vcpus(&job->vm.topology); i++)
+            host_cpus[i] = pool->cpus[(first + i % job->busy) % job->shared_cpus];
         for (size_t i = 0; i < job->busy; i++)
-            host_cpus[job->roles[i].vcpu] = pool->cpus[(vm * job->busy + i) % job->shared_cpus];
+            host_cpus[job->roles[i].vcpu] = pool->cpus[(first + i) % job->shared_cpus];
     }
     return 0;
 }
 
+/* A VM's helpers go as near to its first sender as the busy vCPUs of all VMs let them. */
+static int pin_helpers(struct job *job, struct error *error)
+{
+    uint32_t threads = job->vms * (job->busy + job->helpers);
+    bool shared = !is_pinned(job) && threads > job->host->allowed.count;
+    struct placer *placer = placer_new(job->host->topology);
+
+    if (!placer)
+        return error_no_memory(error);
+    for (uint32_t i = 0; is_pinned(job) && i < job->vms * job->busy; i++)
+        placer_occupy(placer, pinning_cpu(job, i / job->busy, i % job->busy));
+    for (uint32_t i = 0; is_pinned(job) && i < job->vms * job->helpers; i++) {
+        job->helper_cpus[i] = placer_take_near(placer, pinning_cpu(job, i / job->helpers, 0));
+        shared |= placer->load[job->helper_cpus[i]] > 1;
+    }
+    free(placer);
+    if (shared)
+        add_warning(&job->warnings, "shared-cpu",
+                    "%u threads share %u host CPUs, so the figures include waiting for one",
+                    threads, job->host->allowed.count);
+    return 0;
+}
+
+static void warn_of_mixed_kinds(struct job *job)
+{
+    struct host_topology *host = job->host->topology;
+    int first = pinning_cpu(job, 0, 0);
+
+    for (uint32_t i = 1; i < job->vms * job->busy; i++) {
+        if (host_core_kind(host, pinning_cpu(job, i / job->busy, i % job->busy)) !=
+            host_core_kind(host, first)) {
+            add_warning(&job->warnings, "mixed-cores",
+                        "busy vCPUs run on different kinds of core, fast and slow, so the figures "
+                        "mix them; use fewer vCPUs, or give --pin CPUs of one kind");
+            return;
+        }
+    }
+}
+
 int pinning_choose(struct job *job, struct error *error)
 {
+    bool is_group = job->settings.vms || job->settings.overcommit;
     struct pool *pool = calloc(1, sizeof(*pool));
-    int status = !pool                                           ? error_no_memory(error)
-                 : job->settings.vms || job->settings.overcommit ? pin_group(job, pool, error)
-                                                                 : pin_one_vm(job, pool, error);
 
+    if (!pool)
+        return error_no_memory(error);
+    job->helpers = job->probe->helpers ? job->probe->helpers(job) : 0;
+
+    int status = is_group ? pin_group(job, pool, error) : pin_one_vm(job, pool, error);
     free(pool);
-    return status;
+    TRY(status);
+    if (job->helpers)
+        TRY(pin_helpers(job, error));
+    if (!is_pinned(job))
+        return 0;
+    warn_of_mixed_kinds(job);
+    host_note_cpu(job->host, pinning_cpu(job, 0, 0));
+    if (job->guest->has_vm && job->host->topology->nodes > 1)
+        job->vm.move_to = numa_move_to;
+    return 0;
+}
+
+/* The model has read all nodes beforehand, so the threads of a VM group may ask at once. */
+static int node_of(const struct run *run, int cpu)
+{
+    return host_group(run->job->host->topology, cpu, HOST_NODE);
+}
+
+/* Where busy vCPUs are on several nodes, each gets its own part of RAM by touching it first. */
+int pinning_create_vm(struct run *run, struct error *error)
+{
+    const struct job *job = run->job;
+    cpu_set_t own[HOST_MAX_CPUS / CPU_SETSIZE];
+    int first = pinning_cpu(job, run->vm_index, 0);
+
+    if (!job->vm.move_to || sched_getaffinity(0, sizeof(own), own) < 0)
+        return job->guest->create(run, error);
+    numa_move_to(first);
+
+    int status = job->guest->create(run, error);
+    sched_setaffinity(0, sizeof(own), own);
+    TRY(status);
+
+    int node = node_of(run, first);
+    numa_prefer(&run->vm->arena, node);
+    for (uint32_t role = 1; role < job->busy; role++)
+        if (node_of(run, pinning_cpu(job, run->vm_index, role)) != node)
+            node = HOST_UNKNOWN;
+    numa_prefer(&run->vm->ram, node);
+    return 0;
+}
+
+void pinning_check_memory(struct run *run)
+{
+    struct cpu_set nodes = {0};
+
+    if (!run->job->vm.move_to)
+        return;
+    for (uint32_t vcpu = 0; vcpu < run->vm->vcpu_count; vcpu++) {
+        int node = node_of(run, cpus_of_vm(run->job, run->vm_index)[vcpu]);
+
+        if (node == HOST_UNKNOWN)
+            return;
+        cpu_set_add(&nodes, node);
+    }
+    metrics_record(&run->statistics->metrics, &local_memory, numa_share_on(run->vm, &nodes));
 }

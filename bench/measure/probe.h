@@ -94,6 +94,8 @@ struct probe {
 
     /* All optional. What runs the workload, if that is not a bare payload. */
     const struct guest_kind *(*guest)(const struct job *job);
+    /* How many busy host threads work for each VM. They get job->helper_cpus. */
+    uint32_t (*helpers)(const struct job *job);
     /* Once for a job: sizes memory in job->vm, or refuses the parameters. */
     int (*configure)(struct job *job, struct error *error);
     /* For each VM: before the guest starts, and before the VM goes (also if `prepare` failed). */

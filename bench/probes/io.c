@@ -3,8 +3,6 @@
 #include "bench/probes/rows.h"
 #include "vmm/worker.h"
 
-#define SQPOLL_THREADS 3 /* the vCPU, the worker and the kernel's poller */
-
 static const struct parameter worker = {"worker", "who answers; sync is an exit to the monitor",
                                         CHOICES("io_uring", "sqpoll", "read", "sync"),
                                         .fallback = "io_uring"};
@@ -27,31 +25,23 @@ static bool is_asynchronous(const struct job *job)
     return !is_synchronous(job);
 }
 
-/* A core each while they last, then a CPU each. The poller never shares the vCPU's by choice. */
+/* The worker, and with SQPOLL the kernel's poller. */
+static uint32_t count_helpers(const struct job *job)
+{
+    return kind_of(job) == WORKER_SQPOLL ? 2 : is_asynchronous(job);
+}
+
 static struct worker_cpus place_worker(const struct job *job, uint32_t vm)
 {
-    const struct cpu_list *allowed = &job->host->allowed;
-    int own = job->host_cpus[vm * topology_vcpus(&job->vm.topology) + job->roles[0].vcpu];
-    int thread = placement_next_core(HOST_CPU_ROOT, allowed, own);
-    int poller = placement_next_core(HOST_CPU_ROOT, allowed, thread);
+    const int *cpus = &job->helper_cpus[(size_t)vm * job->helpers];
+    int poller = job->helpers > 1 ? cpus[1] : NOT_PINNED;
 
-    for (uint32_t i = allowed->count; i-- > 0 && (poller == own || poller == thread);)
-        poller = allowed->cpus[i];
-    return (struct worker_cpus){thread, poller == own ? thread : poller};
+    return (struct worker_cpus){job->helpers ? cpus[0] : NOT_PINNED,
+                                poller == NOT_PINNED ? job->host->allowed.cpus[0] : poller};
 }
 
 static int configure(struct job *job, struct error *error)
 {
-    uint32_t threads = kind_of(job) == WORKER_SQPOLL ? SQPOLL_THREADS : 1U + is_asynchronous(job);
-
-    if (job->host->allowed.count < threads * job->vms)
-        add_warning(&job->warnings, "shared-cpu",
-                    "%u threads share %u host CPUs, so the figures include waiting for one",
-                    threads * job->vms, job->host->allowed.count);
-    else if (is_asynchronous(job) && job->vms > 1)
-        add_warning(&job->warnings, "shared-cpu",
-                    "a VM's worker runs on the core after its vCPU's, which may be another VM's; "
-                    "leave gaps in --pin");
     return worker_check(&job->host->kvm, kind_of(job), place_worker(job, 0), error);
 }
 
@@ -75,7 +65,7 @@ static double worker_cpu(const struct result *result)
 {
     int cpu = place_worker(result->job, 0).thread;
 
-    return is_synchronous(result->job) || cpu < 0 ? NAN : (double)cpu;
+    return cpu == NOT_PINNED ? NAN : (double)cpu;
 }
 
 static double poller_cpu(const struct result *result)
@@ -94,8 +84,8 @@ static const struct metric metrics[] = {
 const struct probe io_probes[] = {
     {"io.roundtrip", "doorbell, ioeventfd, worker, irqfd, until the interrupt is handled",
      .path = PATH_MAY_HALT | PATH_DEVICE, .series = {"round_trip", "doorbell"},
-     .parameters = {&worker, &wait}, .configure = configure, .prepare = start_worker,
-     .release = stop_worker, .metrics = metrics,
+     .parameters = {&worker, &wait}, .helpers = count_helpers, .configure = configure,
+     .prepare = start_worker, .release = stop_worker, .metrics = metrics,
      .evidence = {INTERRUPTS_ARRIVE(),
                   EXACTLY("monitor.mmio", 0, "the doorbell missed the ioeventfd",
                           WITH(is_asynchronous, "any worker but sync")),

@@ -25,16 +25,32 @@ static json_t *host_cpu(const struct job *job, uint32_t vcpu)
     return job->host_cpus[vcpu] == NOT_PINNED ? json_null() : json_integer(job->host_cpus[vcpu]);
 }
 
-static const char *host_relation(const struct job *job, uint32_t a, uint32_t b)
+/* Left out if a vCPU is not pinned or its node is unknown. */
+static bool add_nodes(const struct job *job, json_t *config)
 {
-    enum relation relation;
+    json_t *nodes = json_array();
+    bool complete = json_put(config, "host_nodes", nodes);
 
-    if (job->host_cpus[a] == NOT_PINNED)
-        return "unpinned";
-    if (!host_cpu_relation(HOST_CPU_ROOT, (uint32_t)job->host_cpus[a], (uint32_t)job->host_cpus[b],
-                           &relation))
-        return "unknown";
-    return relation_name(relation);
+    for (uint32_t i = 0; complete && i < topology_vcpus(&job->vm.topology); i++) {
+        int cpu = job->host_cpus[i];
+        int node =
+            cpu == NOT_PINNED ? HOST_UNKNOWN : host_group(job->host->topology, cpu, HOST_NODE);
+
+        if (node == HOST_UNKNOWN)
+            return !json_object_del(config, "host_nodes");
+        complete = json_push(nodes, json_integer(node));
+    }
+    return complete;
+}
+
+static bool add_host_relation(const struct job *job, int a, int b, json_t *config)
+{
+    const char *shares = a == NOT_PINNED ? NULL : host_shares(job->host->topology, a, b);
+
+    if (!shares)
+        return json_put(config, "host_relation",
+                        json_string(a == NOT_PINNED ? "unpinned" : "unknown"));
+    return json_put(config, "host_relation", json_string(host_relation(job->host->topology, a, b)));
 }
 
 /* Resolves sender and target to vCPU indices. */
@@ -48,6 +64,7 @@ static bool add_roles(const struct job *job, json_t *config)
 
     for (uint32_t i = 0; complete && i < topology_vcpus(&job->vm.topology); i++)
         complete = json_push(cpus, host_cpu(job, i));
+    complete = complete && add_nodes(job, config);
     if (!complete || !job->targets)
         return complete;
     if (!json_put(config, "targets", json_count(job->targets)) ||
@@ -58,10 +75,11 @@ static bool add_roles(const struct job *job, json_t *config)
 
     uint32_t target = job->roles[1].vcpu;
     return !json_object_update_new(
-        config, json_pack("{si so so ss ss}", "target", target, "sender_cpu", host_cpu(job, sender),
-                          "target_cpu", host_cpu(job, target), "guest_relation",
-                          relation_name(topology_relation(&job->vm.topology, sender, target)),
-                          "host_relation", host_relation(job, sender, target)));
+               config,
+               json_pack("{si so so ss}", "target", target, "sender_cpu", host_cpu(job, sender),
+                         "target_cpu", host_cpu(job, target), "guest_relation",
+                         relation_name(topology_relation(&job->vm.topology, sender, target)))) &&
+           add_host_relation(job, job->host_cpus[sender], job->host_cpus[target], config);
 }
 
 /* In the order in which they were given out. Null if the vCPUs are not pinned. */

@@ -22,11 +22,12 @@ enum key {
     LEVEL_COUNT,
     CPUS = LEVEL_COUNT,
     MAXCPUS,
+    MODULES,
     KEY_COUNT,
 };
 
 static const char *const key_names[KEY_COUNT] = {"sockets", "dies", "clusters", "cores",
-                                                 "threads", "cpus", "maxcpus"};
+                                                 "threads", "cpus", "maxcpus",  "modules"};
 
 static char *trim(char *text)
 {
@@ -67,10 +68,10 @@ static int read_pair(const char *name, char *value, uint64_t *given, struct erro
             return read_count(key, value, given, error);
         nearest_offer(&nearest, key_names[key]);
     }
-    return error_input(
-        error,
-        "unknown key '%.60s'; %sa shape has cpus, sockets, dies, clusters, cores and threads", name,
-        nearest_hint(&nearest, "").text);
+    return error_input(error,
+                       "unknown key '%.60s'; %sa shape has cpus, sockets, dies, clusters (or "
+                       "modules), cores and threads",
+                       name, nearest_hint(&nearest, "").text);
 }
 
 /* "8,sockets=2": as in QEMU, only the first item may go without its key. */
@@ -114,6 +115,15 @@ static uint64_t product_of_levels(const uint64_t *given)
     return product;
 }
 
+/* What arm64 calls a cluster, x86 calls a module. libvirt writes clusters=1 for either. */
+static int merge_modules(uint64_t *given, struct error *error)
+{
+    if (given[MODULES] > 1 && given[CLUSTERS] > 1)
+        return error_input(error, "modules and clusters are the same level; keep one");
+    given[CLUSTERS] = max_u64(given[CLUSTERS], given[MODULES]);
+    return 0;
+}
+
 /* QEMU's defaults: the first of cores, sockets and threads that was left out takes the rest. */
 static int fill_in(uint64_t *given, struct error *error)
 {
@@ -153,7 +163,7 @@ int topology_parse(const char *text, struct topology *topology, struct error *er
 
     bool is_product = strpbrk(text, "xX") && !text[strspn(text, DIGITS BLANKS "xX")];
     int status = is_product ? read_product(copy, given, error) : read_pairs(copy, given, error);
-    if (status < 0 || fill_in(given, error) < 0)
+    if (status < 0 || merge_modules(given, error) < 0 || fill_in(given, error) < 0)
         return error_negative(error_prefix(error, "--smp '%.100s'", text));
     *topology = (struct topology){
         .sockets = (uint32_t)max_u64(given[SOCKETS], 1),

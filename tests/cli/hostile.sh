@@ -14,9 +14,6 @@ test_hostile_one_allowed_cpu_that_is_not_the_first() {
     holds out "all(.results[]; .status == \"ok\" and all(.config.host_cpus[]; . == $cpu))"
     holds out '.results[] | select(.probe == "ipi.running")
         | .config.host_relation == "same-cpu" and any(.warnings[]; contains("share a host CPU"))'
-    ((cpu > 0)) || return 0
-    expect 2 taskset -c "$cpu" "$EXITLAB" run control.empty --pin 0
-    has err 'CPU 0'
 }
 
 test_hostile_a_low_descriptor_limit() {

@@ -1,64 +1,31 @@
 /* The fingerprint and the doctor's checks, on made-up copies of /sys. */
-#include <ftw.h>
-#include <limits.h>
 #include <math.h>
-#include <stdio.h>
-#include <stdlib.h>
-#include <sys/stat.h>
 
 #include "bench/host/checks.h"
 #include "bench/host/limits.h"
-#include "tests/support/test.h"
+#include "tests/unit/sysroot.h"
 #include "vmm/text.h"
 
-#define TEMPLATE "/tmp/exitlab-sysfs-XXXXXX"
-#define CPU "devices/system/cpu/"
-#define PMUS "bus/event_source/devices/"
+#define PMUS "sys/bus/event_source/devices/"
 
 static const struct host_kind bare_metal = {"x86_64", "vmx", "kvm_intel"};
-
-static void put(const char *root, const char *name, const char *text)
-{
-    char path[PATH_MAX];
-    snprintf(path, sizeof(path), "%s/%s", root, name);
-    for (char *slash = path + strlen(root); (slash = strchr(slash + 1, '/'));) {
-        *slash = '\0';
-        mkdir(path, S_IRWXU);
-        *slash = '/';
-    }
-    FILE *file = fopen(path, "w");
-    require(file, "cannot create %s", path);
-    fprintf(file, "%s\n", text);
-    assert_int_equal(fclose(file), 0);
-}
-
-static int remove_entry(const char *path, __attribute__((unused)) const struct stat *status,
-                        __attribute__((unused)) int type, __attribute__((unused)) struct FTW *walk)
-{
-    return remove(path);
-}
-
-static void remove_tree(const char *root)
-{
-    assert_int_equal(nftw(root, remove_entry, 8, FTW_DEPTH | FTW_PHYS), 0);
-}
 
 static void put_server(const char *root)
 {
     put(root, CPU "smt/control", "on");
-    put(root, CPU "cpu0/microcode/version", "0x2b000590");
-    put(root, CPU "cpu0/cpufreq/scaling_governor", "powersave");
-    put(root, CPU "cpu0/cpuidle/state0/name", "C1");
-    put(root, CPU "cpu0/cpuidle/state0/latency", "2");
-    put(root, CPU "cpu0/cpuidle/state0/disable", "0");
-    put(root, CPU "cpu0/cpuidle/state1/name", "C6");
-    put(root, CPU "cpu0/cpuidle/state1/latency", "170");
-    put(root, CPU "cpu0/cpuidle/state1/disable", "0");
+    put(root, CPU "cpu4/microcode/version", "0x2b000590");
+    put(root, CPU "cpu4/cpufreq/scaling_governor", "powersave");
+    put(root, CPU "cpu4/cpuidle/state0/name", "C1");
+    put(root, CPU "cpu4/cpuidle/state0/latency", "2");
+    put(root, CPU "cpu4/cpuidle/state0/disable", "0");
+    put(root, CPU "cpu4/cpuidle/state1/name", "C6");
+    put(root, CPU "cpu4/cpuidle/state1/latency", "170");
+    put(root, CPU "cpu4/cpuidle/state1/disable", "0");
     put(root, CPU "vulnerabilities/mds", "Mitigation: Clear CPU buffers");
-    put(root, "devices/system/clocksource/clocksource0/current_clocksource", "hpet");
-    put(root, "kernel/mm/transparent_hugepage/enabled", "always madvise [never]");
-    put(root, "module/kvm/parameters/halt_poll_ns", "0");
-    put(root, "module/kvm_intel/parameters/ept", "Y");
+    put(root, "sys/devices/system/clocksource/clocksource0/current_clocksource", "hpet");
+    put(root, "sys/kernel/mm/transparent_hugepage/enabled", "always madvise [never]");
+    put(root, "sys/module/kvm/parameters/halt_poll_ns", "0");
+    put(root, "sys/module/kvm_intel/parameters/ept", "Y");
 }
 
 static void assert_field(const json_t *host, const char *key, const char *expected)
@@ -74,15 +41,21 @@ TEST(fingerprint_reads_sysfs_whatever_bytes_it_holds)
     char root[] = TEMPLATE;
     assert_non_null(mkdtemp(root));
     put_server(root);
-    put(root, "module/kvm/parameters/odd\xff", "a\xc3\x1b[2J");
+    put(root, "sys/module/kvm/parameters/odd\xff", "a\xc3\x1b[2J");
     put(root, PMUS "cpu_core/cpus", "0-15");
     put(root, PMUS "cpu_atom/cpus", "16-23");
+    put(root, "sys/devices/system/node/node0/cpulist", "0,2,4");
+    put(root, "sys/devices/system/node/node2/cpulist", "");
+    put(root, "sys/devices/system/node/node10/cpulist", "1,3");
+    put(root, "proc/sys/kernel/numa_balancing", "1");
     put(root, PMUS "power/cpumask", "0");
-    json_t *host = host_fingerprint_at(root, &bare_metal, 62500000);
+    json_t *host = host_fingerprint(root, &bare_metal, 4);
     remove_tree(root);
 
     assert_field(host, "backend", "\"vmx\"");
-    assert_field(host, "counter_resolution_ns", "16.0");
+    assert_field(host, "settings_cpu", "4");
+    assert_field(host, "node_cpus", "{\"node0\":\"0,2,4\",\"node10\":\"1,3\"}");
+    assert_field(host, "numa_balancing", "\"1\"");
     assert_field(host, "microcode", "\"0x2b000590\"");
     assert_field(host, "core_types", "{\"cpu_atom\":\"16-23\",\"cpu_core\":\"0-15\"}");
     assert_field(host, "thp", "\"never\"");
@@ -96,9 +69,24 @@ TEST(fingerprint_reads_sysfs_whatever_bytes_it_holds)
     json_decref(host);
 }
 
+TEST(fingerprint_keeps_only_the_command_lines_words_that_bear_on_speed)
+{
+    char root[] = TEMPLATE;
+    assert_non_null(mkdtemp(root));
+    put(root, "proc/cmdline",
+        "root=UUID=secret kvm-arm.mode=protected  isolcpus=domain,2-5 ip=10.0.0.2 idle_x=1 nosmt "
+        "note=\"a idle=secret\" kvm-intel.ept=0 kvmx.y=1 mitigations=off -- nohz_full=1");
+    json_t *host = host_fingerprint(root, &bare_metal, 0);
+    remove_tree(root);
+    assert_field(host, "cmdline",
+                 "\"kvm-arm.mode=protected isolcpus=domain,2-5 nosmt kvm-intel.ept=0 "
+                 "mitigations=off\"");
+    json_decref(host);
+}
+
 TEST(fingerprint_needs_no_sysfs)
 {
-    json_t *host = host_fingerprint_at("/nonexistent", &bare_metal, 0);
+    json_t *host = host_fingerprint("/nonexistent", &bare_metal, 0);
     assert_field(host, "arch", "\"x86_64\"");
     assert_field(host, "governor", "null");
     assert_field(host, "counter_resolution_ns", "null");
@@ -132,7 +120,7 @@ static void assert_complaints(const char *root, const char *expected)
 {
     struct checkup checkup = {0};
     char complaints[256] = "";
-    json_t *host = host_fingerprint_at(root, &bare_metal, 0);
+    json_t *host = host_fingerprint(root, &bare_metal, 4);
     check_settings(&checkup, host);
     json_decref(host);
     for (size_t i = 0; i < checkup.count; i++) {
@@ -149,12 +137,12 @@ TEST(checks_complain_until_the_host_is_tuned)
     assert_non_null(mkdtemp(root));
     put_server(root);
     assert_complaints(root, "governor idle-states smt clocksource halt-polling huge-pages ");
-    put(root, CPU "cpu0/cpufreq/scaling_governor", "performance");
-    put(root, CPU "cpu0/cpuidle/state1/disable", "1");
+    put(root, CPU "cpu4/cpufreq/scaling_governor", "performance");
+    put(root, CPU "cpu4/cpuidle/state1/disable", "1");
     put(root, CPU "smt/control", "off");
-    put(root, "devices/system/clocksource/clocksource0/current_clocksource", "tsc");
-    put(root, "module/kvm/parameters/halt_poll_ns", "200000");
-    put(root, "kernel/mm/transparent_hugepage/enabled", "always [madvise] never");
+    put(root, "sys/devices/system/clocksource/clocksource0/current_clocksource", "tsc");
+    put(root, "sys/module/kvm/parameters/halt_poll_ns", "200000");
+    put(root, "sys/kernel/mm/transparent_hugepage/enabled", "always [madvise] never");
     put(root, PMUS "cpu_core/cpus", "0-15");
     assert_complaints(root, "");
     put(root, PMUS "cpu_atom/cpus", "16-23");

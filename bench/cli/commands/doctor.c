@@ -4,6 +4,7 @@
 #include "bench/cli/measuring.h"
 #include "bench/cli/selftest.h"
 #include "bench/host/checks.h"
+#include "bench/host/host.h"
 #include "bench/report/output.h"
 #include "bench/report/table.h"
 #include "bench/util/parse.h"
@@ -119,8 +120,7 @@ static int doctor(const struct arguments *arguments, struct error *error)
     TRY(format);
     TRY(output_check(option_value(arguments, "output", NULL), error));
 
-    struct host_kind kind = host_identify();
-    json_t *host = host_fingerprint(&kind, 0); /* the counter's rate is known only from a vCPU */
+    json_t *host = host_inspect();
     if (!host)
         return error_no_memory(error);
     int status = examine(arguments, !strcmp(formats[format], "json"), host, error);

@@ -1,11 +1,12 @@
 /* exitlab matrix: a probe for every pair of sender and target. */
 #include "bench/cli/experiment.h"
-#include "bench/host/cpus.h"
+#include "bench/host/placement.h"
 #include "bench/report/heat_map.h"
 #include "bench/result/fields.h"
 #include "vmm/text.h"
 
-#define DEFAULT_VCPUS 8 /* or as many as there are host CPUs */
+#define ALL_CPUS_UP_TO 8 /* a larger host has only those measured that show each relation */
+#define FEWEST_VCPUS 4
 
 static const struct option_spec matrix_options[] = {
     {"seed", "N", "of the order of the runs (default 0)"},
@@ -66,23 +67,43 @@ static int select_probes(const struct arguments *arguments, struct selection *se
  * "spread" would give every pair the same two host CPUs, and the host would drop out of the
  * picture. So each vCPU keeps a host CPU of its own, if there are enough.
  */
+static int choose_cpus(struct host_topology *host, struct settings *settings, struct cpu_list *cpus,
+                       struct error *error)
+{
+    uint32_t asked = topology_vcpus(&settings->topology), allowed = host->allowed.count;
+    uint32_t fewest = asked ? asked : allowed <= ALL_CPUS_UP_TO ? allowed : FEWEST_VCPUS;
+    char list[sizeof(settings->pin)] = "";
+
+    TRY(cpu_list_create(cpus, error));
+    if (max_u64(asked, 2) > min_u64(allowed, MATRIX_MAX_VCPUS))
+        return 0;
+    TRY(placement_cover(host, fewest, asked ? asked : MATRIX_MAX_VCPUS, cpus, error));
+    for (uint32_t i = 0; i < cpus->count; i++)
+        text_append(list, sizeof(list), "%s%u", i ? "," : "", cpus->cpus[i]);
+    return settings_set(settings, "pin", list, error);
+}
+
 static int choose_defaults(const struct arguments *arguments, struct settings *settings,
                            struct error *error)
 {
-    char list[sizeof(settings->pin)] = "";
-    struct cpu_list allowed;
+    struct host_topology *host;
+    struct cpu_list cpus = {0};
+    int status = 0;
 
-    TRY(cpu_list_allowed(&allowed, error));
+    TRY(host_topology_open(NULL, &host, error));
+    uint64_t vcpus = min_u64(host->allowed.count, ALL_CPUS_UP_TO);
+    if (!option_given(arguments, "pin")) {
+        status = choose_cpus(host, settings, &cpus, error);
+        vcpus = cpus.count;
+    } else if (placement_policy(settings->pin) == POLICY_LIST) {
+        status = cpu_list_parse("--pin", settings->pin, &cpus, error);
+        vcpus = min_u64(cpus.count, ALL_CPUS_UP_TO);
+    }
     if (!settings->topology.sockets)
-        settings->topology =
-            topology_flat((uint32_t)max_u64(2, min_u64(allowed.count, DEFAULT_VCPUS)));
-
-    uint32_t vcpus = topology_vcpus(&settings->topology);
-    bool one_each = !option_given(arguments, "pin") && vcpus <= allowed.count;
-    for (uint32_t i = 0; one_each && i < min_u64(vcpus, MATRIX_MAX_VCPUS); i++)
-        text_append(list, sizeof(list), "%s%u", i ? "," : "", allowed.cpus[i]);
-    cpu_list_free(&allowed);
-    return one_each ? settings_set(settings, "pin", list, error) : 0;
+        settings->topology = topology_flat((uint32_t)max_u64(vcpus, 2));
+    cpu_list_free(&cpus);
+    host_topology_close(host);
+    return status;
 }
 
 static int matrix(const struct arguments *arguments, struct error *error)
@@ -110,8 +131,8 @@ const struct command matrix_command = {
     .operands = "[PROBE]...",
     .summary = "IPI and wake-up latency for every pair of vCPUs, as a heat map",
     .details =
-        "With no name: ipi.running and hlt.wake. Without --pin, vCPU i runs on the i-th host\n"
-        "CPU if there are enough. Examples:\n"
+        "With no name: ipi.running and hlt.wake. Without --pin, the vCPUs run on host CPUs whose\n"
+        "pairs show each way of sharing a core, cache, node or socket. Examples:\n"
         "  exitlab matrix\n"
         "  exitlab matrix ipi.halted --smp 2x2x2 --pin mirror -o pairs.json\n",
     .options = {matrix_options, setting_options, output_options, device_options},

@@ -3,8 +3,9 @@
 #include <string.h>
 
 #include "bench/cli/command.h"
+#include "bench/cli/topo/preview.h"
 #include "bench/cli/topo/topo.h"
-#include "bench/host/fingerprint.h"
+#include "bench/host/placement.h"
 #include "bench/report/output.h"
 #include "bench/report/table.h"
 #include "bench/util/parse.h"
@@ -30,12 +31,15 @@ struct request {
     struct topo_view view;
     bool json, explain;
     uint32_t explained_vcpu;
+    const struct preview *preview; /* NULL without --pin */
 };
 
 static const struct option_spec options[] = {
     {"smp", "SHAPE", "the guest's topology, as for QEMU (default 2)"},
     {"arch", "ARCH", "x86_64 or arm64 (default: this host's)"},
     {"vendor", "VENDOR", "intel or amd: whose CPUID leaves (default: this host's)"},
+    {"pin", "POLICY", "also show each vCPU's host CPU: spread, mirror, none or a list"},
+    {"sysroot", "DIR", "place on the host whose sys/ is in DIR (default: this host)"},
     {"explain", NULL, "show how an APIC ID, CPUID leaf or MPIDR is put together"},
     {"vcpu", "N", "the vCPU to explain (default: the last)"},
     {"cpuid-dump", "DIR", "write each vCPU's CPUID table there, for hwloc"},
@@ -181,8 +185,8 @@ static void print_tree(struct printer *out, const struct topo_view *view)
         emit(out, "\nAbridged: each branch is like the first. --format json lists every vCPU.\n");
 }
 
-/* Written by hand to get one vCPU a line. It holds only numbers and our own names. */
-static void print_json(FILE *out, const struct topo_view *view)
+/* Written by hand to get one vCPU a line. It holds only numbers and our own words. */
+static void print_json(FILE *out, const struct topo_view *view, const struct preview *preview)
 {
     const struct topology *topology = &view->topology;
 
@@ -196,40 +200,71 @@ static void print_json(FILE *out, const struct topo_view *view)
 
         fprintf(out,
                 "%s\n  {\"index\": %u, \"socket\": %u, \"die\": %u, \"cluster\": %u, \"core\": %u, "
-                "\"thread\": %u, \"hw_id\": %" PRIu64 "}",
+                "\"thread\": %u, \"hw_id\": %" PRIu64,
                 vcpu ? "," : "", vcpu, at.socket, at.die, at.cluster, at.core, at.thread,
                 view->arch->hw_id(topology, vcpu));
+        if (preview) {
+            int cpu = preview->job.host_cpus[vcpu];
+
+            fprintf(out, ", \"host_cpu\": %s",
+                    cpu == NOT_PINNED ? "null" : phrase_of("%d", cpu).text);
+        }
+        fputs("}", out);
     }
-    fputs("\n]}\n", out);
+    fputs(preview ? "\n], \"warnings\": [" : "\n", out);
+    for (size_t i = 0; preview && i < preview->job.warnings.count; i++)
+        fprintf(out, "%s\"%s\"", i ? ", " : "", preview->job.warnings.list[i].text);
+    fputs("]}\n", out);
 }
 
 static int print(FILE *out, const struct request *request, struct error *error)
 {
     const struct topo_view *view = &request->view;
 
-    if (request->json)
-        print_json(out, view);
-    else
-        print_tree(&(struct printer){out}, view);
+    if (request->json) {
+        print_json(out, view, request->preview);
+        return 0;
+    }
+    print_tree(&(struct printer){out}, view);
+    if (request->preview)
+        preview_print(&(struct printer){out}, request->preview);
     return request->explain ? view->arch->explain(out, view, request->explained_vcpu, error) : 0;
 }
 
-static int run(const struct arguments *arguments, struct error *error)
+static int deliver(const struct arguments *arguments, const struct request *request,
+                   struct error *error)
 {
     const char *path = option_value(arguments, "output", NULL);
     const char *dump = option_value(arguments, "dtb", option_value(arguments, "cpuid-dump", NULL));
-    struct request request = {0};
     struct output output;
 
-    TRY(read_request(arguments, &request, error));
     TRY(output_check(path, error));
     if (dump)
-        TRY(request.view.arch->dump(dump, &request.view, error));
+        TRY(request->view.arch->dump(dump, &request->view, error));
     /* When the device tree goes to standard output, nothing else may. */
     if (dump && !path && (!strcmp(dump, "-") || !strcmp(dump, "/dev/stdout")))
         return STATUS_DONE;
     TRY(output_open(&output, path, error));
-    return output_close(&output, print(output.stream, &request, error), error);
+    return output_close(&output, print(output.stream, request, error), error);
+}
+
+static int run(const struct arguments *arguments, struct error *error)
+{
+    const char *sysroot = option_value(arguments, "sysroot", NULL);
+    const char *policy = option_value(arguments, "pin", sysroot ? "spread" : NULL);
+    struct request request = {0};
+    struct preview preview;
+
+    TRY(read_request(arguments, &request, error));
+    if (!policy)
+        return deliver(arguments, &request, error);
+    request.preview = &preview;
+
+    int status = preview_place(&preview, &request.view.topology, policy, sysroot, error);
+    if (status == 0)
+        status = deliver(arguments, &request, error);
+    preview_free(&preview);
+    return status;
 }
 
 const struct command topo_command = {
@@ -237,6 +272,7 @@ const struct command topo_command = {
     .summary = "show a topology as the guest will see it; needs no /dev/kvm",
     .details = "Examples:\n"
                "  exitlab topo --smp sockets=2,cores=12 --explain\n"
+               "  exitlab topo --smp 2x2x2 --pin mirror\n"
                "  exitlab topo --smp 2x3x2 --vendor amd --cpuid-dump dump\n"
                "  HWLOC_COMPONENTS=x86,stop HWLOC_CPUID_PATH=dump lstopo\n"
                "  exitlab topo --smp 17 --arch arm64 --dtb - | dtc -I dtb\n",

@@ -2,6 +2,7 @@
 #include "bench/host/identify.h"
 
 #include <linux/kvm.h>
+#include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -11,6 +12,7 @@
 #include "bench/host/cpus.h"
 #include "vmm/text.h"
 
+#define CPU_ROOT "/sys/devices/system/cpu"
 #define NAMED_CPUS 64 /* hosts that mix cores are smaller, and each CPU costs a read of sysfs */
 
 #define MIDR_IMPLEMENTER(midr) ((midr) >> 24 & 0xff)
@@ -19,6 +21,7 @@
 #define MIDR_REVISION(midr) ((midr)&0xf)
 #define IMPLEMENTER_SOFTWARE 0x00
 #define IMPLEMENTER_ARM 0x41
+#define IMPLEMENTER_APPLE 0x61
 #define PART_QEMU 'Q'
 
 /* The timers' interrupt IDs, as the Base System Architecture assigns them. */
@@ -65,11 +68,14 @@ static bool is_virtual_machine(void)
 
 struct host_kind arch_identify(void)
 {
-    uint32_t midr = read_midr(HOST_CPU_ROOT, 0);
+    uint32_t midr = read_midr(CPU_ROOT, (unsigned)sched_getcpu());
+    bool nested = is_virtual_machine();
+
     return (struct host_kind){
         .arch = "arm64",
-        .backend = find_backend(),
-        .nested = is_virtual_machine(),
+        /* Apple's cores have only VHE, and an interrupt controller with other numbers. */
+        .backend = MIDR_IMPLEMENTER(midr) == IMPLEMENTER_APPLE && !nested ? "vhe" : find_backend(),
+        .nested = nested,
         .emulated = MIDR_IMPLEMENTER(midr) == IMPLEMENTER_SOFTWARE && MIDR_PART(midr) == PART_QEMU,
     };
 }
@@ -136,7 +142,7 @@ void arm64_name_cpus(const char *root, char *name, size_t size)
 
 void arch_cpu_name(char *name, size_t size)
 {
-    arm64_name_cpus(HOST_CPU_ROOT, name, size);
+    arm64_name_cpus(CPU_ROOT, name, size);
 }
 
 bool arch_counter_is_invariant(void)
