@@ -42,7 +42,6 @@ struct table {
     const char *indent, *gap; /* in text; by default none, and one space */
     size_t max_width;         /* of a fitted column, or 0 */
     bool aligned_markdown;    /* padded, so that its source reads as a table too */
-    bool html_row_a_line;     /* unused */
 
     /* The rest belongs to table.c. */
     size_t passes, first_shown, end_shown;

@@ -140,16 +140,16 @@ static void print_rows(struct printer *out, const json_t *report, const json_t *
         {before.text, COLUMN_NUMBER, .path = "before", metric_spelling(report)},
         {after.text, COLUMN_NUMBER, .path = "after", metric_spelling(report)},
         {"change", COLUMN_NUMBER},
-        {isnan(alpha) ? "interval" : interval.text, COLUMN_NUMBER},
+        {isnan(alpha) ? "interval" : interval.text, COLUMN_NUMBER, .optional = 1},
         {"", COLUMN_PLOT},
-        {"Holm p", COLUMN_NUMBER},
+        {"Holm p", COLUMN_NUMBER, .optional = 2},
         {"noise", COLUMN_NUMBER, .hidden = !boots},
         {"needs", COLUMN_NUMBER, .hidden = !boots},
         {"exits/op", COLUMN_NUMBER, .hidden = old || is(report, "metric", "exits")},
         {"proof", COLUMN_TEXT, .hidden = old},
         {"verdict", COLUMN_TEXT},
     };
-    struct table table = {out, columns, COUNT_OF(columns), .gap = "  ", .html_row_a_line = true};
+    struct table table = {out, columns, COUNT_OF(columns), .gap = "  "};
 
     while (table_pass(&table)) {
         each_item(comparisons, i, one)

@@ -81,7 +81,7 @@ static const struct field timeline[] = {
 
 static const struct field result[] = {
     {"probe status", TEXT, .required = true},
-    {"reason label unit figure proof path memory_nodes", TEXT},
+    {"reason label unit figure proof path", TEXT},
     {"config", OBJECT, config},
     {"pair", OBJECT, pair},
     {FIGURES " operations repeat", AMOUNT},

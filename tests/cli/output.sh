@@ -62,3 +62,16 @@ test_output_keeps_a_good_file_if_interrupted_before_any_figure() {
     has err 'nothing was written'
     has keep.json '^good$'
 }
+
+test_output_never_overwrites_an_input() {
+    local command
+    cp "$ROOT/tests/data/exitlab-1.json" a.json
+    cp a.json b.json
+    ln -s a.json link.json
+    for command in 'compare a.json b.json' 'compare b.json a.json' 'show a.json' 'report b.json a.json --format html'; do
+        # shellcheck disable=SC2086 # several words
+        expect 2 exitlab $command -o link.json
+        has err "would overwrite the input 'a.json'"
+    done
+    cmp a.json b.json
+}

@@ -151,7 +151,7 @@ test_verdicts_import_vmexit() {
         printf 'vmcall 5\n%s\n' "$row" | expect 2 exitlab compare - ours.json
         has err 'line 2'
     done
-    { cat "$sample" && head -c 1100000 /dev/zero | tr '\0' '\n'; } >long
+    head -c 1100000 /dev/zero | tr '\0' '\n' | cat "$sample" - >long
     expect 2 exitlab compare long ours.json
     has err '1 MiB'
 }
@@ -243,7 +243,7 @@ test_verdicts_unreadable_files_name_the_cause() {
     has err "'gzip -d'"
     expect 2 exitlab show a.xz
     has err "'xz -d'"
-    (ulimit -v 50000 && exitlab --version) >/dev/null 2>&1 || skip "this build needs more address space"
-    expect 1 bash -c 'ulimit -v 50000 && exec "$EXITLAB" show a.json'
+    (ulimit -v 50000; exitlab --version) >/dev/null 2>&1 || skip "this build needs more address space"
+    expect 1 bash -c 'ulimit -v 50000; exec "$EXITLAB" show a.json'
     has err 'out of memory'
 }

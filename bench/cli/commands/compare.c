@@ -1,9 +1,9 @@
 /* exitlab compare: result files against the first of them, or several boots against several. */
 #include <string.h>
-#include <sys/stat.h>
 
 #include "bench/cli/experiment.h"
 #include "bench/cli/import.h"
+#include "bench/report/output.h"
 #include "bench/report/verdicts.h"
 #include "bench/result/comparisons.h"
 #include "bench/result/load.h"
@@ -128,13 +128,7 @@ static int gate_status(const json_t *report, const struct standard *standard)
 static int load_one(const struct arguments *arguments, const char *path, const char *side,
                     json_t *files, struct error *error)
 {
-    const char *output = option_value(arguments, "output", "");
-    struct stat in, out;
-
-    if (!stat(path, &in) && !stat(output, &out) && S_ISREG(in.st_mode) && in.st_dev == out.st_dev &&
-        in.st_ino == out.st_ino)
-        return error_input(
-            error, "-o would replace '%s', which is being compared; choose another name", path);
+    TRY(output_check_inputs(option_value(arguments, "output", NULL), &path, 1, error));
     TRY(load_files(&path, 1, import_output, files, error));
     return !side || json_put(json_array_get(files, json_array_size(files) - 1), "side",
                              json_string(side))

@@ -42,6 +42,7 @@ static int write_page(const struct arguments *arguments, const char *path, json_
 
     TRY(read_standard(arguments, &standard, error));
     TRY(output_check(path, error));
+    TRY(output_check_inputs(path, arguments->words, arguments->word_count, error));
     TRY(load_files(arguments->words, arguments->word_count, NULL, files, error));
     if (arguments->word_count > 1) {
         TRY(compare_files(files, &standard, &compared, error));

@@ -1,5 +1,6 @@
 /* exitlab show: a saved result file, in any format. */
 #include "bench/cli/measuring.h"
+#include "bench/report/output.h"
 #include "bench/result/load.h"
 
 static int show(const struct arguments *arguments, struct error *error)
@@ -9,6 +10,7 @@ static int show(const struct arguments *arguments, struct error *error)
     if (arguments->word_count != 1)
         return error_input(error, "show takes one result file; 'exitlab compare' takes several");
     TRY(check_output(arguments, error));
+    TRY(output_check_inputs(option_value(arguments, "output", NULL), arguments->words, 1, error));
     TRY(load_results(arguments->words[0], NULL, &document, error));
 
     int status = write_results(arguments, document, error);
