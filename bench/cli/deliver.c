@@ -67,7 +67,8 @@ static int deliver(const struct arguments *arguments, const struct plan *plan,
 
     each_item(results, i, result)
         measured |= result_ok(result);
-    if (!measured && host_cancelled(plan->host) && option_given(arguments, "output"))
+    if (!measured && host_cancelled(plan->host) &&
+        access(option_value(arguments, "output", ""), F_OK) == 0)
         return error_set(error, ERROR_CANCELLED, ECANCELED,
                          "interrupted before any run finished; nothing was written");
     TRY(write_results(arguments, document, error));

@@ -107,9 +107,12 @@ static int create_temporary(struct output *output)
 /* A new file can stand in for the old only if it gets the same owner, and the old has one name. */
 static int open_replacement(struct output *output, const struct stat *old)
 {
-    int fd = old->st_nlink == 1 ? create_temporary(output) : -1;
+    int fd = create_temporary(output);
 
-    if (fd >= 0 && fchown(fd, old->st_uid, old->st_gid) == 0 &&
+    /* A writable file in a read-only file system's folder is a mount point. */
+    if (fd < 0 && errno != EROFS)
+        return -1;
+    if (fd >= 0 && old->st_nlink == 1 && fchown(fd, old->st_uid, old->st_gid) == 0 &&
         fchmod(fd, old->st_mode & PERMISSION_BITS) == 0)
         return fd;
     close_if_open(fd);
