@@ -104,7 +104,8 @@ test_matrix_measures_every_pair() {
     needs_kvm
     expect 0 exitlab matrix ipi.halted --smp 2x1x2 --runs 1 --samples 5 -o pairs.json
     holds pairs.json '[.results[].config | [.sender, .target]] == [range(4) as $s | range(4) | select(. != $s) | [$s, .]]'
-    jq '.results[] |= (.p50 = 100 * (.pair.sender + 1) + .pair.target | .config.host_relation = "same-socket")' \
+    jq '.results[] |= (.p50 = 100 * (.pair.sender + 1) + .pair.target | .config.host_relation = "same-socket"
+        | del(.config.host_shares))' \
         pairs.json | expect 0 exitlab show -
     has out '^ +0 +101 +102 +103 *$'
     has out '^ +3 +400# +401# +402# *$'
