@@ -9,9 +9,11 @@ output_to() {
 
 test_output_to_a_descriptor_appends() {
     echo before >log
-    output_to /dev/stderr 2>>log
-    output_to /dev/fd/1 >>log
-    output_to /proc/self/fd/5 5>>log
+    {
+        output_to /dev/stderr
+        output_to /dev/fd/1
+        output_to /proc/self/fd/5
+    } >>log 2>&1 5>&1
     cmp log <(echo before; cat wanted wanted wanted)
     { echo before >&2; output_to /dev/stderr; echo after >&2; } 2>log
     cmp log <(echo before; cat wanted; echo after)
