@@ -21,7 +21,7 @@ test_show_opens_the_first_format() {
     has out '^against the first'
     exitlab show - --format json <"$SAVED" >again.json
     jq -s . again.json "$SAVED" >both.json
-    holds both.json '.[0] == .[1]'
+    holds both.json '(.[0] | del(.results[].proof)) == .[1]' # that field is derived on loading
 }
 
 test_show_reads_every_spelling_alike() {
