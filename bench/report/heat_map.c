@@ -54,7 +54,7 @@ static double noise_of(const json_t *group)
         sum += log(runs.high / runs.low) * fmax(1, STEADY_RUNS / (double)result_run_count(result));
         pairs++;
     }
-    return pairs ? exp(sum / pairs) : NAN;
+    return pairs > 0 ? exp(sum / pairs) : NAN;
 }
 
 /* Returns a map to free, or NULL if the group has no cells or memory ran out. */

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # jq has variables of its own
 # exitlab report. The files are made up, so that each figure on the page is known in advance.
 
 # report_file [FILTER]: a file with one of everything, changed by a jq filter.

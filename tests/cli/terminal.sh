@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # jq has variables of its own
 # What a reader sees on a terminal. tests/cli/frozen.sh holds what a pipe gets.
 
 # on_terminal ARGUMENT...: exitlab's output on a pseudo-terminal without colour, in ./out.
