@@ -50,7 +50,9 @@ static bool add_host_relation(const struct job *job, int a, int b, json_t *confi
     if (!shares)
         return json_put(config, "host_relation",
                         json_string(a == NOT_PINNED ? "unpinned" : "unknown"));
-    return json_put(config, "host_relation", json_string(host_relation(job->host->topology, a, b)));
+    return json_put(config, "host_relation",
+                    json_string(host_relation(job->host->topology, a, b))) &&
+           json_put(config, "host_shares", json_string(shares));
 }
 
 /* Resolves sender and target to vCPU indices. */

@@ -52,6 +52,7 @@ test_placement_a_run_takes_the_cpus_that_topo_shows() {
     expect 0 exitlab run ipi.halted --runs 1 --samples 3 --format json
     holds out ".results[0].config.host_cpus == $(jq -c '[.vcpus[].host_cpu]' topo.json)"
     holds out '.host.settings_cpu == .results[0].config.sender_cpu'
+    holds out '.results[0].config.host_shares | IN("cpu", "core", "llc", "node", "socket", "none")'
     mv out run.json
     expect 0 exitlab show run.json --format prometheus -o series
     lacks series 'host_shares|host_nodes'

@@ -105,6 +105,7 @@ TEST(numa_results_record_the_nodes_and_what_a_pair_shares)
 
     pair = measure_ok("ipi.halted", phrase_of("pin=%d,%d samples=2", near, far).text);
     assert_int_equal(number_at(pair, "config/host_nodes/1"), node_of(far));
+    assert_string_not_equal(text_at(pair, "config/host_shares"), "node");
 
     const json_t *group =
         measure_ok("exit.mmio", phrase_of("vms=2 pin=%d,%d samples=2", near, far).text);
@@ -125,5 +126,6 @@ TEST(numa_mirror_gives_the_guests_relations)
             measure_ok("ipi.halted", phrase_of("smp=%s pin=mirror samples=2", cases[i][0]).text);
 
         assert_string_equal(text_at(result, "config/host_relation"), cases[i][1]);
+        assert_string_equal(text_at(result, "config/host_shares"), cases[i][2]);
     }
 }
