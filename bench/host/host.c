@@ -55,7 +55,7 @@ int host_check_kvm(const struct host *host, struct error *error)
 
 double host_resolution(struct host *host)
 {
-    if (!host->resolution)
+    if (host->resolution == 0)
         host->resolution = host->counter_step > 1 || host->kind.emulated
                                ? (double)host->counter_step
                                : counter_resolution();

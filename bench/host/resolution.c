@@ -68,7 +68,7 @@ double counter_resolution_of(const uint64_t *waits, size_t count)
         ticks += (double)(seen[wait] * wait);
         steps += seen[wait] * round((double)wait / (double)distance);
     }
-    return steps ? ticks / steps : (double)distance;
+    return steps > 0 ? ticks / steps : (double)distance;
 }
 
 double counter_resolution(void)
