@@ -11,17 +11,36 @@
 
 #define ERASE_LINE "\r\033[K"
 #define PROGRESS_INTERVAL_NS (100 * NS_PER_MS)
+#define SAME_REQUEST_NS (20 * NS_PER_MS) /* timeout(1) signals the process, then its group */
+#define GRACE_SECONDS 1
 
 static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
 static const struct host *volatile host_to_cancel;
 
-static void on_stop_signal(int signal)
+static void give_up(int number)
 {
+    (void)number;
+    _exit(STATUS_INTERRUPTED);
+}
+
+/* The first asks for an orderly end. A second sets it a deadline, since the output may be blocked.
+ */
+static void on_stop_signal(int number)
+{
+    static uint64_t first_ns;
+    static bool repeated;
     const struct host *host = host_to_cancel;
 
-    (void)signal;
+    (void)number;
     if (host)
         host_cancel(host);
+    if (!first_ns) {
+        first_ns = monotonic_ns();
+    } else if (!repeated && monotonic_ns() - first_ns > SAME_REQUEST_NS) {
+        repeated = true;
+        signal(SIGALRM, give_up);
+        alarm(GRACE_SECONDS);
+    }
 }
 
 static void cancel_on_signals(const struct host *host)
