@@ -1,4 +1,5 @@
 /* exitlab doctor: is this host fit to measure on, and what would make it so? */
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/cli/measuring.h"
@@ -79,17 +80,17 @@ static int run_selftest(const struct arguments *arguments, struct checkup *check
     return failures;
 }
 
-static int examine(const struct arguments *arguments, bool json, json_t *host, struct error *error)
+static int examine(const struct arguments *arguments, bool json, json_t *host,
+                   struct checkup *checkup, struct error *error)
 {
-    struct checkup checkup = {0};
     struct error refusal;
     bool usable =
-        check_kvm(&checkup, option_value(arguments, "device", KVM_DEFAULT_DEVICE), &refusal) == 0;
-    check_settings(&checkup, host);
-    check_resources(&checkup);
+        check_kvm(checkup, option_value(arguments, "device", KVM_DEFAULT_DEVICE), &refusal) == 0;
+    check_settings(checkup, host);
+    check_resources(checkup);
 
     bool testing = option_given(arguments, "selftest");
-    int failures = testing && usable ? run_selftest(arguments, &checkup, error) : 0;
+    int failures = testing && usable ? run_selftest(arguments, checkup, error) : 0;
     TRY(failures);
 
     struct output output;
@@ -100,9 +101,9 @@ static int examine(const struct arguments *arguments, bool json, json_t *host, s
                           {output_wants_colour(output.stream),
                            .terminal = !json && !testing && isatty(fileno(output.stream))}};
     if (json)
-        print_json(&out, host, &checkup, usable);
+        print_json(&out, host, checkup, usable);
     else
-        print_table(&out, host, &checkup, testing);
+        print_table(&out, host, checkup, testing);
     TRY(output_close(&output, printer_close(&out) ? 0 : error_no_memory(error), error));
     if (failures)
         return error_failed(error, EPROTO, "%d of the self-test's checks failed", failures);
@@ -121,9 +122,11 @@ static int doctor(const struct arguments *arguments, struct error *error)
     TRY(output_check(option_value(arguments, "output", NULL), error));
 
     json_t *host = host_inspect();
-    if (!host)
-        return error_no_memory(error);
-    int status = examine(arguments, !strcmp(formats[format], "json"), host, error);
+    struct checkup *checkup = calloc(1, sizeof(*checkup));
+    int status = host && checkup
+                     ? examine(arguments, !strcmp(formats[format], "json"), host, checkup, error)
+                     : error_no_memory(error);
+    free(checkup);
     json_decref(host);
     return status;
 }
