@@ -111,10 +111,10 @@ int job_configure(struct job *job, struct host *host, const struct choice *choic
         .host = host,
         .probe = choice->probe,
         .alias = choice->alias,
-        .settings = *settings,
         .batch_limit = choice->probe->splits_wake_ups ? 1 : ABI_BATCH_SAMPLES,
         .repeat = !choice->probe->repeatable,
     };
+    job->settings = *settings; /* apart, or the compiler builds a second job on the stack */
 
     int status = configure(job, error);
     return job->warnings.out_of_memory ? error_no_memory(error) : status;

@@ -1,6 +1,7 @@
 #include "bench/measure/options.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -233,16 +234,22 @@ static bool differ_in(const struct settings *a, const struct settings *b, const 
 int settings_require_one(struct settings *settings, const char *assignment, const char *owner,
                          struct error *error)
 {
-    const struct settings before = *settings;
     struct assignment parts;
 
     TRY(split(assignment, &parts, error));
-    TRY(settings_assign(settings, assignment, error));
-    if (settings_given(&before, parts.key) && differ_in(&before, settings, parts.key))
-        return error_input(
+
+    struct settings *before = malloc(sizeof(*before)); /* the callers have copies on the stack */
+    if (!before)
+        return error_no_memory(error);
+    *before = *settings;
+
+    int status = settings_assign(settings, assignment, error);
+    if (status == 0 && settings_given(before, parts.key) && differ_in(before, settings, parts.key))
+        status = error_input(
             error, "%s sets %.60s, so the value that you gave %s would be ignored; leave it out",
             owner, assignment, parts.key);
-    return 0;
+    free(before);
+    return status;
 }
 
 int settings_require(struct settings *settings, const char *assignments, const char *owner,
