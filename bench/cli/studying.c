@@ -1,5 +1,7 @@
 #include "bench/cli/studying.h"
 
+#include <stdlib.h>
+
 #include "bench/studies/common/document.h"
 
 static int carry_out(const struct arguments *arguments, struct study *study, struct error *error)
@@ -19,8 +21,10 @@ int run_study(const struct arguments *arguments, struct study *study, struct err
     TRY(check_output(arguments, error));
     TRY(open_host(arguments, NULL, &host, error));
     study->plan = (struct plan){&host, timeline_attach};
+    study->rows = calloc(MAX_STUDY_ROWS, sizeof(*study->rows));
 
-    int status = carry_out(arguments, study, error);
+    int status = study->rows ? carry_out(arguments, study, error) : error_no_memory(error);
+    free(study->rows);
     plan_free(&study->plan);
     study->plan.host = NULL;
     close_host(&host);

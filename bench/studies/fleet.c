@@ -1,4 +1,6 @@
 /* What page size, ageing and reclaim on the host cost a fleet of microVMs that chase pointers. */
+#include <string.h>
+
 #include "bench/host/limits.h"
 #include "bench/probes/mem.h"
 #include "bench/probes/rows.h"
@@ -42,12 +44,18 @@ static uint64_t scaled_chain(const struct settings *settings)
     return bytes;
 }
 
+static bool boots_linux(const struct study *study)
+{
+    return !study->spec->model;
+}
+
 static int check_fits(const struct job *job, struct error *error)
 {
     uint64_t scratch =
         job->vm.arena_bytes / job->senders / sizeof(struct abi_link) * CHAIN_SCRATCH_BYTES;
     uint64_t arena = job->vm.huge_host_pages ? memory_arena_bytes(&job->vm) : job->vm.arena_bytes;
-    double need = (double)job->vms * (double)(arena + scratch + VM_OVERHEAD);
+    double need =
+        (double)job->vms * (double)(arena + scratch + job->settings.memory_bytes + VM_OVERHEAD);
     double left = free_memory();
 
     if (need <= left)
@@ -66,11 +74,15 @@ static bool uses_cgroups(const struct study *study)
 static int add_backing(struct study *study, const struct backing *backing, const char *chain,
                        struct error *error)
 {
-    struct study_row row = {phrase_of("%s", backing->label), "mem.chase",
-                            phrase_of("host-page=%s reclaim=%s %s %s", backing->host_page,
-                                      backing->reclaim, backing->limited ? "" : "limit=0", chain),
+    struct phrase reclaim = phrase_of("reclaim=%s", backing->reclaim);
+    struct study_row row = {phrase_of("%s", backing->label), study->spec->probes[0],
+                            phrase_of("host-page=%s %s %s %s", backing->host_page,
+                                      boots_linux(study) ? "" : reclaim.text,
+                                      backing->limited ? "" : "limit=0", chain),
                             .baseline = study_row(study, backing->baseline), .about = backing};
 
+    if (boots_linux(study) && strcmp(backing->reclaim, "off") != 0)
+        return 0;
     TRY(study_add(study, row, error));
 
     struct measurement *added = study_end(study)[-1].measurement;
@@ -85,6 +97,8 @@ static int plan(struct study *study, struct error *error)
     bool limits = study_value(study, &parameter_limit);
     struct phrase chain = {""};
 
+    if (!study_allows(study, "on", "guest"))
+        return error_input(error, "the study is of VMs; leave out --set on");
     if (uses_cgroups(study))
         TRY(cgroup_check_parent(settings_parameter(&study->settings, parameter_cgroup.name),
                                 error));
@@ -117,9 +131,11 @@ static void examine(struct study *study, struct study_row *row)
 
 static void add_tables(struct study *study)
 {
-    add_table(study, 0, "Millions of loads a second, over all VMs, by the host's pages",
-              COLUMNS({"backing", .text = cell_label}, THROUGHPUT_COLUMNS(MILLION),
-                      {"against", .text = cell_baseline}, {"time", .text = cell_verdict}));
+    add_bars(study,
+             add_table(study, 0, "Millions of loads a second, over all VMs, by the host's pages",
+                       COLUMNS({"backing", .text = cell_label}, THROUGHPUT_COLUMNS(MILLION),
+                               {"against", .text = cell_baseline}, {"time", .text = cell_verdict})),
+             "median", "M/s");
     add_table(study, ROW_MEASURED,
               "Samples over all runs, ns for a load, and fairness between VMs (1 is even)",
               COLUMNS({"backing", .text = cell_label}, {"total samples", "samples"},
@@ -173,13 +189,29 @@ static void conclude(struct study *study)
                    study->plan.host->allowed.count,
                    json_is_true(json_at(study->host, "swap")) ? "swap" : "no swap",
                    host_setting(study, "mglru"), host_setting(study, "thp"));
-    add_difference(study, "Its pressure came from a full host. Here each VM asks for ageing or "
-                          "paging out of its own memory. Only a cgroup's limit, or a fleet that "
-                          "does not fit, makes the kernel scan KVM's accessed bits.");
+    add_difference(study,
+                   "Its pressure came from a full host. %s Only a cgroup's limit, or a fleet that "
+                   "does not fit, makes the kernel scan KVM's accessed bits.",
+                   boots_linux(study)
+                       ? "Here one process in each guest chases one chain."
+                       : "Here each VM asks for ageing or paging out of its own memory.");
     add_difference(study, "It compared two kernels: 6824 total samples without a patch set, and "
                           "7237 with it (Yu Zhao, linux-kernel, 8 June 2023; another machine). "
                           "For that, save a result file under each and use 'exitlab compare'.");
 }
+
+static const struct study_spec fleet_on_linux = {
+    .name = "fleet",
+    .title = "What do the host's page size and reclaim cost a fleet of Linux microVMs?",
+    .defaults = "vms=16 smp=2 chain=64M runs=6 time=2s",
+    .quick = "vms=4 chain=8M runs=5 time=200ms",
+    .parameters = {&parameter_cgroup, &parameter_limit, &insist},
+    .probes = {"linux.chase"},
+    .interprets = {"limit"},
+    .metric = COMPARE_TIME_PER_OP,
+    .plan = plan,
+    .conclude = conclude,
+};
 
 const struct study_spec fleet_study = {
     .name = "fleet",
@@ -190,6 +222,8 @@ const struct study_spec fleet_study = {
     .probes = {"mem.chase"},
     .interprets = {"limit"},
     .metric = COMPARE_TIME_PER_OP,
+    .on_linux = &fleet_on_linux,
+    .model = "the VMs chase pointers with no operating system",
     .plan = plan,
     .conclude = conclude,
 };

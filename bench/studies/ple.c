@@ -1,17 +1,14 @@
 /* Whether pause-loop exits, or their paravirtual rivals, help a contended lock. */
-#include <fnmatch.h>
 #include <string.h>
 
+#include "bench/studies/common/pause_exits.h"
 #include "bench/studies/common/tables.h"
+#include "bench/studies/linux/specs.h"
 #include "bench/trace/timeline.h"
 #include "vmm/text.h"
 
 #define DEFAULT_OVERCOMMIT 2
-#define MAX_DEFAULT_VCPUS 8
 #define THOUSAND 1000.0
-
-/* Pause exits count as seen if turning them off removes half the exits, and this far past noise. */
-#define DEVIATIONS 4
 
 enum way_index {
     EXITS_ON,
@@ -37,14 +34,13 @@ static const char *const locks[] = {"ticket", "test-and-set"};
 /* A group is one lock at one ratio: a row for each way, and a table of its own. */
 enum table {
     COUNTS = 1,
-    PARAMETERS = 2, /* has no rows of the study's */
-    FIRST_GROUP = 4,
+    FIRST_GROUP = 2,
 };
 
 static int add_group(struct study *study, uint64_t ratio, const char *lock, struct error *error)
 {
     const struct study_row *exits_on = study_end(study);
-    unsigned table = FIRST_GROUP << study->row_count / WAYS;
+    unsigned table = (unsigned)FIRST_GROUP << study->row_count / WAYS;
 
     for (const struct way *way = ways; way < ways + WAYS; way++) {
         struct study_row row = {phrase_of("%zux %s %s", (size_t)ratio, lock, way->name),
@@ -82,16 +78,12 @@ static int add_traced(struct study *study, struct error *error)
 static int plan(struct study *study, struct error *error)
 {
     struct settings *settings = &study->settings;
-    uint64_t cpus = study->plan.host->allowed.count;
     uint64_t ratios[] = {1, settings->overcommit ?: DEFAULT_OVERCOMMIT};
 
     if (settings_parameter(settings, "wait") || settings->disabled_exits & DISABLE_PAUSE)
         return error_input(error, "the study itself varies --set wait and --disable-exits pause; "
                                   "for one way of waiting, use 'exitlab run lock.spin'");
-    if (!settings->topology.sockets)
-        settings->topology = topology_flat((uint32_t)max_u64(min_u64(cpus, MAX_DEFAULT_VCPUS), 2));
-    if (topology_vcpus(&settings->topology) < 2)
-        return error_input(error, "--smp: contention needs at least 2 vCPUs");
+    TRY(choose_contenders(study, error));
     for (size_t r = 0; r < (ratios[1] > 1 ? 2 : 1); r++)
         for (size_t i = 0; i < COUNT_OF(locks); i++)
             if (study_allows(study, "lock", locks[i]))
@@ -99,35 +91,6 @@ static int plan(struct study *study, struct error *error)
     if (!study->row_count)
         return error_input(error, "the study needs a lock; use ticket or test-and-set");
     return add_traced(study, error);
-}
-
-static bool counts_wfe(const struct study_row *row)
-{
-    return !isnan(row_figure(row, "counters/wfe_exit_stat"));
-}
-
-/* arm64 counts them. Elsewhere they are among the exits that no counter of KVM's explains. */
-static double pause_exits(const struct study_row *row)
-{
-    static const char *const known[] = {"io_exits",   "irq_exits", "halt_exits",
-                                        "hypercalls", "pf_taken",  "mmio_exits"};
-    double exits = row_figure(row, "counters/exits");
-
-    if (counts_wfe(row))
-        return row_figure(row, "counters/wfe_exit_stat");
-    for (size_t i = 0; i < COUNT_OF(known); i++)
-        exits -= json_number_at(json_at(row->result, "counters"), known[i]);
-    return exits < 0 ? 0 : exits;
-}
-
-/* `possible` is whether this host takes pause exits at all. */
-static bool took_pause_exits(const struct study_row *group, bool possible)
-{
-    double on = pause_exits(&group[EXITS_ON]), off = pause_exits(&group[EXITS_OFF]);
-
-    if (counts_wfe(group))
-        return on > 0;
-    return possible && on - off > fmax(off, DEVIATIONS * sqrt(on + off));
 }
 
 static struct phrase way_name(const struct study_row *row)
@@ -142,36 +105,13 @@ static struct phrase group_name(const struct study_row *row)
     return phrase_of("%.*s", (int)length, row->label.text);
 }
 
-/* Lists ple_window and its limits. Returns whether they leave pause exits on. */
-static bool add_module_parameters(struct study *study)
-{
-    json_t *table = NULL;
-    bool enabled = false;
-
-    each_member(json_at(study->host, "module_parameters"), module, parameters) {
-        each_member(parameters, name, value) {
-            if (fnmatch("ple_*", name, 0) && fnmatch("pause_filter_*", name, 0))
-                continue;
-            if (!table)
-                table = add_table(study, PARAMETERS,
-                                  "KVM's pause-loop parameters; the window starts there and adapts",
-                                  COLUMNS({"module"}, {"parameter"}, {"value"}));
-            study->complete &=
-                json_push(json_at(table, "rows"), json_pack("[ssO]", module, name, value));
-            if (!strcmp(name, "ple_gap") || !strcmp(name, "pause_filter_count"))
-                enabled = strcmp(json_text_at(parameters, name), "0") != 0;
-        }
-    }
-    return enabled;
-}
-
 /* Returns whether the group took pause exits. */
 static bool conclude_group(struct study *study, struct study_row *group, bool possible)
 {
     /* arm64 cannot turn the trap off for one VM, but a loop with no WFE never takes it. */
     struct study_row *without = &group[counts_wfe(group) ? NO_HINT : EXITS_OFF];
     struct phrase name = group_name(group);
-    bool took = took_pause_exits(group, possible);
+    bool took = took_pause_exits(&group[EXITS_ON], &group[EXITS_OFF], possible);
 
     if (took)
         add_conclusion(study, "%s, without pause exits against with them: %s.", name.text,
@@ -185,10 +125,13 @@ static bool conclude_group(struct study *study, struct study_row *group, bool po
             add_conclusion(study, "%s, %s against spinning: %s.", name.text, way_name(row).text,
                            against_baseline(row).text.text);
     }
-    add_table(study, group->tables & ~ROW_MEASURED,
-              phrase_of("%s: thousands of acquisitions a second, over all VMs", name.text).text,
-              COLUMNS({"waiting", .text = way_name}, THROUGHPUT_COLUMNS(THOUSAND),
-                      {"time against exits on", .text = cell_verdict}));
+    add_bars(
+        study,
+        add_table(study, group->tables & ~ROW_MEASURED,
+                  phrase_of("%s: thousands of acquisitions a second, over all VMs", name.text).text,
+                  COLUMNS({"waiting", .text = way_name}, THROUGHPUT_COLUMNS(THOUSAND),
+                          {"time against exits on", .text = cell_verdict})),
+        "median", "k/s");
     return took;
 }
 
@@ -213,7 +156,7 @@ static void conclude(struct study *study)
 {
     const struct study_row *tracing = study_row(study, "traced");
     double traced = timeline_exit_count(tracing->result, "pause*");
-    bool enabled = add_module_parameters(study);
+    bool enabled = add_pause_parameters(study);
     char untested[256] = "";
 
     for (struct study_row *group = study->rows; group < tracing; group += WAYS)
@@ -232,16 +175,7 @@ static void conclude(struct study *study)
                        "The study could not test PLE, as no pause exit could be shown, in: %s.",
                        untested);
     conclude_evidence(study, traced, enabled);
-    add_difference(study, "The original ran dbench on tmpfs in Linux guests, 8 times 120 s after "
-                          "30 s of warm-up. Here each VM does nothing but take one lock, so "
-                          "effects are far larger than in a real workload.");
-    add_difference(study, "It reloaded the module to change ple_window. This study changes "
-                          "nothing: it turns the exits off for single VMs. Save a result file "
-                          "under each ple_window, and join them with 'exitlab compare'.");
-    add_difference(study, "Published, for another machine (Raghavendra K T, linux-kernel, 15 "
-                          "October 2012), with a ple_window of 4k, of 16k and with none: 5461, "
-                          "5455 and 5418 at 1x; 3133, 3088 and 3097 at 2x; standard deviations "
-                          "from 33 to 93.");
+    add_ple_differences(study);
 }
 
 const struct study_spec ple_study = {
@@ -252,6 +186,8 @@ const struct study_spec ple_study = {
     .probes = {"lock.spin"},
     .interprets = {"overcommit"},
     .metric = COMPARE_TIME_PER_OP,
+    .on_linux = &ple_on_linux,
+    .model = "locks of ours stand in for Linux's",
     .plan = plan,
     .conclude = conclude,
 };

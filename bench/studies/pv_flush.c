@@ -1,5 +1,6 @@
 /* What it costs to tell a guest which vCPUs run, and what a TLB shootdown gains from knowing. */
 #include "bench/studies/common/tables.h"
+#include "bench/studies/linux/specs.h"
 
 #define PUBLISHED_VCPUS 4
 #define SIZES 2 /* one vCPU, and several */
@@ -175,11 +176,15 @@ static void add_tables(struct study *study)
                       {states[REGISTERED], .text = cell_verdict, .offset = REGISTERED},
                       {states[STEAL_TIME], .text = cell_verdict, .offset = STEAL_TIME},
                       {"published", .text = published}));
-    add_table(study, GAIN,
-              "Gain: ns for a shootdown whose targets are running, descheduled by the monitor, or "
-              "overcommitted on the host (the flush on entry of Dadhania's protocol is a model)",
-              COLUMNS({"targets, strategy", .text = cell_label}, {"p50", "p50"}, {"p90", "p90"},
-                      {"p99", "p99"}, {"max", "max"}, {"mean", "mean"}));
+    add_bars(
+        study,
+        add_table(
+            study, GAIN,
+            "Gain: ns for a shootdown whose targets are running, descheduled by the monitor, or "
+            "overcommitted on the host (the flush on entry of Dadhania's protocol is a model)",
+            COLUMNS({"targets, strategy", .text = cell_label}, {"p50", "p50"}, {"p90", "p90"},
+                    {"p99", "p99"}, {"max", "max"}, {"mean", "mean"})),
+        "mean", "ns");
     add_table(
         study, GAIN, "Gain: counts (the last two are KVM's preemption_reported and tlb_flush)",
         COLUMNS({"targets, strategy", .text = cell_label}, {"shootdowns", "operations"},
@@ -271,6 +276,8 @@ const struct study_spec pv_flush_study = {
     .parameters = {&vcpus},
     .probes = {"flush.shootdown"},
     .interprets = {"smp", "vms"},
+    .on_linux = &pv_flush_on_linux,
+    .model = "a shootdown of ours stands in for Linux's",
     .plan = plan,
     .conclude = conclude,
 };

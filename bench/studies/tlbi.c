@@ -1,6 +1,7 @@
 /* Whether it pays to track where an address space is live, so that a flush can stay local. */
 #include "bench/probes/rows.h"
 #include "bench/studies/common/tables.h"
+#include "bench/studies/linux/specs.h"
 
 #define FEWEST_VCPUS 3 /* by default: two senders and the bystander */
 #define MOST_VCPUS 9
@@ -95,22 +96,29 @@ static struct phrase published(const struct study_row *row)
 
 static void add_tables(struct study *study)
 {
-    add_table(study, SEND, "Invalidating one page, by form and xN senders",
-              COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
-                      {"p99 ns", "p99"}, {"exits", "metrics/exits_per_op"},
-                      {"IPIs", "guest/ipis_sent", .per_operation = true}));
-    add_table(study, BYSTANDER,
-              "A bystander's walk over pages of its own, against senders that only spin",
-              COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
-                      {"time", .text = cell_verdict},
-                      {"flushes met", "guest/flushes_met", .per_operation = true},
-                      {"interrupts", "guest/interrupts", .per_operation = true}));
-    add_table(study, SWITCH,
-              "A task switch (published: seconds for about 32,000 switches of Linux on another "
-              "machine; Rafael Aquini, linux-kernel, 3 March 2020)",
-              COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
-                      {"p99 ns", "p99"}, {"exits", "metrics/exits_per_op"},
-                      {"published", .text = published}));
+    add_bars(study,
+             add_table(study, SEND, "Invalidating one page, by form and xN senders",
+                       COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
+                               {"p99 ns", "p99"}, {"exits", "metrics/exits_per_op"},
+                               {"IPIs", "guest/ipis_sent", .per_operation = true})),
+             "median ns", "ns");
+    add_bars(study,
+             add_table(study, BYSTANDER,
+                       "A bystander's walk over pages of its own, against senders that only spin",
+                       COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
+                               {"time", .text = cell_verdict},
+                               {"flushes met", "guest/flushes_met", .per_operation = true},
+                               {"interrupts", "guest/interrupts", .per_operation = true})),
+             "median ns", "ns");
+    add_bars(
+        study,
+        add_table(study, SWITCH,
+                  "A task switch (published: seconds for about 32,000 switches of Linux on another "
+                  "machine; Rafael Aquini, linux-kernel, 3 March 2020)",
+                  COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
+                          {"p99 ns", "p99"}, {"exits", "metrics/exits_per_op"},
+                          {"published", .text = published})),
+        "median ns", "ns");
 }
 
 static void conclude_senders(struct study *study)
@@ -202,6 +210,8 @@ const struct study_spec tlbi_study = {
     .quick = "runs=8 time=15ms",
     .probes = {"tlbi.send", "tlbi.bystander", "tlbi.switch"},
     .interprets = {"smp"},
+    .on_linux = &tlbi_on_linux,
+    .model = "a task switch and flushes of ours stand in for Linux's",
     .plan = plan,
     .conclude = conclude,
 };

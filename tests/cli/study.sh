@@ -16,6 +16,8 @@ test_study_bad_input_is_named_before_kvm_is_needed() {
     refused 'topology' "${study[@]}" topolgy
     refused "no parameter 'wrok'; did you mean 'work'" "${study[@]}" topology --set wrok=1
     refused 'halt.*poll' "${study[@]}" topology --set idle=spin
+    refused 'append is for a Linux guest' "${study[@]}" topology --append quiet
+    refused "no parameter 'work'" "${study[@]}" topology --kernel absent --set work=1
     expect 3 exitlab "${study[@]}" topology
 }
 
@@ -29,7 +31,8 @@ test_study_topology_writes_labelled_results_and_tables_made_of_them() {
     holds out '[.results[].label] as $labels | all(.study.tables[]; (.columns | length) as $width
         | [.rows[][0]] == $labels and all(.rows[]; length == $width))'
     holds out '.study.tables[0].rows[4][1] - .results[4].metrics.switches_per_second | fabs < 1'
-    holds out '.study.conclusion[0] | test("cannot tell.*needs --runs")'
+    holds out '.study.conclusion[0] | startswith("This rests on a model")'
+    holds out '.study.conclusion[1] | test("cannot tell.*needs --runs|could not be tested.*another path")'
     holds out '.study.differences[0] | test("model")'
 }
 
@@ -92,7 +95,7 @@ test_study_interrupted_keeps_what_is_finished() {
     expect 130 timeout --preserve-status -s INT 3 "$EXITLAB" study topology --runs 10000 \
         --samples 2 -o kept.json
     holds kept.json '.results[0].status == "ok" and (.results[0].runs | length) < 10000'
-    holds kept.json '.study.conclusion[0] | test("interrupted")'
+    holds kept.json '.study.conclusion[1] | test("interrupted")'
 }
 
 test_study_a_saved_file_shows_whatever_its_study_holds() {

@@ -5,7 +5,7 @@
 #include "bench/studies/common/list.h"
 
 static const struct option_spec study_options[] = {
-    {"quick", NULL, "fewer and shorter runs: at most 20 s on real KVM"},
+    {"quick", NULL, "fewer and shorter runs: at most 20 s on real KVM, without --kernel"},
     {0},
 };
 
@@ -17,14 +17,13 @@ static bool listed_before(const struct study_spec *study, size_t index)
     return false;
 }
 
-static int list_study(const struct study_spec *study, struct error *error)
+static int list_settings(const struct study_spec *study, const char *heading, struct error *error)
 {
     const struct parameter *parameter;
     struct settings settings;
 
     TRY(study_defaults(study, false, &settings, error));
-    printf("%-9s %s\n", study->name, study->title);
-    printf("    defaults: %s; with --quick: %s\n", study->defaults, study->quick);
+    printf("    %s: %s; with --quick: %s\n", heading, study->defaults, study->quick);
     for (size_t i = 0; (parameter = study_parameter(study, i)); i++) {
         if (listed_before(study, i))
             continue;
@@ -41,6 +40,25 @@ static int list_study(const struct study_spec *study, struct error *error)
     return 0;
 }
 
+static int list_study(const struct study_spec *study, struct error *error)
+{
+    printf("%-9s %s\n", study->name, study->title);
+    TRY(list_settings(study, "defaults", error));
+    return study->on_linux ? list_settings(study->on_linux, "with --kernel", error) : 0;
+}
+
+static int check_no_linux(const struct study *study, struct error *error)
+{
+    static const char *const options[] = {"kernel", "append", "memory"};
+
+    for (size_t i = 0; i < COUNT_OF(options); i++)
+        if (settings_given(&study->settings, options[i]))
+            return error_input(error, "--%s is for a Linux guest; %s", options[i],
+                               study->spec->on_linux ? "name its kernel with --kernel"
+                                                     : "this study has none, so leave it out");
+    return 0;
+}
+
 static int run(const struct arguments *arguments, struct error *error)
 {
     struct study study = {.quick = option_given(arguments, "quick")};
@@ -54,8 +72,14 @@ static int run(const struct arguments *arguments, struct error *error)
     if (arguments->word_count != 1)
         return error_input(error, "name one study; 'exitlab study' lists them");
     TRY(study_find(arguments->words[0], &study.spec, error));
+
+    bool on_linux = option_given(arguments, "kernel") && study.spec->on_linux;
+    if (on_linux)
+        study.spec = study.spec->on_linux;
     TRY(study_defaults(study.spec, study.quick, &study.settings, error));
     TRY(read_settings(arguments, &study.settings, error));
+    if (!on_linux)
+        TRY(check_no_linux(&study, error));
     TRY(study_check(&study, error));
     return run_study(arguments, &study, error);
 }
@@ -66,6 +90,7 @@ const struct command study_command = {
     .summary = "repeat an experiment from the linux-kernel list; with no name, list them",
     .details =
         "Each study has its own defaults for --runs and --time; 'exitlab study' shows them.\n"
+        "With --kernel it runs on that Linux, in place of a model.\n"
         "\n"
         "Examples:\n"
         "  exitlab study topology --quick\n"

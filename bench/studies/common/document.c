@@ -1,5 +1,6 @@
 #include "bench/studies/common/document.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "bench/result/write.h"
@@ -27,22 +28,26 @@ static void find_results(struct study *study, const json_t *results)
 /* Pairs that lack a side are not measured, so they do not count as members of the family. */
 static int judge_rows(struct study *study, struct error *error)
 {
-    struct result_pair pairs[2 * MAX_STUDY_ROWS], *pair = pairs;
+    struct result_pair *pairs = calloc(2 * study->row_count + 1, sizeof(*pairs)), *pair = pairs;
     struct standard standard = DEFAULT_STANDARD;
 
+    if (!pairs)
+        return error_no_memory(error);
     standard.metric = study->spec->metric;
     for (struct study_row *row = study->rows; row < study_end(study); row++) {
         *pair++ =
             (struct result_pair){{row->baseline ? row->baseline->result : NULL}, {row->result}};
         *pair++ = (struct result_pair){{row->rival ? row->rival->result : NULL}, {row->result}};
     }
-    TRY(compare_pairs(pairs, 2 * study->row_count, &standard, study->host, error));
+
+    int status = compare_pairs(pairs, 2 * study->row_count, &standard, study->host, error);
     pair = pairs;
     for (struct study_row *row = study->rows; row < study_end(study); row++) {
         row->against_baseline = *pair++;
         row->against_rival = *pair++;
     }
-    return 0;
+    free(pairs);
+    return status;
 }
 
 static void add_common_differences(struct study *study)
@@ -58,10 +63,20 @@ static void add_common_differences(struct study *study)
         add_difference(study, "--quick takes fewer and shorter runs than the full study.");
 }
 
-/* `notes` maps each text to the labels of its rows. Warnings lose their counts, so as to match. */
-static bool gather_notes(json_t *notes, const struct study_row *row)
+/* Rows of different probes may share a label. */
+static json_t *name_of(struct study *study, const struct study_row *row)
 {
-    json_t *label = json_at(row->entry, "label");
+    size_t namesakes = 0;
+
+    for (const struct study_row *each = study->rows; each < study_end(study); each++)
+        namesakes += !strcmp(each->label.text, row->label.text);
+    return json_text(namesakes > 1 ? result_title(row->entry).text : row->label.text);
+}
+
+/* `notes` maps each text to the labels of its rows. Warnings lose their counts, so as to match. */
+static bool gather_notes(struct study *study, json_t *notes, const struct study_row *row)
+{
+    json_t *label = name_of(study, row);
     struct result result;
     struct error error;
     bool complete = result_conclude(row->measurement, &result, &error) == 0;
@@ -79,6 +94,7 @@ static bool gather_notes(json_t *notes, const struct study_row *row)
                                   .text,
                               label);
     result_free(&result);
+    json_decref(label);
     return complete;
 }
 
@@ -88,7 +104,7 @@ static void add_notes(struct study *study)
     json_t *notes = json_object();
 
     for (struct study_row *row = study->rows; row < study_end(study); row++)
-        study->complete &= !row->measurement || gather_notes(notes, row);
+        study->complete &= !row->measurement || gather_notes(study, notes, row);
     each_member(notes, text, labels) {
         char about[4096] = "";
         bool all = json_array_size(labels) == study->plan.count;
@@ -113,6 +129,9 @@ static int add_report(struct study *study, json_t *document, struct error *error
     study->complete = true;
     find_results(study, json_at(document, "results"));
     TRY(judge_rows(study, error));
+    if (spec->model)
+        add_conclusion(study, "This rests on a model: %s. With --kernel the study runs on Linux.",
+                       spec->model);
     if (host_cancelled(study->plan.host))
         add_conclusion(study, "The study was interrupted; this rests on the finished runs.");
     spec->conclude(study);

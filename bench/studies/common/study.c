@@ -91,17 +91,17 @@ static bool interprets(const struct study_spec *spec, const char *assignment)
 }
 
 /* Those of the row's settings that contradict the user's, each after a space. */
-static struct phrase overrides(const struct study *study, const struct study_row *row)
+static struct phrase overrides(const struct study *study, const struct study_row *row,
+                               struct settings *scratch)
 {
     struct phrase words = row->settings, found = {""};
     char *rest = words.text, *assignment;
     struct error conflict;
 
     while ((assignment = strtok_r(rest, " ", &rest))) {
-        struct settings asked = study->settings;
-
+        *scratch = study->settings;
         if (!interprets(study->spec, assignment) &&
-            settings_require_one(&asked, assignment, row->label.text, &conflict) < 0)
+            settings_require_one(scratch, assignment, row->label.text, &conflict) < 0)
             text_append(found.text, sizeof(found.text), " %s", assignment);
     }
     if (row->one_vm && !interprets(study->spec, "vms") &&
@@ -112,15 +112,22 @@ static struct phrase overrides(const struct study *study, const struct study_row
 
 static int add_job(struct study *study, struct study_row *row, struct error *error)
 {
-    struct settings settings = study->settings;
-    struct selection selection = {0};
-    struct phrase overridden = overrides(study, row);
+    const struct choice choice = {catalogue_find(row->probe)};
+    struct settings settings;
+    struct phrase overridden = overrides(study, row, &settings);
 
+    if (!choice.probe)
+        return error_failed(error, ENOENT, "the study's probe %s does not exist", row->probe);
+    settings = study->settings;
     if (row->one_vm)
         settings.vms = settings.overcommit = 0;
+    if (row->append)
+        TRY(settings_set(
+            &settings, "append",
+            phrase_of("%s%s%s", settings.append, *settings.append ? " " : "", row->append).text,
+            error));
     TRY(settings_require(&settings, row->settings.text, NULL, error));
-    TRY(catalogue_select(&selection, row->probe, error));
-    TRY(plan_add_one(&study->plan, &selection.choices[0], &settings, error));
+    TRY(plan_add_one(&study->plan, &choice, &settings, error));
     row->measurement = study->plan.measurements[study->plan.count - 1];
     if (*overridden.text &&
         !add_warning(&row->measurement->job.warnings, "setting-unused",

@@ -18,8 +18,9 @@
 struct study_row {
     /* What the study says of it. */
     struct phrase label;
-    const char *probe;      /* or an alias; NULL for a row that only holds a place in the tables */
+    const char *probe;      /* NULL for a row that only holds a place in the tables */
     struct phrase settings; /* "key=value key=value", on top of the study's */
+    const char *append;     /* for a Linux guest's command line, after --append; optional */
     bool one_vm;            /* whatever --vms and --overcommit say */
     const struct study_row *baseline, *rival; /* what it is judged against; both are optional */
     unsigned tables;                          /* a bit for each table that shows it */
@@ -42,7 +43,7 @@ struct study {
     struct settings settings; /* the study's defaults, then the user's */
     struct plan plan;
     size_t row_count;
-    struct study_row rows[MAX_STUDY_ROWS];
+    struct study_row *rows; /* space for MAX_STUDY_ROWS, so that they never move */
 
     /* While concluding. Writing never fails on the spot: lack of memory clears `complete`. */
     const json_t *host; /* the document's facts */
@@ -60,6 +61,9 @@ struct study_spec {
     /* Settings from which plan() works out the rows' own, so that those override nothing. */
     const char *interprets[4];
     enum compare_metric metric;
+    /* What --kernel runs in its place, and what stands in for Linux here. Both or neither. */
+    const struct study_spec *on_linux;
+    const char *model;
 
     /* Calls study_add() for each row, or refuses the settings. */
     int (*plan)(struct study *study, struct error *error);

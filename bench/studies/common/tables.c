@@ -158,6 +158,17 @@ json_t *add_table(struct study *study, unsigned tables, const char *title,
     return table;
 }
 
+void add_chart(struct study *study, json_t *table, json_t *chart)
+{
+    study->complete &= json_put(table, "chart", chart);
+}
+
+void add_bars(struct study *study, json_t *table, const char *column, const char *unit)
+{
+    add_chart(study, table,
+              json_pack("{ss s[s] ss}", "kind", "bars", "values", column, "unit", unit));
+}
+
 void add_conclusion(struct study *study, const char *format, ...)
 {
     va_list values;

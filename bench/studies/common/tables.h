@@ -63,11 +63,17 @@ double runs_most(const struct series *runs);
 double runs_stddev(const struct series *runs);
 
 /*
- * A table with a line for each row that has all the bits of `tables`. Returns it for further
- * members, or NULL if memory ran out.
+ * A table with a line for each row that has all the bits of `tables`. Returns it, or NULL if memory
+ * ran out.
  */
 json_t *add_table(struct study *study, unsigned tables, const char *title,
                   const struct study_column *columns);
+
+/* Takes over `chart`, whose members docs/studies.md lists. */
+void add_chart(struct study *study, json_t *table, json_t *chart);
+
+/* The usual chart: a bar for each row, from the column with this title. */
+void add_bars(struct study *study, json_t *table, const char *column, const char *unit);
 
 /* One sentence or short paragraph each. The second says how the set-up differs from the original.
  */
