@@ -181,10 +181,14 @@ static int count_significant(struct chance chance, double alpha, uint64_t *count
                              struct error *error)
 {
     if (is_exact(&chance)) {
-        size_t ranks[RANKS_EXACT_LIMIT];
+        size_t *ranks = calloc(chance.total, sizeof(*ranks));
+        if (!ranks)
+            return error_no_memory(error);
         for (size_t i = 0; i < chance.total; i++)
             ranks[i] = 2 * (i + 1);
-        TRY(enumerate(&chance, ranks, error));
+        int status = enumerate(&chance, ranks, error);
+        free(ranks);
+        TRY(status);
     }
     uint64_t low = 0, high = (pair_count(&chance) + 1) / 2;
     while (low < high) {
