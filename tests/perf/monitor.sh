@@ -6,11 +6,10 @@ cpu=$(exitlab run "$probe" --runs 1 --samples 1 --format json | jq '.results[0].
 timed() { "$BUILD/perf/timed" "$@"; }
 
 # Ours is the whole timed phase over its exits, so it includes emptying the log into histograms.
-# Many short rounds keep each pair within one of the host's slow or fast spells. jq waits until the
-# end, since its start would compete with our side alone.
-for _ in {1..301}; do
-    taskset -c "$cpu" "$BUILD/perf/bare" 3000
-    exitlab run "$probe" --clock monitor --runs 1 --samples 3000 --format json 2>/dev/null
+# jq waits until the end, since its start would compete with our side alone.
+for _ in {1..101}; do
+    taskset -c "$cpu" "$BUILD/perf/bare" 20000
+    exitlab run "$probe" --clock monitor --runs 1 --samples 20000 --format json 2>/dev/null
 done >rounds
 jq -r '. as $bare | input | .results[0]
     | (.vcpus[0].exits[] | select(.phase == "timed" and (.type == "pio" or .type == "mmio"))) as $exits
