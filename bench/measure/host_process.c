@@ -1,5 +1,6 @@
 #include "bench/measure/host_process.h"
 
+#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <spawn.h>
@@ -24,13 +25,13 @@ struct process_run {
     struct workload workload;
     struct linux_block *block;
     pid_t pid; /* also the ID of its process group */
-    int socket;
+    int socket, lifeline;
     bool started, stopped;
 };
 
 /* What the child inherits or is made from. */
 struct child_files {
-    int program, block, socket;
+    int program, block, socket, lifeline;
 };
 
 static int configure(struct job *job, struct error *error)
@@ -142,12 +143,16 @@ static int exchange(struct run *run, struct error *error)
 static int open_files(struct process_run *state, struct child_files *files, struct error *error)
 {
     struct span program = workload_program();
-    int sockets[2];
+    int sockets[2], ends[2];
 
     if (socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, sockets))
         return error_errno(error, "cannot make a socket for the workload");
     state->socket = sockets[0];
     files->socket = sockets[1];
+    if (pipe2(ends, O_CLOEXEC))
+        return error_errno(error, "cannot make a pipe for the workload");
+    files->lifeline = ends[0];
+    state->lifeline = ends[1];
     if ((files->program = memfd_create(LINUX_HOST_NAME, MFD_CLOEXEC)) < 0 ||
         write(files->program, program.start, program.bytes) != (ssize_t)program.bytes ||
         (files->block = memfd_create("block", MFD_CLOEXEC)) < 0 ||
@@ -166,29 +171,32 @@ static int open_files(struct process_run *state, struct child_files *files, stru
 static int spawn(const struct child_files *files, posix_spawn_file_actions_t *actions,
                  posix_spawnattr_t *attributes, pid_t *pid)
 {
-    char name[] = LINUX_HOST_NAME, path[32], socket[16], block[16];
+    char name[] = LINUX_HOST_NAME, path[32], numbers[3][16];
+    const int inherited[COUNT_OF(numbers)] = {files->socket, files->block, files->lifeline};
     sigset_t none, all;
-    int number;
 
     snprintf(path, sizeof(path), "/proc/self/fd/%d", files->program);
-    snprintf(socket, sizeof(socket), "%d", files->socket);
-    snprintf(block, sizeof(block), "%d", files->block);
     sigemptyset(&none);
     sigfillset(&all);
     posix_spawnattr_setsigmask(attributes, &none);
     posix_spawnattr_setsigdefault(attributes, &all);
     posix_spawnattr_setflags(attributes, POSIX_SPAWN_SETPGROUP | POSIX_SPAWN_SETSIGMASK |
                                              POSIX_SPAWN_SETSIGDEF);
-    if ((number = posix_spawn_file_actions_adddup2(actions, files->socket, files->socket)) ||
-        (number = posix_spawn_file_actions_adddup2(actions, files->block, files->block)))
-        return number;
-    return posix_spawn(pid, path, actions, attributes, (char *[]){name, socket, block, NULL},
+    for (size_t i = 0; i < COUNT_OF(inherited); i++) {
+        int number = posix_spawn_file_actions_adddup2(actions, inherited[i], inherited[i]);
+
+        if (number)
+            return number;
+        snprintf(numbers[i], sizeof(numbers[i]), "%d", inherited[i]);
+    }
+    return posix_spawn(pid, path, actions, attributes,
+                       (char *[]){name, numbers[0], numbers[1], numbers[2], NULL},
                        (char *[]){NULL});
 }
 
 static int start_process(struct process_run *state, struct error *error)
 {
-    struct child_files files = {-1, -1, -1};
+    struct child_files files = {-1, -1, -1, -1};
     posix_spawn_file_actions_t actions;
     posix_spawnattr_t attributes;
     int status = open_files(state, &files, error);
@@ -203,6 +211,7 @@ static int start_process(struct process_run *state, struct error *error)
     close_if_open(files.program);
     close_if_open(files.block);
     close_if_open(files.socket);
+    close_if_open(files.lifeline);
     return status;
 }
 
@@ -230,7 +239,7 @@ static int create(struct run *run, struct error *error)
     if (!state)
         return error_no_memory(error);
     run->guest_state = memset(state, 0, sizeof(*state));
-    state->socket = -1;
+    state->socket = state->lifeline = -1;
     state->workload.read = read_block;
     state->workload.write = write_block;
     state->workload.exchange = exchange;
@@ -256,7 +265,6 @@ static int sample(struct run *run, struct error *error)
     return run->phase.timed ? 0 : workload_mark_counts(run, error);
 }
 
-/* Should exitlab die meanwhile, the kernel hangs up on the stopped group, which ends it. */
 static void stop(struct run *run)
 {
     struct process_run *state = state_of(run);
@@ -278,6 +286,7 @@ static void destroy(struct run *run)
     if (state->block)
         munmap(state->block, sizeof(*state->block));
     close_if_open(state->socket);
+    close_if_open(state->lifeline);
     free(state);
 }
 

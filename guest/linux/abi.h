@@ -18,7 +18,10 @@
 #define LINUX_PIECE_BYTES 4096
 #define LINUX_BLOCK_PIECES ((sizeof(struct linux_block) - 1) / LINUX_PIECE_BYTES + 1)
 
-/* On the host this is argv[0]. The descriptors of a socket to ring on and of the block follow. */
+/*
+ * On the host this is argv[0]. Three descriptors follow: a socket to ring on, the block, and a pipe
+ * that closes when exitlab ends.
+ */
 #define LINUX_HOST_NAME "exitlab-workload"
 
 #define LINUX_PROGRAM "program" /* the user's, in a guest's root folder */

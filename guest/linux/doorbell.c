@@ -113,6 +113,13 @@ static int inherited_descriptor(const char *number)
     return fd;
 }
 
+/* However exitlab ends, its end of the pipe closes, and the kernel then kills our whole group. */
+static bool die_with(int lifeline)
+{
+    return fcntl(lifeline, F_SETOWN, -getpid()) == 0 && fcntl(lifeline, F_SETSIG, SIGKILL) == 0 &&
+           fcntl(lifeline, F_SETFL, O_ASYNC) == 0;
+}
+
 static void open_on_host(char **argv)
 {
     host_socket = inherited_descriptor(argv[1]);
@@ -121,11 +128,12 @@ static void open_on_host(char **argv)
                         inherited_descriptor(argv[2]), 0);
     check(memory != MAP_FAILED, "map the block");
     block = memory;
+    check(die_with(inherited_descriptor(argv[3])), "arrange to end with exitlab");
 }
 
 void doorbell_open(int argc, char **argv)
 {
-    if (argc == 3 && !strcmp(argv[0], LINUX_HOST_NAME))
+    if (argc == 4 && !strcmp(argv[0], LINUX_HOST_NAME))
         open_on_host(argv);
     else if (getpid() == 1)
         open_in_guest();
@@ -141,6 +149,6 @@ void doorbell_ring(void)
     if (devices)
         mmio_write(devices + (LINUX_MMIO_DOORBELL - ABI_DEVICE_BASE), 0);
     else if (write(host_socket, &byte, 1) != 1 || read(host_socket, &byte, 1) != 1)
-        kill(-getpid(), SIGKILL); /* exitlab has gone, and this group of processes is ours */
+        _exit(EXIT_FAILURE);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
 }

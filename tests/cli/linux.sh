@@ -91,6 +91,24 @@ test_linux_exec_refuses_what_it_cannot_run() {
     expect 1 pgrep -f "^echo-args hang $$"
 }
 
+test_linux_host_leaves_no_process_when_killed() {
+    linux_program
+    "$EXITLAB" run linux.exec --set on=host --set program=echo-args --set "args=hang killed-$$" &
+    local pid=$! pattern="^echo-args hang killed-$$" tries
+    for ((tries = 0; tries < 100; tries++)); do
+        if pgrep -f "$pattern" >/dev/null; then break; fi
+        sleep 0.05
+    done
+    expect 0 pgrep -f "$pattern"
+    kill -KILL "$pid"
+    expect 137 wait "$pid"
+    for ((tries = 0; tries < 100; tries++)); do
+        pgrep -f "$pattern" >/dev/null || break
+        sleep 0.05
+    done
+    expect 1 pgrep -f "$pattern"
+}
+
 # linux_refused PATTERN OPTION...
 linux_refused() {
     expect 2 exitlab run linux.pipe "${@:2}"
