@@ -40,7 +40,7 @@ test_terminal_leaves_other_formats_as_they_are() {
     terminal_saved run
     for format in json csv markdown mail ministat prometheus; do
         on_terminal show run.json --format "$format"
-        exitlab show run.json --format "$format" 2>err | cat - err | cmp - out
+        exitlab show run.json --format "$format" 2>&1 | cmp - out
     done
 }
 
