@@ -53,11 +53,14 @@ static void place_spread(const struct placement_request *request, struct scratch
         busy += request->busy[vcpu];
     order_cpus(scratch, busy + request->helpers, cpus);
 
-    uint32_t reserved = busy < cpus ? busy : 0;
-    for (uint32_t vcpu = 0, next_busy = 0, next_idle = 0; vcpu < vcpus; vcpu++)
-        host_cpus[vcpu] =
-            scratch->order[request->busy[vcpu] ? next_busy++ % cpus
-                                               : reserved + next_idle++ % (cpus - reserved)];
+    uint32_t reserved = busy < cpus ? busy : 0, next_busy = 0, next_idle = reserved;
+    for (uint32_t vcpu = 0; vcpu < vcpus; vcpu++) {
+        uint32_t *next = request->busy[vcpu] ? &next_busy : &next_idle;
+
+        host_cpus[vcpu] = scratch->order[*next];
+        if (++*next == cpus)
+            *next = reserved;
+    }
 }
 
 /* Fills `members` with the CPUs of `from` that are in `cpu`'s group. Returns how many they are. */
@@ -85,7 +88,7 @@ static int find_cores(const struct placement_request *request, uint16_t *members
     struct host_topology *host = request->host;
     uint32_t threads = request->topology->threads, most = 0;
     uint32_t wanted = topology_cores_per_socket(request->topology);
-    struct cpu_set fitting = {0};
+    struct cpu_set seen = {0}, fitting = {0};
 
     for (uint32_t i = 0; i < host->allowed.count; i++) {
         uint16_t cpu = host->allowed.cpus[i];
@@ -94,8 +97,8 @@ static int find_cores(const struct placement_request *request, uint16_t *members
             host_group(host, cpu, HOST_SOCKET) == HOST_UNKNOWN)
             return error_unsupported(
                 error, "--pin mirror: sysfs does not describe CPU %u; give --pin a CPU list", cpu);
-        if (find_members(host, &host->allowed, cpu, HOST_CORE, members) >= threads &&
-            members[0] == cpu)
+        if (cpu_set_add(&seen, host_group(host, cpu, HOST_CORE)) &&
+            find_members(host, &host->allowed, cpu, HOST_CORE, members) >= threads)
             cores->cpus[cores->count++] = cpu;
     }
     if (!cores->count)

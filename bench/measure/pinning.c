@@ -194,7 +194,7 @@ static int pin_group(struct job *job, struct pool *pool, struct error *error)
 
         /* Idle vCPUs stay with the VM's busy ones, and so on its node. */
         for (size_t i = 0; i < topology_vcpus(&job->vm.topology); i++)
-            host_cpus[i] = pool->cpus[(first + i % job->busy) % job->shared_cpus];
+            host_cpus[i] = pool->cpus[(first + i % max_u64(job->busy, 1)) % job->shared_cpus];
         for (size_t i = 0; i < job->busy; i++)
             host_cpus[job->roles[i].vcpu] = pool->cpus[(first + i) % job->shared_cpus];
     }
