@@ -55,6 +55,14 @@
 #define ABI_EVENTFD_DATA 0x42 /* what exit.eventfd writes */
 #define ABI_BYSTANDER_PAGES 32
 
+/*
+ * The arena pages of a sender that flushes `pages`: two frames for each and for a neighbour,
+ * rounded up so that no two senders' page-table entries share a cache line.
+ */
+#define ABI_ENTRIES_PER_LINE (ABI_CACHE_LINE / sizeof(uint64_t))
+#define ABI_SENDER_PAGES(pages) \
+    ((((pages) + 1) * 2 / ABI_ENTRIES_PER_LINE + 1) * ABI_ENTRIES_PER_LINE)
+
 enum abi_call {
     CALL_READY = 1,  /* booted, with `position` filled in */
     CALL_BATCH_DONE, /* `samples` is ready; returns with a new batch */
@@ -97,6 +105,7 @@ enum abi_role {
     X(COUNTER_HOST_VMS, "host_vms_booted")                             \
     X(COUNTER_CLOCK_REVERSALS, "clock_reversals")                      \
     X(COUNTER_TRANSLATIONS_CHECKED, "translations_checked")            \
+    X(COUNTER_NEIGHBOURS_KEPT, "neighbours_kept")                      \
     X(COUNTER_STALE_TRANSLATIONS, "stale_translations")                \
     /* The rest are a Linux workload's. */                             \
     X(COUNTER_IPIS, "ipis") /* received: the sum of the next two */    \

@@ -53,11 +53,12 @@ INLINE void page_tables_publish(void);
 INLINE void page_tables_observe(void);
 /* Each flush has a plain form and one other, which the architecture's parameter selects. */
 INLINE bool tlb_other_form(void);
+INLINE bool tlb_other_form_for_all(void);
 INLINE void tlb_flush_pages(bool other_form, uint64_t address, uint64_t pages);
 INLINE void tlb_flush_space(bool other_form); /* this address space, but not global pages */
 INLINE void tlb_flush_all(bool other_form);
 
 /* A parameter of the probe: the monitor stores its value in param_NAME. Times are in ticks. */
-#define PARAMETER(name) __attribute__((weak)) uint64_t param_##name
+#define PARAMETER(name) __attribute__((weak, section(".data.parameters"))) uint64_t param_##name
 
 #include "guest/inline.h"

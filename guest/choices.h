@@ -64,5 +64,8 @@ ABI_ENUM(abi_host_call, ABI_HOST_CALLS);
 #define ABI_APICS(X) X(APIC_AUTO, "auto") X(APIC_XAPIC, "xapic") X(APIC_X2APIC, "x2apic")
 ABI_ENUM(abi_apic, ABI_APICS);
 
+#define ABI_GUEST_STATES(X) X(GUEST_STATE_LINUX, "linux") X(GUEST_STATE_BARE, "bare")
+ABI_ENUM(abi_guest_state, ABI_GUEST_STATES);
+
 #define ABI_PCIDS(X) X(PCID_OFF, "off") X(PCID_ON, "on") X(PCID_INVPCID, "invpcid")
 ABI_ENUM(abi_pcid, ABI_PCIDS);

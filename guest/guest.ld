@@ -11,7 +11,8 @@ SECTIONS {
     .text : { *(.text*) } :code
     .rodata : { *(.rodata*) } :code
     . = 0x404000; /* past struct abi_boot, at ABI_BOOT_BASE */
-    .data : { *(.data*) } :data
+    /* Every vCPU reads the parameters, so they share no cache line with what is written. */
+    .data : { *(.data.parameters) . = ALIGN(128); *(.data*) } :data
     .bss : { *(.bss*) *(COMMON) } :data
     /DISCARD/ : { *(.note*) *(.comment) *(.eh_frame*) }
 }

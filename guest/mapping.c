@@ -1,6 +1,7 @@
 #include "guest/mapping.h"
 
-uint64_t param_flush = true; /* it stays so in probes that have no such parameter */
+/* It stays on in probes that have no such parameter. */
+__attribute__((section(".data.parameters"))) uint64_t param_flush = true;
 
 static volatile uint64_t *first_word(const struct mapping *mapping, uint64_t page)
 {
@@ -63,4 +64,15 @@ void mapping_check(struct cpu *cpu, const struct mapping *mapping)
             count_event(cpu, COUNTER_STALE_TRANSLATIONS, 1);
     /* One check covers all the flushes of a repeated sample. */
     count_event(cpu, COUNTER_TRANSLATIONS_CHECKED, mapping->pages * boot->repeat);
+}
+
+void mapping_make_stale(struct mapping *mapping)
+{
+    mapping->first_frame = !*first_word(mapping, 0);
+    map_frames(mapping);
+}
+
+bool mapping_is_stale(const struct mapping *mapping)
+{
+    return *first_word(mapping, 0) != mapping->first_frame;
 }

@@ -30,3 +30,10 @@ bool mapping_repair(const struct cpu *cpu, uint64_t address);
 
 /* Loads through every page, counts stale translations, and leaves fresh ones in the TLB. */
 void mapping_check(struct cpu *cpu, const struct mapping *mapping);
+
+/*
+ * Switches a one-page mapping with no flush, so that the TLB's translation is stale for as long as
+ * it is kept. Not where TLB entries can conflict.
+ */
+void mapping_make_stale(struct mapping *mapping);
+bool mapping_is_stale(const struct mapping *mapping);

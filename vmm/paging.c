@@ -49,6 +49,30 @@ static void map_large(const struct table *directory, uint64_t base, uint64_t end
     map(&directory->entries[base / ABI_LARGE_PAGE_BYTES], 1, base, end, mapping);
 }
 
+static int map_small(struct vm *vm, const struct table *directory, uint64_t base, uint64_t end,
+                     enum mapping mapping, struct table *leaves, struct error *error)
+{
+    TRY(allocate_table(vm, (end - base) / ABI_PAGE_BYTES, leaves, error));
+    map(leaves->entries, 0, base, end, mapping);
+    link_tables(&directory->entries[base / ABI_LARGE_PAGE_BYTES], 1, leaves, end - base);
+    return 0;
+}
+
+/*
+ * A large guest page over small host pages is cached in pieces, and while the TLB holds one,
+ * Intel's INVLPG is reported to flush everything. So RAM has small pages wherever the arena has.
+ */
+static int map_ram(struct vm *vm, const struct table *directory, uint64_t base, uint64_t end,
+                   enum mapping mapping, struct error *error)
+{
+    struct table leaves;
+
+    if (vm->arena.bytes && !vm->config.large_guest_pages)
+        return map_small(vm, directory, base, end, mapping, &leaves, error);
+    map_large(directory, base, end, mapping);
+    return 0;
+}
+
 static int map_arena(struct vm *vm, const struct table *directory, struct error *error)
 {
     uint64_t first = ABI_ARENA_BASE / ABI_LARGE_PAGE_BYTES;
@@ -62,9 +86,7 @@ static int map_arena(struct vm *vm, const struct table *directory, struct error 
         vm->boot->arena_entries = directory->address + first * sizeof(uint64_t);
         return 0;
     }
-    TRY(allocate_table(vm, vm->arena.bytes / ABI_PAGE_BYTES, &leaves, error));
-    map(leaves.entries, 0, ABI_ARENA_BASE, end, MAP_ARENA);
-    link_tables(&directory->entries[first], 1, &leaves, vm->arena.bytes);
+    TRY(map_small(vm, directory, ABI_ARENA_BASE, end, MAP_ARENA, &leaves, error));
     vm->boot->arena_page_bytes = ABI_PAGE_BYTES;
     vm->boot->arena_entries = leaves.address;
     return 0;
@@ -81,8 +103,8 @@ int paging_build(struct vm *vm, struct error *error)
             link_tables(tables[level].entries, level, &tables[level - 1], end);
     }
     vm->page_table = tables[TOP_LEVEL].address;
-    map_large(&tables[1], ABI_CODE_BASE, ABI_BOOT_BASE, MAP_CODE);
-    map_large(&tables[1], ABI_BOOT_BASE, vm->ram.base + vm->ram.bytes, MAP_DATA);
+    TRY(map_ram(vm, &tables[1], ABI_CODE_BASE, ABI_BOOT_BASE, MAP_CODE, error));
+    TRY(map_ram(vm, &tables[1], ABI_BOOT_BASE, vm->ram.base + vm->ram.bytes, MAP_DATA, error));
     map_large(&tables[1], ABI_DEVICE_BASE, ABI_ARENA_BASE, MAP_DEVICE);
     return vm->arena.bytes ? map_arena(vm, &tables[1], error) : 0;
 }

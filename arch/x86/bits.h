@@ -9,9 +9,16 @@
 #define CR0_PG (1ULL << 31)
 #define CR4_PAE (1ULL << 5)
 #define CR4_PGE (1ULL << 7)
+#define CR4_OSFXSR (1ULL << 9)
+#define CR4_OSXMMEXCPT (1ULL << 10)
 #define CR4_PCIDE (1ULL << 17)
+#define CR4_OSXSAVE (1ULL << 18)
+#define CR4_PKE (1ULL << 22)
+#define XCR0_AMX (3U << 17) /* TILECFG and TILEDATA */
+#define EFER_SCE (1ULL << 0)
 #define EFER_LME (1ULL << 8)
 #define EFER_LMA (1ULL << 10)
+#define EFER_NX (1ULL << 11)
 #define RFLAGS_FIXED (1ULL << 1)
 #define RFLAGS_IF (1ULL << 9)
 #define RFLAGS_IOPL3 (3ULL << 12)
@@ -29,10 +36,16 @@
 #define MSR_IA32_TSX_CTRL 0x122
 #define MSR_IA32_TSC_DEADLINE 0x6e0
 #define MSR_X2APIC_BASE 0x800
+#define MSR_EFER 0xc0000080
+#define MSR_STAR 0xc0000081
+#define MSR_FMASK 0xc0000084
 #define MSR_KERNEL_GS_BASE 0xc0000102
 #define SPEC_CTRL_IBRS (1ULL << 0)
+#define SPEC_CTRL_BHI_DIS_S (1ULL << 10)
 #define PRED_CMD_IBPB (1ULL << 0)
+#define ARCH_CAP_IBRS_ALL (1ULL << 1)
 #define ARCH_CAP_TSX_CTRL (1ULL << 7)
+#define ARCH_CAP_BHI_NO (1ULL << 20)
 
 #define APIC_BASE_EXTD (1ULL << 10)
 #define APIC_MMIO_BASE 0xfee00000ULL

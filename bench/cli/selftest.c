@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "bench/measure/path.h"
 #include "bench/measure/plan.h"
 #include "bench/probes/catalogue.h"
 #include "bench/probes/rows.h"
@@ -20,6 +21,8 @@ struct check {
     const char *source;  /* as in struct evidence... */
     double min, max;     /* ...and its bounds for one operation */
     double at_least_ns;  /* the least that a sample may be */
+    const char *warning; /* the code of one that must not be given */
+    bool needs_nested_paging;
 };
 
 static const struct check checks[] = {
@@ -39,6 +42,23 @@ static const struct check checks[] = {
     {"device-path", "io.roundtrip", {"worker=read"}},
     {"assertion", "misbehave.assert", .failure = "an assertion failed"},
     {"watchdog", "misbehave.halt", {"timeout=1"}, .failure = "halt_until_interrupt"},
+
+    /* Only real hardware can settle these. */
+    {"one-page-flush",
+     "tlb.page",
+     {"samples=1000"},
+     .warning = "guest.neighbours_kept",
+     .needs_nested_paging = true},
+    {"exitless-flush", "tlb.asid", .warning = "sync_exits", .needs_nested_paging = true},
+    {"ipi-path", "ipi.running", .warning = WARNING_UNEXPECTED_PATH},
+    {"skew-outward",
+     "ipi.running",
+     {"smp=2x1x1", "pin=mirror", "sender=0", "target=1"},
+     .warning = "counters-disagree"},
+    {"skew-back",
+     "ipi.running",
+     {"smp=2x1x1", "pin=mirror", "sender=1", "target=0"},
+     .warning = "counters-disagree"},
 };
 
 static struct phrase judge(const struct check *check, const struct measurement *measurement,
@@ -49,6 +69,10 @@ static struct phrase judge(const struct check *check, const struct measurement *
     *level = measurement->status == RESULT_SKIPPED ? SEVERITY_NOTE : SEVERITY_FAILURE;
     if (measurement->status == RESULT_SKIPPED)
         return phrase_of("skipped: %s", reason);
+    if (check->needs_nested_paging && !arch_acceleration(&measurement->job).nested_paging) {
+        *level = SEVERITY_NOTE;
+        return phrase_of("skipped: needs EPT or NPT");
+    }
     if (check->failure && strstr(reason, check->failure))
         *level = SEVERITY_OK;
     if (check->failure)
@@ -56,6 +80,11 @@ static struct phrase judge(const struct check *check, const struct measurement *
                          reason);
     if (!result_ok(result))
         return phrase_of("%s", reason);
+
+    each_item(check->warning ? json_at(result, "warning_codes") : NULL, i, code)
+        if (!strcmp(json_string_value(code), check->warning))
+            return phrase_of("%s",
+                             json_string_value(json_array_get(json_at(result, "warnings"), i)));
 
     double rate = check->source ? statistics_rate(measurement->statistics, check->source) : 0;
     if (rate < check->min || rate > check->max)
@@ -69,9 +98,9 @@ static struct phrase judge(const struct check *check, const struct measurement *
     *level = strcmp(proof, "ok") != 0 ? SEVERITY_NOTE : SEVERITY_OK;
     if (isnan(statistics_rate(measurement->statistics, "exits")))
         return phrase_of("p50 %.0f ns, proof %s", json_number_at(result, "p50"), proof);
-    return phrase_of("p50 %.0f ns, %.2f exits an operation, proof %s",
-                     json_number_at(result, "p50"),
-                     statistics_rate(measurement->statistics, "exits"), proof);
+    return phrase_of(
+        "p50 %.0f ns, %.2f exits an operation (%s), proof %s", json_number_at(result, "p50"),
+        statistics_rate(measurement->statistics, "exits"), json_text_at(result, "path"), proof);
 }
 
 static int run_check(struct plan *plan, const struct check *check, struct checkup *checkup,

@@ -95,6 +95,8 @@ static int configure(struct job *job, struct error *error)
         .kick_signal = job->host->kick_signal,
     };
     job->vcpu_state.publisher = (enum vcpu_state)job_value(job, &parameter_vcpu_state);
+    if (job_splits_wake_ups(job))
+        job->batch_limit = 1;
     TRY(roles_assign(job, error));
     TRY(pinning_choose(job, error));
     TRY(job->guest->configure(job, error));
@@ -111,7 +113,7 @@ int job_configure(struct job *job, struct host *host, const struct choice *choic
         .host = host,
         .probe = choice->probe,
         .alias = choice->alias,
-        .batch_limit = choice->probe->splits_wake_ups ? 1 : ABI_BATCH_SAMPLES,
+        .batch_limit = ABI_BATCH_SAMPLES,
         .repeat = !choice->probe->repeatable,
     };
     job->settings = *settings; /* apart, or the compiler builds a second job on the stack */

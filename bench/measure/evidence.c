@@ -12,6 +12,16 @@ static bool counts_an_interpreter(const struct job *job, const struct evidence *
            evidence->min > 0;
 }
 
+/* Under an interpreter or an outer hypervisor, an exit that KVM misses may be taken all the same.
+ */
+static bool shows_removal(const struct job *job, const struct claim *claim)
+{
+    const struct host_kind *host = &job->host->kind;
+
+    return claim->evidence->max_if_removed && claim->per_op <= claim->evidence->max_if_removed &&
+           !host->interprets_kernel_mode && (!host->nested || host->emulated);
+}
+
 static struct claim check_claim(const struct job *job, const struct statistics *statistics,
                                 const struct evidence *evidence)
 {
@@ -20,7 +30,13 @@ static struct claim check_claim(const struct job *job, const struct statistics *
     struct claim claim = {evidence, count, count / (double)statistics->operations,
                           evidence->min * scale, evidence->max * scale};
 
-    if (isnan(claim.per_op))
+    claim.max += evidence->max_per_idle_ms * (double)job_value(job, &parameter_idle) / NS_PER_MS;
+    if (shows_removal(job, &claim)) {
+        claim.min = 0;
+        claim.max = evidence->max_if_removed;
+    }
+    claim.unprovable = evidence->unprovable ? evidence->unprovable(job) : NULL;
+    if (isnan(claim.per_op) || claim.unprovable)
         claim.proof = PROOF_UNPROVEN;
     else if (claim.per_op < claim.min || claim.per_op > claim.max ||
              counts_an_interpreter(job, evidence))
@@ -33,6 +49,10 @@ static size_t explain(const struct claim *claim, uint64_t operations, char *text
 {
     const struct evidence *evidence = claim->evidence;
 
+    if (claim->unprovable) {
+        text_append(text, size, "unproven: %s", claim->unprovable);
+        return strlen(text);
+    }
     if (claim->proof == PROOF_UNPROVEN) {
         text_append(text, size, "unproven: this kernel does not count %s", evidence->source);
         return strlen(text);
@@ -57,6 +77,7 @@ void evidence_check(const struct job *job, const struct statistics *statistics,
         if (!claims->count || claim.proof > claims->proof)
             claims->proof = claim.proof;
         claims->list[claims->count++] = claim;
+        claims->exit_removed |= claim.proof == PROOF_OK && shows_removal(job, &claim);
         if (claim.proof == PROOF_OK)
             continue;
 

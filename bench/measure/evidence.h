@@ -10,12 +10,14 @@ struct claim {
     const struct evidence *evidence;
     double count, per_op, min, max;
     enum proof proof;
+    const char *unprovable; /* why, if this host is the cause */
 };
 
 struct claims {
     size_t count;
     struct claim list[MAX_EVIDENCE];
-    enum proof proof; /* the most doubtful of theirs; with no claim, PROOF_UNPROVEN */
+    enum proof proof;  /* the most doubtful of theirs; with no claim, PROOF_UNPROVEN */
+    bool exit_removed; /* the processor did the timed work itself, as the row allows it to */
 };
 
 /*

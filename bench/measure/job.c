@@ -55,6 +55,11 @@ void job_override(struct job *job, const struct parameter *parameter, uint64_t v
     job_settle(job, parameter, value);
 }
 
+bool job_splits_wake_ups(const struct job *job)
+{
+    return job->probe->splits_wake_ups && job_value(job, &parameter_split);
+}
+
 bool job_in_user_mode(const struct job *job, enum abi_role role)
 {
     return job->user_roles & 1U << role;

@@ -62,6 +62,7 @@ void job_settle(struct job *job, const struct parameter *parameter, uint64_t val
 void job_override(struct job *job, const struct parameter *parameter, uint64_t value,
                   const char *why);
 
+bool job_splits_wake_ups(const struct job *job);
 bool job_in_user_mode(const struct job *job, enum abi_role role);
 enum abi_role job_recording_role(const struct job *job);
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/measure/pinning.h"
+#include "bench/measure/polling.h"
 #include "bench/measure/snapshot.h"
 #include "vmm/clock.h"
 
@@ -175,11 +176,12 @@ static struct phase warm_up_phase(const struct run *run)
 {
     const struct job *job = run->job;
     uint64_t each = min_u64(run->timed.samples / WARM_UP_SHARE, MAX_WARM_UP_SAMPLES);
+    uint64_t least = max_u64(polling_settling_halts(job), MIN_WARM_UP_SAMPLES);
 
     if (job->settings.warm_up_ns)
-        return (struct phase){MAX_SAMPLES, job->settings.warm_up_ns, MIN_WARM_UP_SAMPLES};
-    return (struct phase){max_u64(each, MIN_WARM_UP_SAMPLES) * job->senders,
-                          divide_up(job->settings.time_ns, WARM_UP_SHARE), MIN_WARM_UP_SAMPLES};
+        return (struct phase){MAX_SAMPLES, job->settings.warm_up_ns, least};
+    return (struct phase){max_u64(each, least) * job->senders,
+                          divide_up(job->settings.time_ns, WARM_UP_SHARE), least};
 }
 
 /*

@@ -24,6 +24,9 @@ const struct parameter parameter_all_targets = {"targets",      "every other vCP
                                                 .fixed = true,  .variant_of = &parameter_targets};
 const struct parameter parameter_idle = {
     "idle", "how long a vCPU is halted before its wake-up", PARAMETER_TIME, "50us", 0, NS_PER_S};
+const struct parameter parameter_split = {
+    "split", "leave the guest after each wake-up, to sort it into polled or slept",
+    CHOICES("off", "on"), .fallback = "on"};
 const struct parameter parameter_delay = {
     "delay",        "busy time added in the monitor, as a known slowdown", PARAMETER_TIME, "0", 0,
     100 * NS_PER_MS};

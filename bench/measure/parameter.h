@@ -50,4 +50,4 @@ extern const struct parameter parameter_sender, parameter_vcpu_state;
 extern const struct parameter parameter_senders, parameter_all_send;
 extern const struct parameter parameter_target, parameter_targets, parameter_all_targets;
 
-extern const struct parameter parameter_idle, parameter_delay;
+extern const struct parameter parameter_idle, parameter_split, parameter_delay;

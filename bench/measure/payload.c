@@ -31,7 +31,8 @@ static int configure(struct job *job, struct error *error)
     struct image image = image_native();
 
     TRY(choose_mode(job, error));
-    if (!by_monitor_clock(job))
+    /* A probe of another architecture has no payload, and its row gives a better reason. */
+    if (!by_monitor_clock(job) || !image_symbol(&image, "payload_", job->probe->name, ""))
         return 0;
     if (!image_symbol(&image, "payload_", job->probe->name, "_bare"))
         return error_unsupported(error, "the monitor's clock times only probes that are one exit "
@@ -89,7 +90,7 @@ static enum action end_batch(struct run *run, struct vcpu *vcpu, uint64_t count)
     uint32_t role = run_role(run, vcpu);
 
     if (sampling_take(run, role, vcpu->shared->samples, count, &vcpu->error) < 0 ||
-        (count && probe->splits_wake_ups && sort_wake_up(&run->vcpus[role], vcpu) < 0))
+        (count && job_splits_wake_ups(run->job) && sort_wake_up(&run->vcpus[role], vcpu) < 0))
         return ACTION_FAULT;
     sampling_show_batch(run, vcpu, count);
     if (probe->after_batch && probe->after_batch(run, vcpu, &vcpu->error) < 0)

@@ -25,7 +25,10 @@ enum strength {
 
 /* A claim about how often something happens in one operation. */
 struct evidence {
-    /* "kvm.COUNTER", "guest.COUNTER", "monitor.EXIT_TYPE", or "exits" for all but our own. */
+    /*
+     * "kvm.COUNTER", "guest.COUNTER" or "monitor.EXIT_TYPE"; "exits" for all but our own, and
+     * "sync_exits" for those less the host's interrupts; "waits" for halts that polled or slept.
+     */
     const char *source;
     double min, max;
     enum strength strength;
@@ -33,6 +36,10 @@ struct evidence {
     bool per_target;
     bool (*applies)(const struct job *job); /* NULL for always */
     const char *when;                       /* the settings with which it applies, in words */
+    double max_per_idle_ms;                 /* added to `max` for each ms of the `idle` parameter */
+    double max_if_removed; /* if the processor may do without the timed exit: what is then left */
+    /* Returns why this host's counts cannot settle the claim, or NULL. */
+    const char *(*unprovable)(const struct job *job);
 };
 
 /* The parts that an operation's path can have. `explain` draws a diagram for each. */
@@ -85,6 +92,7 @@ struct probe {
     bool target_records;  /* the samples are the target's, not the senders' */
     bool migrates;        /* the sender is a task that may run on a target's vCPU, and needs none */
     bool splits_wake_ups; /* each sample is sorted by how the host woke the halted vCPU */
+    bool sends_unicast;   /* each of its IPIs is a plain write that names one vCPU */
     bool sends_in_own_mode; /* its sender sends IPIs from user mode, if it runs there */
     unsigned two_clocks;    /* bit i: series i starts on one vCPU's counter and ends on another's */
     unsigned user_roles;    /* who can run in user mode */

@@ -1,6 +1,7 @@
 #include "bench/measure/result.h"
 
 #include "bench/measure/group.h"
+#include "bench/measure/path.h"
 #include "bench/measure/snapshot.h"
 #include "vmm/text.h"
 
@@ -165,6 +166,8 @@ static void conclude_runs(struct result *result)
     if (result->statistics->guest[COUNTER_HALTS])
         derive(result, halt_metrics);
     derive(result, probe->metrics);
+    if (result->job->guest->has_vm)
+        path_conclude(result, arch_acceleration(result->job));
     warn_of_runs(result);
     warn_of_counter(result);
     for (const struct observer *each = result->measurement->observers; each; each = each->next)

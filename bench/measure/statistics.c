@@ -154,7 +154,7 @@ void statistics_copy_to_block(void *block, const struct statistics *from)
     }
 }
 
-static double kvm_count(const struct statistics *statistics, const char *name)
+double statistics_kvm_count(const struct statistics *statistics, const char *name, unsigned roles)
 {
     size_t index = find_kvm(statistics, name, 0);
     uint64_t count = 0;
@@ -162,8 +162,13 @@ static double kvm_count(const struct statistics *statistics, const char *name)
     if (index == statistics->kvm_count)
         return NAN;
     for (size_t role = 0; role < ROLES; role++)
-        count += statistics->kvm[index].by_role[role];
+        count += roles & 1U << role ? statistics->kvm[index].by_role[role] : 0;
     return (double)count;
+}
+
+static double kvm_count(const struct statistics *statistics, const char *name)
+{
+    return statistics_kvm_count(statistics, name, ~0U);
 }
 
 static double monitor_count(const struct statistics *statistics, enum exit_type type)
@@ -187,10 +192,14 @@ double statistics_count(const struct statistics *statistics, const char *source)
 
     if ((name = after(source, "kvm.")))
         return kvm_count(statistics, name);
-    if (!strcmp(source, "exits")) {
+    if (!strcmp(source, "waits"))
+        return kvm_count(statistics, "halt_successful_poll") + kvm_count(statistics, "halt_wakeup");
+    if (!strcmp(source, "exits") || !strcmp(source, "sync_exits")) {
         /* Each doorbell is an exit of ours, not the probe's. */
         double exits = kvm_count(statistics, "exits") - monitor_count(statistics, EXIT_CALL);
 
+        if (!strcmp(source, "sync_exits"))
+            exits -= kvm_count(statistics, "irq_exits");
         return exits < 0 ? 0 : exits;
     }
     for (size_t i = 0; (name = after(source, "guest.")) && i < GUEST_COUNTERS; i++)

@@ -67,6 +67,9 @@ void statistics_copy_to_block(void *block, const struct statistics *from);
 double statistics_count(const struct statistics *statistics, const char *source);
 double statistics_rate(const struct statistics *statistics, const char *source);
 
+/* One of KVM's counters, over the roles whose bits are set. NAN if unknown. */
+double statistics_kvm_count(const struct statistics *statistics, const char *name, unsigned roles);
+
 /* What one tick of a sample stands for, in ns for each operation. */
 double statistics_ns_per_tick(const struct statistics *statistics);
 

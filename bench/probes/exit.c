@@ -44,6 +44,7 @@ const struct probe exit_probes[] = {
                    "the stores did not fault in KVM"}}},
     {"exit.eoi", "the end-of-interrupt write, inside a handler", .path = PATH_SELF_IPI,
      .parameters = {&parameter_senders},
-     .evidence = {INTERRUPTS_ARRIVE(), TAKES_EXITS(2) /* the self-IPI before it, and its own */}},
+     /* The self-IPI before it takes one exit, unless the processor sends that too. */
+     .evidence = {INTERRUPTS_ARRIVE(), TAKES_EXITS(2, OR_ONLY(1), .unprovable = eoi_exits_hidden)}},
     {0},
 };

@@ -88,7 +88,7 @@ static int configure(struct job *job, struct error *error)
     job->repeat = job_value(job, &loads);
     job->vm.arena_bytes = bytes * job->senders;
     job->vm.large_guest_pages = true; /* so that the host's pages decide the TLB's reach */
-    job->vm.huge_host_pages = job_value(job, &parameter_host_page);
+    TRY(choose_host_pages(job, error));
     if (job_value(job, &reclaim) == RECLAIM_PAGE_OUT && !host.totalswap)
         return error_unsupported(error, "needs swap, to page guest memory out to");
     return 0;
@@ -174,7 +174,7 @@ static void conclude(struct result *result)
 {
     warn_of_host_pages(result);
     if (job_value(result->job, &reclaim) == RECLAIM_PAGE_OUT &&
-        !metrics_value(&result->metrics, &pages_evicted))
+        metrics_value(&result->metrics, &pages_evicted) == 0)
         add_warning(&result->warnings, "nothing-evicted",
                     "no page was seen to leave memory: the swap is full or barred, or "
                     "this kernel spares pages in use");

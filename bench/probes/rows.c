@@ -2,6 +2,9 @@
 
 #include "bench/host/resident.h"
 
+#define HOST_PAGES(X) X(PAGES_BASE, "base") X(PAGES_HUGE, "huge") X(PAGES_HUGETLB, "hugetlb")
+ABI_ENUM(host_pages, HOST_PAGES);
+
 const struct parameter parameter_state = {"state", "what the targets do meanwhile",
                                           CHOICES_OF(ABI_TARGET_STATES), .fallback = "running"};
 const struct parameter parameter_always_halted = {"state",
@@ -11,8 +14,9 @@ const struct parameter parameter_always_halted = {"state",
                                                   .fixed = true,
                                                   .variant_of = &parameter_state};
 const struct parameter parameter_host_page = {
-    "host-page", "the host's backing; huge asks for transparent huge pages",
-    CHOICES("base", "huge"), .fallback = "base"};
+    "host-page",
+    "the host's backing; huge asks for transparent huge pages, hugetlb takes reserved ones",
+    CHOICES_OF(HOST_PAGES), .fallback = "base"};
 const struct parameter parameter_flush = {
     "flush", "off leaves the flush out, to show that the check notices", CHOICES("off", "on"),
     .fallback = "on"};
@@ -20,10 +24,21 @@ const struct parameter parameter_flush = {
 static const struct metric huge_page_fraction = {"huge_page_fraction", "share", MERGE_MIN,
                                                  .null_if_unknown = true};
 
-/* Base pages need no look: they were demanded. */
+int choose_host_pages(struct job *job, struct error *error)
+{
+    job->vm.huge_host_pages = job_value(job, &parameter_host_page) != PAGES_BASE;
+    job->vm.hugetlb = job_value(job, &parameter_host_page) == PAGES_HUGETLB;
+    if (job->vm.hugetlb && job->host->kind.interprets_kernel_mode)
+        return error_unsupported(error,
+                                 "hugetlbfs is untried on a back end that interprets kernel mode");
+    return 0;
+}
+
+/* Only transparent huge pages need a look: the other two kinds are given, or the mapping fails. */
 int note_host_pages(struct run *run, struct error *error)
 {
-    double fraction = run->job->vm.huge_host_pages ? resident_huge_fraction(run->vm) : 0;
+    const struct vm_config *vm = &run->job->vm;
+    double fraction = vm->hugetlb ? 1 : vm->huge_host_pages ? resident_huge_fraction(run->vm) : 0;
 
     (void)error;
     metrics_record(&run->statistics->metrics, &huge_page_fraction, fraction < 0 ? NAN : fraction);
@@ -57,4 +72,11 @@ bool job_halts_without_exits(const struct job *job)
 bool job_leaves_flush_out(const struct job *job)
 {
     return !job_value(job, &parameter_flush);
+}
+
+const char *eoi_exits_hidden(const struct job *job)
+{
+    return arch_acceleration(job).hides_eoi_exits
+               ? "this host may trap the GIC's CPU interface, and KVM does not count those exits"
+               : NULL;
 }

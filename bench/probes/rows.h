@@ -7,6 +7,9 @@
 extern const struct parameter parameter_state, parameter_always_halted;
 extern const struct parameter parameter_host_page, parameter_flush;
 
+/* Backs the arena as parameter_host_page says. */
+int choose_host_pages(struct job *job, struct error *error);
+
 /* `after_run` and `conclude` of a probe with parameter_host_page: the metric huge_page_fraction. */
 int note_host_pages(struct run *run, struct error *error);
 void warn_of_host_pages(struct result *result);
@@ -14,6 +17,9 @@ void warn_of_host_pages(struct result *result);
 bool job_halts_with_exits(const struct job *job);
 bool job_halts_without_exits(const struct job *job);
 bool job_leaves_flush_out(const struct job *job);
+
+/* An `unprovable`, for claims on the exits of an EOI. */
+const char *eoi_exits_hidden(const struct job *job);
 
 /* A host interrupt or a late wake-up now and then is no contradiction. */
 #define NEARLY 0.9
@@ -26,12 +32,16 @@ bool job_leaves_flush_out(const struct job *job);
         source, count, count, REQUIRED, otherwise, __VA_ARGS__ \
     }
 
-#define TAKES_EXITS(count)                                                                      \
+#define TAKES_EXITS(count, ...)                                                                 \
     {                                                                                           \
         "exits", NEARLY *(count), INFINITY, EXPECTED,                                           \
             "this KVM saw too few exits: the processor, an interpreter or an outer hypervisor " \
-            "does the work"                                                                     \
+            "does the work",                                                                    \
+            __VA_ARGS__                                                                         \
     }
+
+/* For TAKES_EXITS(): hardware may rightly take none but `others`, and that is then the finding. */
+#define OR_ONLY(others) .max_if_removed = ((others) + 0.25)
 
 #define COUNTED_BY_KVM(counter, otherwise)                    \
     {                                                         \
@@ -47,7 +57,7 @@ bool job_leaves_flush_out(const struct job *job);
     EXACTLY("guest.interrupts", 1, "interrupts were lost or duplicated", __VA_ARGS__)
 
 /* Applies to probes that have no `state` parameter, and to those where it is "halted". */
-#define HALTS(...)                                                     \
+#define HALTS_EXIT(...)                                                \
     {"kvm." ARCH_HALT_EXITS,                                           \
      NEARLY,                                                           \
      INFINITY,                                                         \
@@ -57,6 +67,15 @@ bool job_leaves_flush_out(const struct job *job);
      WITH(job_halts_with_exits, "a vCPU that halts"),                  \
      __VA_ARGS__},                                                     \
         HALTS_STAY_IN_GUEST
+
+/* KVM counts a halt exit even if an interrupt is pending, so the vCPU must also have waited. */
+#define HALTS(...)                                                                                \
+    HALTS_EXIT(__VA_ARGS__),                                                                      \
+    {                                                                                             \
+        "waits", NEARLY, INFINITY, EXPECTED,                                                      \
+            "some halts ended before the vCPU had to wait; raise the idle time (--set idle=1ms)", \
+            WITH(job_halts_with_exits, "a vCPU that halts"), __VA_ARGS__                          \
+    }
 
 #define HALTS_STAY_IN_GUEST                                                  \
     {                                                                        \

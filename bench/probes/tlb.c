@@ -1,14 +1,14 @@
 /* TLB flushes, the refill after them, and shootdowns. guest/mapping.h explains the proof. */
 #include "bench/probes/rows.h"
 
-#define MAX_WINDOW_PAGES 4096
+#define MAX_FLUSH_PAGES 4096
 #define MAX_WORKING_SET (2 * GIB) /* fewer pages than the payload's prime step */
+#define SMALLEST_TLB_ENTRIES 1024 /* in the last level, on the servers of the last ten years */
 
 static const struct parameter pages = {
-    "pages", "pages to flush on each vCPU", PARAMETER_COUNT, "1", 1, MAX_WINDOW_PAGES};
+    "pages", "pages to flush on each vCPU", PARAMETER_COUNT, "1", 1, MAX_FLUSH_PAGES};
 static const struct parameter range_pages = {
-    "pages", "pages in the range", PARAMETER_COUNT,     "32",
-    1,       MAX_WINDOW_PAGES,     .variant_of = &pages};
+    "pages", "pages in the range", PARAMETER_COUNT, "32", 1, MAX_FLUSH_PAGES, .variant_of = &pages};
 static const struct parameter working_set = {
     "working-set",   "memory walked after the flush, one load in each 4 KiB",
     PARAMETER_BYTES, "1M",
@@ -19,16 +19,15 @@ static const struct parameter guest_page = {"guest-page", "the size of the guest
 static int configure_mappings(struct job *job, struct error *error)
 {
     (void)error;
-    job->vm.arena_bytes = 2 * job_value(job, &pages) * job->senders * ABI_PAGE_BYTES;
+    job->vm.arena_bytes = ABI_SENDER_PAGES(job_value(job, &pages)) * job->senders * ABI_PAGE_BYTES;
     return 0;
 }
 
 static int configure_refill(struct job *job, struct error *error)
 {
-    (void)error;
     job_settle(job, &working_set, align_up(job_value(job, &working_set), ABI_PAGE_BYTES));
     job->vm.large_guest_pages = job_value(job, &guest_page);
-    job->vm.huge_host_pages = job_value(job, &parameter_host_page);
+    TRY(choose_host_pages(job, error));
     job->vm.arena_bytes = job_value(job, &working_set) +
                           2 * (job->vm.large_guest_pages ? ABI_LARGE_PAGE_BYTES : ABI_PAGE_BYTES);
     return 0;
@@ -43,32 +42,71 @@ static double refill_ns_per_load(const struct result *result)
            loads;
 }
 
+/* A TLB entry spans the smaller of the guest's page and the host's. */
+static void conclude_refill(struct result *result)
+{
+    const struct vm_config *vm = &result->job->vm;
+    uint64_t span =
+        vm->large_guest_pages && vm->huge_host_pages ? ABI_LARGE_PAGE_BYTES : ABI_PAGE_BYTES;
+
+    warn_of_host_pages(result);
+    if (job_value(result->job, &working_set) / span > SMALLEST_TLB_ENTRIES)
+        add_warning(&result->warnings, "beyond-tlb",
+                    "the working set may not fit the TLB, so the warm walk misses too and "
+                    "refill_ns_per_load is too low; use --set working-set=4M or less");
+}
+
 static const struct metric refill_metrics[] = {
     {"refill_ns_per_load", "ns", .derive = refill_ns_per_load}, {0}};
+
+static bool has_nested_paging(const struct job *job)
+{
+    return arch_acceleration(job).nested_paging;
+}
 
 #define LOCAL_FLUSH(...)                                                                    \
     .parameters = {&parameter_senders, &arch_tlb_parameter, &parameter_flush, __VA_ARGS__}, \
     .path = PATH_FLUSH, .repeatable = true, .user_roles = SENDERS, .loop_roles = SENDERS,   \
-    .configure = configure_mappings, .evidence = {FLUSHES}
+    .configure = configure_mappings
+
+#define FLUSHES_WITHOUT_EXIT                                                                 \
+    FLUSHES,                                                                                 \
+    {                                                                                        \
+        "sync_exits", 0, 1 - NEARLY, EXPECTED,                                               \
+            "the figure includes exits, as AMD takes for CR4.PGE where INVPCID is not used", \
+            WITH(has_nested_paging, "EPT or NPT")                                            \
+    }
+
+/* An interrupt can evict the neighbour now and then. A flush of everything always does. */
+#define KEEPS_NEIGHBOUR                                                                     \
+    {                                                                                       \
+        "guest.neighbours_kept", 0.5, 1, EXPECTED,                                          \
+            "another page's translation went too, so this may be the cost of a full flush", \
+            WITH(has_nested_paging, "EPT or NPT")                                           \
+    }
 
 const struct probe tlb_probes[] = {
-    {"tlb.page", "flushing one page", LOCAL_FLUSH(), .in_default_set = true},
-    {"tlb.range", "flushing a range, page by page", LOCAL_FLUSH(&range_pages)},
-    {"tlb.asid", "flushing one address space, but not global pages", LOCAL_FLUSH()},
-    {"tlb.all", "flushing everything", LOCAL_FLUSH(), .in_default_set = true},
+    {"tlb.page", "flushing one page", LOCAL_FLUSH(), .in_default_set = true,
+     .evidence = {FLUSHES_WITHOUT_EXIT, KEEPS_NEIGHBOUR}},
+    {"tlb.range", "flushing a range, page by page", LOCAL_FLUSH(&range_pages),
+     .evidence = {FLUSHES_WITHOUT_EXIT, KEEPS_NEIGHBOUR}},
+    {"tlb.asid", "flushing one address space, but not global pages", LOCAL_FLUSH(),
+     .evidence = {FLUSHES_WITHOUT_EXIT}},
+    {"tlb.all", "flushing everything", LOCAL_FLUSH(), .in_default_set = true,
+     .evidence = {FLUSHES_WITHOUT_EXIT}},
     {"tlb.refill", "walking a working set after its address space was flushed", .path = PATH_FLUSH,
      .series = {"cold", "warm"},
      .parameters = {&working_set, &guest_page, &parameter_host_page, &arch_tlb_parameter,
                     &parameter_flush},
      .in_default_set = true, .user_roles = SENDERS, .loop_roles = SENDERS,
-     .configure = configure_refill, .after_run = note_host_pages, .conclude = warn_of_host_pages,
+     .configure = configure_refill, .after_run = note_host_pages, .conclude = conclude_refill,
      .metrics = refill_metrics, .evidence = {FLUSHES}},
     {"tlb.shootdown", "flushing pages on other vCPUs by IPI, until all acknowledge",
      .path = PATH_FLUSH | PATH_MAY_HALT | PATH_IPI, ROUND_TRIP_SERIES,
      .parameters = {&parameter_targets, &parameter_state, &parameter_idle, &pages,
                     &parameter_flush},
      .in_default_set = true, .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS,
-     .configure = configure_mappings,
+     .configure = configure_mappings, .sends_unicast = true,
      .evidence = {FLUSHES, INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true)}},
     {0},
 };

@@ -54,7 +54,8 @@ static int configure_senders(struct job *job, struct error *error)
     /* On hardware only IPIs can starve the bystander; an emulator queues broadcasts for it too. */
     if (!sends_ipis(job) && !job->host->kind.emulated)
         job_override(job, &ration, MAX_SAMPLES, "only IPIs are rationed");
-    job->vm.arena_bytes = (ABI_BYSTANDER_PAGES + 2ULL * job->senders) * ABI_PAGE_BYTES;
+    job->vm.arena_bytes =
+        (ABI_BYSTANDER_PAGES + ABI_SENDER_PAGES(1) * job->senders) * ABI_PAGE_BYTES;
     return 0;
 }
 
@@ -86,7 +87,8 @@ static void note_starvation(struct result *result)
 
 const struct probe tlbi_probes[] = {
     {"tlbi.send", "invalidating one page, while other senders do and a bystander works",
-     .path = PATH_FLUSH | PATH_IPI, SENDERS_AND_BYSTANDER(), .repeatable = true,
+     .path = PATH_FLUSH | PATH_IPI, SENDERS_AND_BYSTANDER(), .sends_unicast = true,
+     .repeatable = true,
      .evidence = {NO_STALE_TRANSLATIONS,
                   UNINTERRUPTED,
                   EXACTLY("guest.ipis_sent", 1, "IPIs were left out", WITH(sends_ipis, "form=ipi")),

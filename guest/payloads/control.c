@@ -4,8 +4,9 @@
 /* An empty region holds the time from one read of the counter to the next, so that is repeated. */
 static void time_reads(struct cpu *cpu, uint64_t gaps)
 {
-    uint64_t start = timed_begin();
+    VARIANT("when repeated");
 
+    uint64_t start = timed_begin();
     while (--gaps)
         counter_read();
     record(cpu, start, timed_end() - start);

@@ -17,21 +17,21 @@ static struct mapping *own_mapping(const struct cpu *cpu)
 }
 
 /* Chooses the form before the first timestamp, so that the timed region is the flush alone. */
-#define TIME_FLUSH(cpu, flush, ...)                 \
-    do {                                            \
-        if (!param_flush)                           \
-            TIME(cpu, __asm__ volatile(""));        \
-        else if (tlb_other_form())                  \
-            TIME(cpu, flush(true, ##__VA_ARGS__));  \
-        else                                        \
-            TIME(cpu, flush(false, ##__VA_ARGS__)); \
+#define TIME_FLUSH(cpu, other_form, flush, ...)                                               \
+    do {                                                                                      \
+        if (!param_flush)                                                                     \
+            TIME_VARIANT(cpu, "with flush=off", __asm__ volatile(""));                        \
+        else if (other_form)                                                                  \
+            TIME_VARIANT(cpu, "with INVPCID or scope=broadcast", flush(true, ##__VA_ARGS__)); \
+        else                                                                                  \
+            TIME(cpu, flush(false, ##__VA_ARGS__));                                           \
     } while (0)
 
 static void time_page_flush(struct cpu *cpu)
 {
     uint64_t address = own_mapping(cpu)->address;
 
-    TIME_FLUSH(cpu, tlb_flush_pages, address, 1);
+    TIME_FLUSH(cpu, tlb_other_form(), tlb_flush_pages, address, 1);
 }
 
 static void time_range_flush(struct cpu *cpu)
@@ -39,34 +39,40 @@ static void time_range_flush(struct cpu *cpu)
     uint64_t address = own_mapping(cpu)->address;
     uint64_t pages = own_mapping(cpu)->pages;
 
-    TIME_FLUSH(cpu, tlb_flush_pages, address, pages);
+    TIME_FLUSH(cpu, tlb_other_form(), tlb_flush_pages, address, pages);
 }
 
 static void time_space_flush(struct cpu *cpu)
 {
-    TIME_FLUSH(cpu, tlb_flush_space);
+    TIME_FLUSH(cpu, tlb_other_form(), tlb_flush_space);
 }
 
 static void time_full_flush(struct cpu *cpu)
 {
-    TIME_FLUSH(cpu, tlb_flush_all);
+    TIME_FLUSH(cpu, tlb_other_form_for_all(), tlb_flush_all);
 }
 
 static void open_own_mapping(struct cpu *cpu, struct mapping *mapping, uint64_t pages)
 {
     privileged(cpu, arch_prepare_tlb);
-    mapping_open(mapping, 2 * pages * cpu->abi.rank, pages);
+    mapping_open(mapping, ABI_SENDER_PAGES(pages) * cpu->abi.rank, pages);
     cpu->progress = (uint64_t)mapping;
 }
 
+/* A neighbour that is never flushed shows whether a flush took more than it was asked to. */
 static void sample_flushes(struct cpu *cpu, cpu_function *time_flush, uint64_t pages)
 {
-    struct mapping mapping;
+    struct mapping mapping, neighbour;
 
     open_own_mapping(cpu, &mapping, pages);
+    mapping_open(&neighbour, ABI_SENDER_PAGES(pages) * cpu->abi.rank + 2 * pages, 1);
     while (sampling(cpu)) {
+        if (!TLB_ENTRIES_CAN_CONFLICT)
+            mapping_make_stale(&neighbour);
         mapping_break(&mapping);
         privileged(cpu, time_flush);
+        if (mapping_is_stale(&neighbour))
+            count_event(cpu, COUNTER_NEIGHBOURS_KEPT, boot->repeat);
         mapping_make(&mapping);
         mapping_check(cpu, &mapping);
     }
@@ -94,20 +100,22 @@ PAYLOAD(tlb_all)
 
 /*
  * Links one word of each small page into a chain. The step between pages defeats prefetchers that
- * look at neighbours, and the word moves through the page so that the lines share no cache set.
+ * look at neighbours. The word moves through the page, and slips by one line at each lap, so that
+ * the lines spread over the cache's sets even where the pages are physically contiguous.
  */
 static void *volatile *link_pages(uint64_t base, uint64_t pages)
 {
     enum {
         PRIME_STEP = 1000003,
-        LINE_BYTES = 64
+        LINE_BYTES = 64,
+        LINES = ABI_PAGE_BYTES / LINE_BYTES
     };
     void *volatile *next = NULL;
 
     for (uint64_t i = 0; i < pages; i++) {
         uint64_t page = i * PRIME_STEP % pages;
-        void *volatile *word =
-            (void *volatile *)(base + page * ABI_PAGE_BYTES + page * LINE_BYTES % ABI_PAGE_BYTES);
+        uint64_t line = (page + page / LINES) % LINES;
+        void *volatile *word = (void *volatile *)(base + page * ABI_PAGE_BYTES + line * LINE_BYTES);
 
         *word = (void *)next;
         next = word;

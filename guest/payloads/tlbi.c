@@ -17,6 +17,7 @@ struct sending {
     struct mapping mapping;
     uint64_t asked;
     _Alignas(ABI_CACHE_LINE) uint64_t rounds;
+    uint64_t ready_for; /* the step of the bystander that it waits for */
     _Alignas(ABI_CACHE_LINE) uint64_t answered;
 };
 
@@ -56,9 +57,9 @@ static void time_invalidation(struct cpu *cpu)
     uint64_t address = sending->mapping.address;
 
     if (param_form == FORM_LOCAL)
-        TIME(cpu, tlb_flush_pages(false, address, 1));
+        TIME_VARIANT(cpu, "with form=local", tlb_flush_pages(false, address, 1));
     else if (param_form == FORM_BROADCAST)
-        TIME(cpu, tlb_flush_pages(true, address, 1));
+        TIME_VARIANT(cpu, "with form=broadcast", tlb_flush_pages(true, address, 1));
     else if (param_form == FORM_IPI)
         TIME(cpu, shoot_down(cpu, sending));
 }
@@ -75,7 +76,7 @@ static void invalidate(struct cpu *cpu, struct sending *sending)
 /* The bystander's pages come first in the arena, then each sender's mapping. */
 static void join_as_sender(struct cpu *cpu, struct sending *sending)
 {
-    mapping_open(&sending->mapping, ABI_BYSTANDER_PAGES + 2ULL * cpu->abi.rank, 1);
+    mapping_open(&sending->mapping, ABI_BYSTANDER_PAGES + ABI_SENDER_PAGES(1) * cpu->abi.rank, 1);
     store_release(cpu->progress, (uint64_t)sending);
     barrier_wait();
 }
@@ -106,9 +107,11 @@ PAYLOAD(tlbi_send)
         invalidate(cpu, &sending);
 }
 
-/* Enough senders could keep the bystander in its handler for ever, so their flushes are rationed.
+/*
+ * The bystander's step is odd while it gets ready, and even during a walk. Senders flush only in a
+ * walk, and only their ration, since enough of them could keep it in its handler for ever.
  */
-static _Alignas(ABI_CACHE_LINE) uint64_t walks;
+static _Alignas(ABI_CACHE_LINE) uint64_t step = 1;
 
 /* With no form of flush the senders only spin: the same busy CPUs, as a baseline. */
 static _Noreturn void keep_sending(struct cpu *cpu)
@@ -119,15 +122,15 @@ static _Noreturn void keep_sending(struct cpu *cpu)
     while (param_form == FORM_NONE)
         continue;
     for (;;) {
-        uint64_t walk = load_acquire(walks);
+        uint64_t walk;
 
-        for (uint64_t sent = 0; sent < param_ration; sent++) {
-            if (load_acquire(walks) != walk)
-                break;
+        spin_until((walk = load_acquire(step) + 1) % 2 == 0);
+        store_release(sending.ready_for, walk);
+        spin_until(load_acquire(step) >= walk);
+        for (uint64_t sent = 0; sent < param_ration && load_acquire(step) == walk; sent++) {
             invalidate(cpu, &sending);
             cpu->abi.count = 0; /* only the bystander's samples are wanted */
         }
-        spin_until(load_acquire(walks) != walk);
     }
 }
 
@@ -146,13 +149,20 @@ PAYLOAD(tlbi_bystander)
         keep_sending(cpu);
     join_as_bystander(cpu);
     while (sampling(cpu)) {
-        uint64_t before = rounds_so_far();
+        uint64_t walk = step + 1;
 
-        store_release(walks, walks + 1);
-        spin_until(param_form == FORM_NONE || rounds_so_far() > before); /* they are running */
-        before = rounds_so_far();
-        TIME(cpu, for (uint64_t lap = 0; lap < param_laps; lap++) walk_pages());
+        for (uint32_t rank = 0; param_form != FORM_NONE && rank < boot->senders; rank++)
+            spin_until(load_acquire(sending_of(sender(rank))->ready_for) == walk);
+
+        uint64_t before = rounds_so_far(), start = timed_begin();
+        store_release(step, walk);
+        for (uint64_t lap = 0; lap < param_laps; lap++)
+            walk_pages();
+        record(cpu, start, timed_end() - start);
         count_event(cpu, COUNTER_FLUSHES_MET, rounds_so_far() - before);
+        /* On a shared host CPU, this gives the senders their turn. */
+        spin_until(param_form == FORM_NONE || rounds_so_far() > before);
+        store_release(step, walk + 1);
     }
 }
 
@@ -228,7 +238,7 @@ PAYLOAD(tlbi_switch)
             TIME(cpu, wrong += !switch_task(true, &current, &other));
             guest_assert(current->live == 1 && other->live == 0, current->live);
         } else {
-            TIME(cpu, wrong += !switch_task(false, &current, &other));
+            TIME_VARIANT(cpu, "with tracking=off", wrong += !switch_task(false, &current, &other));
         }
         count_event(cpu, COUNTER_TRANSLATIONS_CHECKED, boot->repeat);
         count_event(cpu, COUNTER_STALE_TRANSLATIONS, wrong);

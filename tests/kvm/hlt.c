@@ -73,3 +73,58 @@ TEST(hlt_the_idle_time_passes_and_is_not_part_of_the_figure)
         assert_true(number_at(result, "min") < 30e6);
     }
 }
+
+TEST(hlt_a_halt_with_the_interrupt_already_pending_is_not_proven)
+{
+    needs_counter("halt_wakeup");
+
+    const json_t *result = measure_ok("hlt.timer", "idle=0");
+
+    assert_string_equal(text_at(result, "proof"), "no");
+    assert_true(has_warning(result, "had to wait"));
+}
+
+/* From 10 us, the polling time must double eleven times before it can cover one of these halts. */
+TEST(hlt_the_warm_up_lasts_until_polling_has_grown)
+{
+    struct run *run = test_run("hlt.timer", "idle=15ms halt-poll=100ms");
+    struct error error;
+
+    run->timed.samples = 2;
+    assert_ok(run_warm_up(run, &error));
+    assert_in_range(run->vcpus[0].taken, 12, 40);
+    test_run_close(run);
+
+    run = test_run("hlt.timer", "idle=15ms halt-poll=1ms");
+    run->timed.samples = 2;
+    assert_ok(run_warm_up(run, &error));
+    assert_int_equal(run->vcpus[0].taken, 2); /* KVM never polls for halts this long */
+    test_run_close(run);
+}
+
+static double doorbells(const json_t *result)
+{
+    double count = 0;
+
+    each_item(json_at(result, "vcpus"), i, vcpu)
+        each_item(json_at(vcpu, "exits"), j, row)
+            if (!strcmp(json_text_at(row, "type"), "call") &&
+                !strcmp(json_text_at(row, "phase"), "timed"))
+                count += json_number_at(row, "count");
+    return count;
+}
+
+TEST(hlt_wake_ups_that_are_not_split_stay_in_the_guest)
+{
+    static const char *const probes[] = {"hlt.timer", "hlt.wake"};
+
+    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        const json_t *whole = measure_ok(probes[i], "split=off samples=20");
+
+        assert_int_equal(doorbells(measure_ok(probes[i], "samples=20")), 20);
+        assert_in_range(doorbells(whole), 1, 10); /* a batch also ends after 100 ms */
+        assert_int_equal(number_at(whole, "guest/interrupts"), 20);
+        assert_null(member_at(whole, "series/slept"));
+        assert_null(member_at(whole, "series/polled"));
+    }
+}

@@ -27,8 +27,8 @@ TEST(tlbi_a_broadcast_needs_no_ipi_or_is_skipped_with_the_reason)
 TEST(tlbi_only_a_shootdown_interrupts_the_bystander)
 {
     const json_t *alone = measure_ok("tlbi.bystander", "form=none laps=100 samples=3");
-    const json_t *local = measure_ok("tlbi.bystander", "form=local laps=100 samples=3");
-    const json_t *shot = measure_ok("tlbi.bystander", "form=ipi laps=100 samples=4");
+    const json_t *local = measure_ok("tlbi.bystander", "form=local laps=5000 samples=8");
+    const json_t *shot = measure_ok("tlbi.bystander", "form=ipi laps=5000 ration=20 samples=8");
 
     assert_int_equal(number_at(alone, "guest/translations_checked"), 0);
     assert_true(number_at(local, "guest/translations_checked") > 0);
@@ -41,7 +41,9 @@ TEST(tlbi_a_used_up_ration_of_ipis_is_reported)
     const json_t *result = measure_ok("tlbi.bystander", "form=ipi ration=20 laps=20000 samples=2");
     double met = per_operation(result, "guest/flushes_met");
 
-    assert_true(met <= 20 + 1); /* one may be left over from the walk before */
+    assert_true(met <= 20);
+    /* No flush comes before the walk's first timestamp. One can be under way at its second. */
+    assert_true(per_operation(result, "guest/translations_checked") <= met + 2);
     assert_int_equal(met >= NEARLY * 20, has_warning(result, "lower bound"));
 }
 

@@ -158,6 +158,11 @@ INLINE bool tlb_other_form(void)
     return param_scope;
 }
 
+INLINE bool tlb_other_form_for_all(void)
+{
+    return tlb_other_form();
+}
+
 /* A TLBI only starts the work; it is done when a DSB of the same reach returns. */
 INLINE void tlb_complete(bool broadcast)
 {

@@ -1,6 +1,8 @@
 /* Single x86 instructions, as functions. */
 #pragma once
 
+#include <stdbool.h>
+
 #include "arch/x86/bits.h"
 #include "guest/abi.h"
 
@@ -118,3 +120,8 @@ bool is_amd(void);
 
 /* Reads this vCPU's place from CPUID. */
 void decode_position(struct abi_position *position);
+
+/* Gives this vCPU the control state of a Linux guest. Linux also prefers INVPCID, if it is there.
+ */
+void take_linux_state(void);
+extern bool flushes_all_by_invpcid;

@@ -142,6 +142,11 @@ INLINE bool tlb_other_form(void)
     return param_pcid == PCID_INVPCID;
 }
 
+INLINE bool tlb_other_form_for_all(void)
+{
+    return tlb_other_form() || flushes_all_by_invpcid;
+}
+
 INLINE void tlb_flush_pages(bool other_form, uint64_t address, uint64_t pages)
 {
     for (; pages--; address += ABI_PAGE_BYTES) {

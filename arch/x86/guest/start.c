@@ -1,6 +1,8 @@
 /* Start-up. The monitor has already put the vCPU in long mode. */
 #include "guest/runtime.h"
 
+PARAMETER(guest_state);
+
 uint64_t own_cr3, own_cr4;
 
 static void enable_apic(void)
@@ -14,6 +16,8 @@ static void enable_apic(void)
 void arch_start(struct cpu *cpu)
 {
     decode_position(&cpu->abi.position);
+    if (param_guest_state == GUEST_STATE_LINUX && cpu->abi.role != ROLE_IDLE)
+        take_linux_state();
     /* Each APIC that is enabled makes KVM rebuild its map of them all. */
     if (boot->has_irqchip && cpu->abi.role != ROLE_IDLE)
         enable_apic();

@@ -112,6 +112,10 @@ void x86_choose_features(struct vm *vm)
         extensions->ecx &= ~EXTENDED_ECX_SVM;
     if (features && vm->config.arch_features & X86_FEATURE_XAPIC_ONLY)
         features->ecx &= ~FEATURES_ECX_X2APIC;
+
+    struct cpuid_leaf *more = cpuid_find(&vm->arch->cpuid, LEAF_MORE_FEATURES, 0);
+    if (more && vm->config.arch_features & X86_FEATURE_NO_INVPCID)
+        more->ebx &= ~MORE_FEATURES_EBX_INVPCID;
     if (features && vm->config.disabled_exits & DISABLE_MWAIT)
         features->ecx |= FEATURES_ECX_MONITOR;
 

@@ -7,6 +7,7 @@
 #define X86_FEATURE_XAPIC_ONLY 2U   /* the x2APIC is not offered */
 #define X86_FEATURE_NO_PV_FLUSH 4U  /* KVM_FEATURE_PV_TLB_FLUSH is not offered */
 #define X86_FEATURE_NO_PV_UNHALT 8U /* nor KVM_FEATURE_PV_UNHALT, which PV spinlocks need */
+#define X86_FEATURE_NO_INVPCID 16U  /* nor INVPCID */
 
 #define ARCH_NO_PV_FLUSH X86_FEATURE_NO_PV_FLUSH
 #define ARCH_NO_PV_SPINLOCKS X86_FEATURE_NO_PV_UNHALT

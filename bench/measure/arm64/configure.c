@@ -1,6 +1,11 @@
 /* What arm64 adds to every probe: the GIC's version and way with SGIs, and the reach of a TLBI. */
+#include <string.h>
+#include <unistd.h>
+
 #include "arch/arm64/host/arm64.h"
 #include "bench/measure/arch.h"
+
+#define APPLE_CPU "implementer 0x61"
 
 enum gic_choice {
     CHOICE_AUTO,
@@ -41,4 +46,20 @@ int arch_configure_job(struct job *job, struct error *error)
         return error_unsupported(error, "this host has only a GICv2; try gic=auto");
     job_settle(job, &gic, v3 ? CHOICE_V3 : CHOICE_V2);
     return vgic_check(&job->host->kvm, &job->vm, error);
+}
+
+/*
+ * KVM traps the CPU interface of Apple's GIC, and that of a GICv2 whose 8 KiB of registers are not
+ * whole host pages.
+ */
+struct acceleration arch_acceleration(const struct job *job)
+{
+    bool gicv2 = job_value(job, &gic) == CHOICE_V2;
+    char cpu[128];
+
+    arch_cpu_name(cpu, sizeof(cpu));
+    return (struct acceleration){
+        .posts_interrupts = job_value(job, &sgi) == SGI_DIRECT,
+        .hides_eoi_exits = strstr(cpu, APPLE_CPU) || (gicv2 && getpagesize() > (int)ABI_PAGE_BYTES),
+    };
 }

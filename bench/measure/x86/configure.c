@@ -1,14 +1,23 @@
-/* What x86 adds to every probe: the APIC's mode, and how the TLB is tagged. */
+/* What x86 adds to every probe: the guest's control state, the APIC's mode, and how the TLB is
+ * tagged. */
 #include "bench/measure/x86/configure.h"
 
+#include <string.h>
+
 #include "arch/x86/host/x86.h"
+#include "bench/host/modules.h"
 #include "bench/measure/arch.h"
 
 const struct parameter x86_parameter_apic = {
     "apic", "the local APIC's interface; auto is x2apic unless user mode must send IPIs",
     CHOICES_OF(ABI_APICS), .fallback = "auto"};
 
-const struct parameter *const arch_common_parameters[] = {&x86_parameter_apic, NULL};
+static const struct parameter guest_state = {
+    "guest-state",
+    "EFER, CR4, XCR0 and SPEC_CTRL: as Linux sets them, or all that can be left clear",
+    CHOICES_OF(ABI_GUEST_STATES), .fallback = "linux"};
+
+const struct parameter *const arch_common_parameters[] = {&x86_parameter_apic, &guest_state, NULL};
 
 const struct parameter arch_tlb_parameter = {
     "pcid", "on tags the TLB with a PCID; invpcid also flushes with that instruction",
@@ -61,5 +70,28 @@ int arch_configure_job(struct job *job, struct error *error)
     if (pcid == PCID_INVPCID &&
         (!x86_has(&job->host->kvm, X86_INVPCID) || job->host->kind.interprets_kernel_mode))
         return error_unsupported(error, "needs INVPCID, which this host cannot run for guests");
+    if (job->host->kind.interprets_kernel_mode)
+        job->vm.arch_features |= X86_FEATURE_NO_INVPCID; /* KVM's emulator lacks it */
+    if (job->vm.platform)
+        job_override(job, &guest_state, GUEST_STATE_LINUX, "a Linux guest sets its own state");
     return choose_apic(job, error);
+}
+
+/* KVM turns off the parameter of a feature that the processor lacks. */
+struct acceleration arch_acceleration(const struct job *job)
+{
+    const char *module = job->host->kind.module;
+    bool avic = module_parameter(module, "avic");
+    bool posts = avic || module_parameter(module, "enable_apicv");
+    bool intel = !strcmp(job->host->kind.backend, "vmx");
+
+    return (struct acceleration){
+        .nested_paging = module_parameter(module, "ept") || module_parameter(module, "npt"),
+        .posts_interrupts = posts,
+        .virtualises_ipis = posts && module_parameter(module, "enable_ipiv"),
+        .fast_ipis = job_value(job, &x86_parameter_apic) == APIC_X2APIC &&
+                     (intel || (!avic && module_parameter(module, "nrips"))),
+        .advances_timer = module_parameter("kvm", "lapic_timer_advance") ||
+                          module_parameter("kvm", "lapic_timer_advance_ns"),
+    };
 }

@@ -3,6 +3,8 @@
 
 /* A stale event, a host interrupt or the host's event stream each end a WFE early. */
 #define MAX_WAITS 16
+/* Linux aims the stream at 10 events a millisecond, and rounds its period to a power of two. */
+#define EVENTS_PER_MS 16
 
 static const struct parameter ahead = {
     "ahead", "how far ahead the deadline is", PARAMETER_TIME, "100us", 0, NS_PER_S};
@@ -13,7 +15,8 @@ const struct probe arm64_event_probes[] = {
      .parameters = {&parameter_target, &parameter_idle}, .target_records = true,
      .two_clocks = 1U << 0, .user_roles = SENDERS | TARGETS,
      .evidence = {{"guest.halts", NEARLY, MAX_WAITS, EXPECTED,
-                   "WFE did not wait for the store, so this is the latency of a spin loop"},
+                   "WFE did not wait for the store, so this is the latency of a spin loop",
+                   .max_per_idle_ms = EVENTS_PER_MS},
                   {"kvm.wfe_exit_stat", 0, 1 - NEARLY, EXPECTED,
                    "WFE was trapped, as it is on a shared host CPU, so the figure includes KVM's "
                    "yield"}}},

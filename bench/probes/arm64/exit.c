@@ -19,6 +19,7 @@ const struct probe arm64_exit_probes[] = {
                   STAYS_IN_KERNEL("mmio")}},
     {"exit.eoi-spurious", "an end-of-interrupt write with no interrupt to end", .path = PATH_GUEST,
      ONE_INSTRUCTION(),
-     .evidence = {{"exits", 0, 1 - NEARLY, EXPECTED, "this host traps the GIC's CPU interface"}}},
+     .evidence = {{"exits", 0, 1 - NEARLY, EXPECTED, "this host traps the GIC's CPU interface",
+                   .unprovable = eoi_exits_hidden}}},
     {0},
 };

@@ -12,8 +12,9 @@ static const struct parameter sti = {"sti", "hold it back with the interrupt fla
                                      CHOICES("off", "on"), .fallback = "on"};
 static const struct parameter halt = {"halt", "let it in with STI; HLT", CHOICES("off", "on"),
                                       .fallback = "off"};
+/* KVM fires the timer up to 5 us early, and for a deadline nearer than that it arms none. */
 static const struct parameter ahead = {
-    "ahead", "how far ahead the deadline is", PARAMETER_TIME, "1us", 0, NS_PER_S};
+    "ahead", "how far ahead the deadline is", PARAMETER_TIME, "10us", 0, NS_PER_S};
 
 static int configure_self_ipi(struct job *job, struct error *error)
 {
@@ -23,6 +24,15 @@ static int configure_self_ipi(struct job *job, struct error *error)
         return error_unsupported(error,
                                  "the SELF IPI register needs the x2APIC; leave out apic=xapic");
     job_settle(job, &x86_parameter_apic, APIC_X2APIC);
+    return 0;
+}
+
+/* The alias stands for a test of kvm-unit-tests, whose deadline is about a microsecond ahead. */
+static int configure_timer(struct job *job, struct error *error)
+{
+    (void)error;
+    if (job->alias && !settings_parameter(&job->settings, ahead.name))
+        job_settle(job, &ahead, NS_PER_US);
     return 0;
 }
 
@@ -63,6 +73,6 @@ const struct probe x86_apic_probes[] = {
      .configure = configure_self_ipi, .evidence = {INTERRUPTS_ARRIVE()}},
     {"ipi.timer", "arming the deadline timer and spinning until its interrupt", .path = PATH_TIMER,
      .parameters = {&parameter_senders, &ahead}, .needs = {&arch_need_timer},
-     .evidence = {INTERRUPTS_ARRIVE()}},
+     .configure = configure_timer, .evidence = {INTERRUPTS_ARRIVE()}},
     {0},
 };

@@ -41,8 +41,11 @@ static const struct need need_halt_exits = {"HLT exits; leave hlt out of --disab
 
 #define PRIVILEGED(exits) .path = PATH_KERNEL, ONE_INSTRUCTION(), .evidence = {TAKES_EXITS(exits)}
 
+#define PASSED_THROUGH_OR(exits) \
+    .path = PATH_KERNEL, ONE_INSTRUCTION(), .evidence = {TAKES_EXITS(exits, OR_ONLY(0))}
+
 const struct probe x86_exit_probes[] = {
-    {"exit.cpuid", "CPUID: the cheapest exit that KVM answers itself", .path = PATH_KERNEL,
+    {"exit.cpuid", "CPUID, which always exits, and which KVM answers itself", .path = PATH_KERNEL,
      .handler = "kvm_emulate_cpuid", ONE_INSTRUCTION(), .in_default_set = true,
      .user_roles = SENDERS, .loop_roles = SENDERS, .evidence = {TAKES_EXITS(1)}},
     {"exit.hypercall", "a hypercall that KVM has nothing to do for", .path = PATH_KERNEL,
@@ -70,27 +73,27 @@ const struct probe x86_exit_probes[] = {
     {"exit.msr-monitor", "a read of an MSR that the monitor keeps", .handler = "kvm_emulate_rdmsr",
      TO_MONITOR("msr"), .needs = {&need_msr_filter}, .arch_features = X86_FEATURE_MONITOR_MSR},
     {"exit.msr-gs-base", "a write of KERNEL_GS_BASE, usually passed through",
-     .handler = "kvm_emulate_wrmsr", PRIVILEGED(1)},
+     .handler = "kvm_emulate_wrmsr", PASSED_THROUGH_OR(1)},
     {"exit.msr-tsx-ctrl", "a write of TSX_CTRL", .handler = "kvm_emulate_wrmsr", PRIVILEGED(1),
      .needs = {&need_tsx_ctrl}},
     {"exit.msr-ibrs", "setting and clearing IBRS, usually passed through",
-     .handler = "kvm_emulate_wrmsr", PRIVILEGED(2), .needs = {&need_ibrs}},
+     .handler = "kvm_emulate_wrmsr", PASSED_THROUGH_OR(2), .needs = {&need_ibrs}},
     {"exit.msr-ibpb", "a branch prediction barrier, usually passed through",
-     .handler = "kvm_emulate_wrmsr", PRIVILEGED(1), .needs = {&need_ibpb}},
-    {"exit.cr0", "clearing and setting CR0.WP", .handler = "kvm_set_cr0", PRIVILEGED(2)},
-    {"exit.cr4", "clearing and setting CR4.PGE", .handler = "kvm_set_cr4", PRIVILEGED(2)},
+     .handler = "kvm_emulate_wrmsr", PASSED_THROUGH_OR(1), .needs = {&need_ibpb}},
+    {"exit.cr0", "clearing and setting CR0.WP", .handler = "kvm_set_cr0", PASSED_THROUGH_OR(2)},
+    {"exit.cr4", "clearing and setting CR4.PGE", .handler = "kvm_set_cr4", PASSED_THROUGH_OR(2)},
     {"exit.cr8-read", "a read of the task priority through CR8", .handler = "kvm_get_cr8",
-     PRIVILEGED(1)},
+     PASSED_THROUGH_OR(1)},
     {"exit.cr8-write", "a write of the task priority through CR8", .handler = "kvm_set_cr8",
-     PRIVILEGED(1)},
-    {"exit.debug-register", "a write of DR7", .handler = "kvm_set_dr", PRIVILEGED(1)},
-    {"exit.wbinvd", "WBINVD, which may write back the host's caches",
+     PASSED_THROUGH_OR(1)},
+    {"exit.debug-register", "a write of DR7", .handler = "kvm_set_dr", PASSED_THROUGH_OR(1)},
+    {"exit.wbinvd", "WBINVD, which KVM ignores without non-coherent DMA",
      .handler = "kvm_emulate_wbinvd", PRIVILEGED(1), .only_when_named = true},
-    {"exit.invd", "INVD, which may write back the host's caches", .handler = "kvm_emulate_invd",
-     PRIVILEGED(1), .only_when_named = true},
+    {"exit.invd", "INVD, which KVM ignores", .handler = "kvm_emulate_invd", PRIVILEGED(1),
+     .only_when_named = true},
     {"hlt.user", "HLT with no irqchip, answered by the monitor", .path = PATH_MONITOR,
      .handler = "kvm_emulate_halt", ONE_INSTRUCTION(), .needs = {&need_halt_exits},
      .in_default_set = true, .irqchip = IRQCHIP_NONE,
-     .evidence = {REACHES_MONITOR("hlt"), HALTS()}},
+     .evidence = {REACHES_MONITOR("hlt"), HALTS_EXIT()}},
     {0},
 };

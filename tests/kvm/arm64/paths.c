@@ -96,6 +96,7 @@ TEST(arm64_a_broadcast_that_is_left_out_is_caught)
         text_at(measure("tlb.broadcast", "flush=off state=halted samples=3"), "status"), "failed");
     if (test_host()->allowed.count < 2)
         skip();
+    /* This is chancy: any exit of the target empties the emulator's TLB. */
     for (int attempt = 0; attempt < 8; attempt++)
         if (strstr(text_at(measure("tlb.broadcast", "flush=off samples=100"), "reason"),
                    "stale translation"))

@@ -33,7 +33,7 @@ static void time_broadcast(struct cpu *cpu)
     if (param_flush)
         TIME(cpu, tlb_flush_pages(true, address, pages));
     else
-        TIME(cpu, __asm__ volatile(""));
+        TIME_VARIANT(cpu, "with flush=off", __asm__ volatile(""));
 }
 
 static void wake_targets(struct cpu *cpu)

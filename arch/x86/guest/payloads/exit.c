@@ -12,9 +12,9 @@ PAYLOAD(exit_hypercall)
 
     while (sampling(cpu)) {
         if (amd)
-            TIME(cpu, hypercall(true, HYPERCALL_UNASSIGNED, 0, 0, 0, 0));
+            TIME_VARIANT(cpu, "on AMD", hypercall(true, HYPERCALL_UNASSIGNED, 0, 0, 0, 0));
         else
-            TIME(cpu, hypercall(false, HYPERCALL_UNASSIGNED, 0, 0, 0, 0));
+            TIME_VARIANT(cpu, "on Intel", hypercall(false, HYPERCALL_UNASSIGNED, 0, 0, 0, 0));
     }
 }
 

@@ -1,0 +1,7 @@
+/* The parameters of the kernel's modules, one at a time. */
+#pragma once
+
+#include "vmm/util.h"
+
+/* A number, or 1 for a switch that is on. Zero if the module, which may be NULL, lacks it. */
+uint64_t module_parameter(const char *module, const char *name);
