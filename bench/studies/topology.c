@@ -23,25 +23,11 @@ static int plan(struct study *study, struct error *error)
     return 0;
 }
 
-static double switches_per_second(const struct study_row *row)
-{
-    return round(row_figure(row, "metrics/switches_per_second"));
-}
-
 #define PER_SWITCH(name) "metrics/" name "_per_switch"
 
 static void add_tables(struct study *study)
 {
-    add_bars(
-        study,
-        add_table(
-            study, 0,
-            "Context switches, by sockets x cores x threads (published: UnixBench's score on "
-            "another machine; Wanpeng Li, linux-kernel, 22 January 2018)",
-            COLUMNS({"guest", .text = cell_label}, {"switches/s", .figure = switches_per_second},
-                    {"median ns", .figure = switch_ns}, {"against", .text = cell_baseline},
-                    {"time", .text = cell_verdict}, {"published", .figure = published_score})),
-        "median ns", "ns");
+    add_speeds(study);
     add_table(study, 0, "Events in each switch (the last three are KVM's counts)",
               COLUMNS({"guest", .text = cell_label}, {"remote", PER_SWITCH("remote_wakes")},
                       {"IPIs", PER_SWITCH("ipis")}, {"HLTs", PER_SWITCH("halts")},

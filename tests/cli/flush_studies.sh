@@ -48,8 +48,8 @@ test_study_tlbi_concludes_nothing_from_vcpus_that_share_a_cpu() {
     local cpu
     cpu=$(awk -F'[^0-9]+' '/^Cpus_allowed_list/ {print $2}' /proc/self/status)
     expect 0 exitlab study tlbi --smp 3 --pin "$cpu" --runs 1 --samples 2 --set laps=100 --format json
-    holds out '.study.conclusion[1] | test("senders could not be tested")'
-    holds out '.study.conclusion[2] | test("against a local one: not tested, as its vCPUs share")'
+    holds out '.study.conclusion[0] | test("senders could not be tested")'
+    holds out '.study.conclusion[1] | test("against a local one: not tested, as its vCPUs share")'
 }
 
 test_study_tlbi_gives_no_break_even_from_interpreted_code() {

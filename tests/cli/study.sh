@@ -32,7 +32,7 @@ test_study_topology_writes_labelled_results_and_tables_made_of_them() {
         | [.rows[][0]] == $labels and all(.rows[]; length == $width))'
     holds out '.study.tables[0].rows[4][1] - .results[4].metrics.switches_per_second | fabs < 1'
     holds out '.study.conclusion[0] | startswith("This rests on a model")'
-    holds out '.study.conclusion[1] | test("cannot tell.*needs --runs|could not be tested.*another path")'
+    holds out '.study.conclusion[0] | test("cannot tell.*needs --runs|could not be tested.*another path")'
     holds out '.study.differences[0] | test("model")'
 }
 
@@ -41,7 +41,7 @@ test_study_topology_scales_its_layouts_and_then_drops_the_published_scores() {
     refused 'steps of 4' study topology --smp 6
     expect 0 exitlab study topology --smp 12 --runs 1 --samples 2 --format json
     holds out '[.results[:5][].label] == ["12x1x1", "6x2x1", "2x6x1", "2x3x2", "1x6x2"]'
-    holds out 'all(.study.tables[0].rows[]; .[-1] == null)'
+    holds out 'all(.study.tables[0].rows[]; .[5] == null)'
 }
 
 # The study's pairs, as two files: each row in one, and what it is judged against in the other.
@@ -95,7 +95,7 @@ test_study_interrupted_keeps_what_is_finished() {
     expect 130 timeout --preserve-status -s INT 3 "$EXITLAB" study topology --runs 10000 \
         --samples 2 -o kept.json
     holds kept.json '.results[0].status == "ok" and (.results[0].runs | length) < 10000'
-    holds kept.json '.study.conclusion[1] | test("interrupted")'
+    holds kept.json '.study.conclusion[0] | test("interrupted")'
 }
 
 test_study_a_saved_file_shows_whatever_its_study_holds() {

@@ -50,6 +50,15 @@ static int judge_rows(struct study *study, struct error *error)
     return status;
 }
 
+static void open_with_model(struct study *study)
+{
+    json_t *paragraphs = json_at(study->report, "conclusion");
+    json_t *first = json_sprintf("This rests on a model: %s (--kernel runs Linux itself). %s",
+                                 study->spec->model, text_in(paragraphs, 0));
+
+    study->complete &= json_array_set_new(paragraphs, 0, first) == 0;
+}
+
 static void add_common_differences(struct study *study)
 {
     const struct host_kind *host = &study->plan.host->kind;
@@ -129,12 +138,11 @@ static int add_report(struct study *study, json_t *document, struct error *error
     study->complete = true;
     find_results(study, json_at(document, "results"));
     TRY(judge_rows(study, error));
-    if (spec->model)
-        add_conclusion(study, "This rests on a model: %s. With --kernel the study runs on Linux.",
-                       spec->model);
     if (host_cancelled(study->plan.host))
         add_conclusion(study, "The study was interrupted; this rests on the finished runs.");
     spec->conclude(study);
+    if (spec->model)
+        open_with_model(study);
     add_common_differences(study);
     add_notes(study);
     return study->complete ? 0 : error_no_memory(error);

@@ -51,12 +51,34 @@ double switch_ns(const struct study_row *row)
     return row_median(row) / SWITCHES;
 }
 
-double published_score(const struct study_row *row)
+static double published_score(const struct study_row *row)
 {
     const struct layout *layout = row->about;
     bool same_size = topology_vcpus(&row->study->settings.topology) == PUBLISHED_VCPUS;
 
     return same_size && layout->published > 0 ? layout->published : NAN;
+}
+
+static double switches_per_second(const struct study_row *row)
+{
+    return round(SWITCHES * NS_PER_S / row_figure(row, "mean"));
+}
+
+void add_speeds(struct study *study)
+{
+    json_t *table = add_table(
+        study, 0,
+        "Context switches, by sockets x cores x threads (published: UnixBench's score on "
+        "another machine; Wanpeng Li, linux-kernel, 22 January 2018)",
+        COLUMNS({"guest", .text = cell_label}, {"switches/s", .figure = switches_per_second},
+                {"median ns", .figure = switch_ns}, {"against", .text = cell_baseline},
+                {"time", .text = cell_verdict}, {"published", .figure = published_score},
+                {"fastest run ns", .figure = row_fastest, .unit = SWITCHES},
+                {"slowest run ns", .figure = row_slowest, .unit = SWITCHES}));
+
+    add_chart(study, table,
+              json_pack("{ss s[s] s[s] s[s] ss}", "kind", "bars", "values", "median ns", "low",
+                        "fastest run ns", "high", "slowest run ns", "unit", "ns"));
 }
 
 bool conclude_effect(struct study *study, const struct study_row *shared)

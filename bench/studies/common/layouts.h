@@ -38,9 +38,10 @@ int layouts_check(const struct study *study, struct error *error);
 struct phrase layout_shape(const struct study *study, const struct layout *layout);
 struct phrase layout_label(const struct study *study, const struct layout *layout);
 
-/* These are for rows whose `about` is a layout. */
-double published_score(const struct study_row *row);
 double switch_ns(const struct study_row *row);
+
+/* The table of switches a second, beside Li's scores. Each row's `about` must be its layout. */
+void add_speeds(struct study *study);
 
 /* Says whether `shared`, against its baseline, shows Li's effect. Returns whether that was tested.
  */

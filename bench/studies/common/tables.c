@@ -38,6 +38,16 @@ double row_median(const struct study_row *row)
     return over_runs(row, "runs", NULL, series_median);
 }
 
+double row_fastest(const struct study_row *row)
+{
+    return over_runs(row, "runs", NULL, runs_least);
+}
+
+double row_slowest(const struct study_row *row)
+{
+    return over_runs(row, "runs", NULL, runs_most);
+}
+
 double row_run_count(const struct study_row *row)
 {
     return (double)result_run_count(row->result);

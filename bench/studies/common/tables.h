@@ -15,6 +15,9 @@ double row_rate(const struct study_row *row, const char *path);
 /* The median of the runs' medians, which is what verdicts are about. */
 double row_median(const struct study_row *row);
 
+double row_fastest(const struct study_row *row); /* the least and the greatest of them */
+double row_slowest(const struct study_row *row);
+
 bool row_warns(const struct study_row *row, const char *code);
 
 /* How the time of a row differs from that of another. */

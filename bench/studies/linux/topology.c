@@ -43,11 +43,6 @@ static int plan(struct study *study, struct error *error)
     return 0;
 }
 
-static double switches_per_second(const struct study_row *row)
-{
-    return round(SWITCHES * NS_PER_S / row_figure(row, "mean"));
-}
-
 static double together(const struct study_row *row)
 {
     return 100 * row_figure(row, "metrics/same_cpu_share");
@@ -81,13 +76,8 @@ static struct phrase steadiness(const struct study_row *row)
 
 static void add_tables(struct study *study)
 {
-    json_t *speeds = add_table(
-        study, 0,
-        "Context switches in Linux, by sockets x cores x threads (published: UnixBench's score on "
-        "another machine; Wanpeng Li, linux-kernel, 22 January 2018)",
-        COLUMNS({"guest", .text = cell_label}, {"switches/s", .figure = switches_per_second},
-                {"median ns", .figure = switch_ns}, {"against", .text = cell_baseline},
-                {"time", .text = cell_verdict}, {"published", .figure = published_score}));
+    add_speeds(study);
+
     json_t *events = add_table(
         study, 0,
         "Round trips on one CPU, and events in each switch, beside what the model predicts",
@@ -96,7 +86,6 @@ static void add_tables(struct study *study)
                 {"HLT exits", "metrics/halt_exits_per_op", .unit = SWITCHES},
                 {"model, each", .figure = model_ipis}, {"steady", .text = steadiness}));
 
-    add_bars(study, speeds, "median ns", "ns");
     add_chart(
         study, events,
         json_pack("{ss s[ss] ss}", "kind", "bars", "values", "one CPU %", "model %", "unit", "%"));
