@@ -55,7 +55,7 @@ trial() {
 }
 
 one_exit=e6e0 # out %al, $0xe0
-[[ $(uname -m) == x86_64 ]] || one_exit=020000d4 # hvc #0
+[[ $(uname -m) == x86_64 ]] || one_exit=0000bed2000000b9 # a store to the null device
 three=$(delay_for 3) ten=$(delay_for 10)
 trap 'rm -f loaded; wait' EXIT
 
