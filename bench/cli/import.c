@@ -22,18 +22,25 @@ struct tool {
 static const struct tool vmexit = {"vmexit.flat", "cycles", x86_aliases, "ipi.halted"};
 static const struct tool micro_bench = {"micro-bench", "ns", arm64_aliases, "ipi.running"};
 
-/* Tests that are known to do other work than our probe. docs/performance.md has the evidence. */
+#define OTHER_DEVICE "their monitor's device model answers theirs, and our small one ours"
+#define WITH_SPIN "vmexit.flat also times a spin of 2,000 cycles, and does not wait for the halt"
+
+/* Tests that are known to do other work than our probe. */
 static const struct {
+    const struct tool *tool;
     const char *test, *note;
 } different_work[] = {
-    {"vmcall", "recent versions of vmexit.flat also take two CPUID exits in each iteration"},
-    {"tscdeadline_immed", "vmexit.flat also takes a CPUID exit in each iteration"},
-    {"ipi", "vmexit.flat sends again before the target has halted; we wait for the halt"},
-    {"ipi_halt", "vmexit.flat also times a spin of 2,000 cycles, and does not wait for the halt"},
-    {"ipi+halt", "vmexit.flat also times a spin of 2,000 cycles, and does not wait for the halt"},
-    {"inl_from_qemu", "QEMU's device model answers theirs, and our small monitor ours"},
-    {"inl_from_pmtimer", "QEMU's device model answers theirs, and our small monitor ours"},
-    {"mmio_read_user", "QEMU's or kvmtool's device model answers theirs, and our monitor ours"},
+    {&vmexit, "vmcall", "recent versions of vmexit.flat also take two CPUID exits each time"},
+    {&vmexit, "tscdeadline_immed", "vmexit.flat also takes a CPUID exit each time"},
+    {&vmexit, "ipi", "vmexit.flat sends again before the target has halted; we wait for the halt"},
+    {&vmexit, "ipi_halt", WITH_SPIN},
+    {&vmexit, "ipi+halt", WITH_SPIN},
+    {&vmexit, "inl_from_qemu", OTHER_DEVICE},
+    {&vmexit, "inl_from_pmtimer", OTHER_DEVICE},
+    {&vmexit, "mmio-no-eventfd:pci-mem", OTHER_DEVICE},
+    {&vmexit, "portio-no-eventfd:pci-io", OTHER_DEVICE},
+    {&micro_bench, "mmio_read_user", OTHER_DEVICE},
+    {&micro_bench, "lpi", "micro-bench also times queueing the command and polling the ITS"},
 };
 
 static const struct alias *find_alias(const struct tool *tool, const char *name)
@@ -54,8 +61,7 @@ static const char *find_probe(const struct tool *tool, const char *name)
 static const char *find_note(const struct tool *tool, const char *name)
 {
     for (size_t i = 0; i < COUNT_OF(different_work); i++)
-        if (!strcmp(different_work[i].test, name) &&
-            !(tool == &micro_bench && !strcmp(name, "ipi")))
+        if (different_work[i].tool == tool && !strcmp(different_work[i].test, name))
             return different_work[i].note;
     return NULL;
 }

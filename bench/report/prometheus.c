@@ -138,7 +138,8 @@ static void add_label(struct printer *out, json_t *labels, const char *name, str
 /* What is recorded since the first release must not rename a series that has its default. */
 static bool is_label(const char *key, const char *value)
 {
-    static const char *const defaults[][2] = {{"guest-state", "linux"}, {"split", "on"}};
+    static const char *const defaults[][2] = {
+        {"guest-state", "linux"}, {"split", "on"}, {"apicv", "auto"}};
 
     for (size_t i = 0; i < COUNT_OF(defaults); i++)
         if (!strcmp(key, defaults[i][0]) && !strcmp(value, defaults[i][1]))

@@ -129,7 +129,7 @@ test_verdicts_import_vmexit() {
     holds out '[.comparisons[] | [.title, .before]] == [["exit.cpuid", 1000], ["exit.hypercall", 900],
         ["ipi.self-masked", 2500], ["self_ipi_sti_hlt", 3500], ["ipi.halted", 4500]]'
     holds out '[.comparisons[] | has("note")] == [false, true, false, false, true] and .differences == []'
-    holds out '[.unmatched[].title] == ["inl_from_kernel", "tscdeadline", "port-no-eventfd:pci-io"]'
+    holds out '[.unmatched[].title] == ["inl_from_kernel", "tscdeadline", "some_newer_test"]'
     jq .comparisons out >wanted
 
     sed 's/^/> > /; s/$/\r/' "$sample" >mailed
