@@ -3,8 +3,8 @@
 
 test_settings_an_alias_does_not_override_the_user() {
     needs_kvm
-    exitlab list --format names >names
-    grep -qx ipi.self-masked names || skip "these aliases are x86's"
+    exitlab list --format names >probes
+    grep -qx ipi.self-masked probes || skip "these aliases are x86's"
     refused 'self_ipi_sti_hlt sets halt=on.*leave it out' sweep self_ipi_sti_hlt --vary halt=on --vary halt=off
     refused 'tscdeadline_immed sets ahead=0' run tscdeadline_immed --set ahead=1ms
     expect 0 exitlab run self_ipi_sti_hlt --set halt=ON --runs 1 --samples 2
