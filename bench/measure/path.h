@@ -2,14 +2,20 @@
 #pragma once
 
 #include "bench/measure/arch.h"
-#include "bench/measure/result.h"
+#include "bench/measure/statistics.h"
 
 #define WARNING_UNEXPECTED_PATH "unexpected-path"
 
-extern const struct metric metric_path;
+struct path_facts {
+    const struct job *job;
+    const struct statistics *statistics;
+    struct acceleration host;
+    bool exit_removed; /* as in struct claims */
+};
 
 /*
  * Records the path, and the exits of sender and target apart. Warns if the path is not the one that
- * the host's settings promise. The result's claims must have been checked.
+ * the host's settings promise.
  */
-void path_conclude(struct result *result, struct acceleration host);
+void path_conclude(const struct path_facts *facts, struct metrics *metrics,
+                   struct warnings *warnings);

@@ -167,7 +167,10 @@ static void conclude_runs(struct result *result)
         derive(result, halt_metrics);
     derive(result, probe->metrics);
     if (result->job->guest->has_vm)
-        path_conclude(result, arch_acceleration(result->job));
+        path_conclude(&(struct path_facts){result->job, result->statistics,
+                                           arch_acceleration(result->job),
+                                           result->claims.exit_removed},
+                      &result->metrics, &result->warnings);
     warn_of_runs(result);
     warn_of_counter(result);
     for (const struct observer *each = result->measurement->observers; each; each = each->next)

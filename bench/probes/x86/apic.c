@@ -3,6 +3,7 @@
 #include "bench/probes/x86/rows.h"
 
 #define PV_IPI_SPAN 128
+#define MAX_TIMER_ADVANCE_NS 5000
 
 static const struct parameter via_msr = {"via-msr", "send through the x2APIC's SELF IPI register",
                                          CHOICES("off", "on"), .fallback = "off"};
@@ -12,9 +13,8 @@ static const struct parameter sti = {"sti", "hold it back with the interrupt fla
                                      CHOICES("off", "on"), .fallback = "on"};
 static const struct parameter halt = {"halt", "let it in with STI; HLT", CHOICES("off", "on"),
                                       .fallback = "off"};
-/* KVM fires the timer up to 5 us early, and for a deadline nearer than that it arms none. */
 static const struct parameter ahead = {
-    "ahead", "how far ahead the deadline is", PARAMETER_TIME, "10us", 0, NS_PER_S};
+    "ahead", "how far ahead the deadline is", PARAMETER_TIME, "1us", 0, NS_PER_S};
 
 static int configure_self_ipi(struct job *job, struct error *error)
 {
@@ -27,13 +27,14 @@ static int configure_self_ipi(struct job *job, struct error *error)
     return 0;
 }
 
-/* The alias stands for a test of kvm-unit-tests, whose deadline is about a microsecond ahead. */
-static int configure_timer(struct job *job, struct error *error)
+static void warn_of_near_deadline(struct result *result)
 {
-    (void)error;
-    if (job->alias && !settings_parameter(&job->settings, ahead.name))
-        job_settle(job, &ahead, NS_PER_US);
-    return 0;
+    uint64_t ns = job_value(result->job, &ahead);
+
+    if (ns && ns <= MAX_TIMER_ADVANCE_NS && arch_acceleration(result->job).advances_timer)
+        add_warning(&result->warnings, "no-timer-armed",
+                    "KVM fires timers up to 5 us early, so for this deadline it may arm none; use "
+                    "--set ahead=10us");
 }
 
 static bool has_pv_ipi(const struct job *job)
@@ -73,6 +74,6 @@ const struct probe x86_apic_probes[] = {
      .configure = configure_self_ipi, .evidence = {INTERRUPTS_ARRIVE()}},
     {"ipi.timer", "arming the deadline timer and spinning until its interrupt", .path = PATH_TIMER,
      .parameters = {&parameter_senders, &ahead}, .needs = {&arch_need_timer},
-     .configure = configure_timer, .evidence = {INTERRUPTS_ARRIVE()}},
+     .conclude = warn_of_near_deadline, .evidence = {INTERRUPTS_ARRIVE()}},
     {0},
 };

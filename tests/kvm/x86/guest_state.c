@@ -92,9 +92,9 @@ TEST(x86_the_labs_inject_interrupts_and_pass_an_msr_through)
                         "virtualised, no exit");
 }
 
-TEST(x86_only_the_alias_of_the_deadline_timer_is_as_near_as_kvm_unit_tests_has_it)
+TEST(x86_a_deadline_within_the_timer_advance_is_warned_of)
 {
-    assert_int_equal(number_at(measure_ok("ipi.timer", ""), "config/ahead"), 10000);
-    assert_int_equal(number_at(measure_ok("tscdeadline", ""), "config/ahead"), 1000);
-    assert_int_equal(number_at(measure_ok("tscdeadline", "ahead=2us"), "config/ahead"), 2000);
+    only_in_lab();
+    assert_true(has_warning(measure_ok("ipi.timer", ""), "may arm none"));
+    assert_false(has_warning(measure_ok("ipi.timer", "ahead=10us"), "may arm none"));
 }
