@@ -219,9 +219,9 @@ test_verdicts_recipes_find_the_commit_and_blame_no_other() {
     expect 255 "$ROOT/docs/examples/bisect.sh" ../current ../before isnn
     expect 255 "$ROOT/docs/examples/bisect.sh" ../old ../befor "${measure[@]}"
     expect 255 "$ROOT/docs/examples/bisect.sh" ../curent ../before "${measure[@]}"
+    expect 125 "$ROOT/docs/examples/bisect.sh" ../new ../before "${measure[@]}" --device /nonexistent
     LIMIT=20 expect 0 git bisect run "$ROOT/docs/examples/bisect.sh" ../current ../before "${measure[@]}"
     git bisect log >steps
-    has steps '^# skip: .*nonexistent'
     has steps "first bad commit: .$(git rev-parse guilty)"
 }
 

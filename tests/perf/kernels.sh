@@ -7,7 +7,7 @@ if [[ -z ${LAB_EXITLAB:-} ]]; then
 fi
 cp "$(cd "$ROOT" && realpath "$LAB_EXITLAB")" exitlab
 export PATH=$BUILD:$PATH GIT_CONFIG_GLOBAL=/dev/null
-hvc=020000d4
+store=0000bed2000000b9 # to the null device
 
 # boot_program FILE KERNEL BYTES
 boot_program() {
@@ -16,15 +16,15 @@ boot_program() {
     chmod +x "$1"
 }
 top=$PWD
-boot_program old 6.1 $hvc
-boot_program new 6.12 $hvc
+boot_program old 6.1 $store
+boot_program new 6.12 $store
 "$ROOT/docs/examples/ab.sh" ./old ./new insn --runs 5
 
-# Both kernels take one exit for a hypercall. So the change of kernel is innocent, and the fault is
-# planted: the commit after it makes two hypercalls.
+# Both kernels take one exit for a store. So the change of kernel is innocent, and the fault is
+# planted: the commit after it makes two stores.
 git init -q history
 cd history || return
-for commit in "6.1 $hvc" "6.12 $hvc" "6.12 $hvc$hvc" "6.1 $hvc$hvc"; do
+for commit in "6.1 $store" "6.12 $store" "6.12 $store$store" "6.1 $store$store"; do
     # shellcheck disable=SC2086 # two words
     boot_program boot $commit
     git add boot
@@ -33,4 +33,5 @@ done
 guilty=$(git rev-parse HEAD~)
 git bisect start HEAD HEAD~3
 METRIC=exits LIMIT=20 git bisect run "$ROOT/docs/examples/bisect.sh" ./boot ../before insn --runs 5 || true
+echo
 goal "git bisect names the commit that added an exit" "$(git bisect log | grep -c "^# first bad commit: .$guilty")" '>=' 1
