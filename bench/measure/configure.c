@@ -30,7 +30,8 @@ static int read_argument(struct job *job, const struct parameter *parameter, str
 
     argument->parameter = parameter;
     TRY(parameter_parse(parameter, job_text(job, parameter), &argument->value, error));
-    if (parameter == &parameter_idle && !given && job->host->kind.emulated)
+    if ((parameter->variant_of ?: parameter) == &parameter_idle && !given &&
+        job->host->kind.emulated)
         argument->value *= EMULATED_IDLE_FACTOR;
     if (parameter->fixed && given && strcasecmp(given, parameter->fallback) != 0)
         add_warning(&job->warnings, "setting-unused",

@@ -1,6 +1,9 @@
 #include "bench/measure/parameter.h"
 
+#include <stdlib.h>
+
 #include "bench/measure/vcpu_state.h"
+#include "bench/util/durations.h"
 #include "bench/util/parse.h"
 
 const struct parameter parameter_sender = {
@@ -31,6 +34,20 @@ const struct parameter parameter_delay = {
     "delay",        "busy time added in the monitor, as a known slowdown", PARAMETER_TIME, "0", 0,
     100 * NS_PER_MS};
 
+static int parse_mean(const struct parameter *parameter, const char *text, uint64_t *value,
+                      struct error *error)
+{
+    struct durations times;
+    int status = durations_load(parameter->name, text, parameter->max, &times, error);
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < times.count; i++)
+        sum += times.ns[i];
+    *value = sum / max_u64(times.count, 1);
+    free(times.ns);
+    return status;
+}
+
 int parameter_parse(const struct parameter *parameter, const char *text, uint64_t *value,
                     struct error *error)
 {
@@ -41,6 +58,8 @@ int parameter_parse(const struct parameter *parameter, const char *text, uint64_
     };
     int choice = 0;
 
+    if (parameter->varies && durations_vary(text))
+        return parse_mean(parameter, text, value, error);
     if (parameter->kind < COUNT_OF(quantities))
         return parse_quantity(parameter->name, text, quantities[parameter->kind], parameter->min,
                               parameter->max, value, error);

@@ -2,6 +2,7 @@
 
 #include "bench/host/placement.h"
 #include "bench/measure/arch.h"
+#include "bench/util/durations.h"
 #include "vmm/text.h"
 
 static const char *mode_of(const struct job *job, enum abi_role role)
@@ -14,7 +15,8 @@ static json_t *parameter_value(const struct job *job, const struct argument *arg
     const struct parameter *parameter = argument->parameter;
     uint64_t value = argument->value;
 
-    if (parameter->kind == PARAMETER_TEXT)
+    if (parameter->kind == PARAMETER_TEXT ||
+        (parameter->varies && durations_vary(job_text(job, parameter))))
         return json_text(job_text(job, parameter));
     return parameter->kind == PARAMETER_CHOICE ? json_string(parameter->choices[value])
                                                : json_count(value);

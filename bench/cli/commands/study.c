@@ -87,12 +87,13 @@ static int run(const struct arguments *arguments, struct error *error)
 const struct command study_command = {
     .name = "study",
     .operands = "[NAME]",
-    .summary = "repeat an experiment from the linux-kernel list; with no name, list them",
+    .summary = "answer one question with an experiment; with no name, list them",
     .details =
         "Each study has its own defaults for --runs and --time; 'exitlab study' shows them.\n"
         "With --kernel it runs on that Linux, in place of a model.\n"
         "\n"
         "Examples:\n"
+        "  exitlab study halt-poll --set idle=20us-500us\n"
         "  exitlab study topology --quick\n"
         "  exitlab study topology --time 10 --set work=2us -o topology.json\n",
     .options = {study_options, setting_options, output_options, device_options},
