@@ -39,6 +39,14 @@ const struct alias x86_aliases[] = {
     {"rd_tsc_adjust_msr", "exit.msr"},
     {"toggle_cr0_wp", "exit.cr0"},
     {"toggle_cr4_pge", "exit.cr4"},
+    {"mmio-no-eventfd:pci-mem", "exit.mmio"},
+    {"mmio-wildcard-eventfd:pci-mem", "exit.eventfd"},
+    {"mmio-datamatch-eventfd:pci-mem", "exit.eventfd", "match=data"},
+    {"portio-no-eventfd:pci-io", "exit.pio"},
+    {"portio-wildcard-eventfd:pci-io", "exit.eventfd", "bus=port"},
+    {"portio-datamatch-eventfd:pci-io", "exit.eventfd", "bus=port match=data"},
+    {"pci-mem", "exit.eventfd"}, /* their command line's name for each three */
+    {"pci-io", "exit.eventfd", "bus=port"},
     {0},
 };
 
@@ -50,6 +58,7 @@ const struct alias arm64_aliases[] = {
     {"mmio_read_vgic", "exit.mmio-kernel"},
     {"eoi", "exit.eoi-spurious"},
     {"ipi_hw", "ipi.running", "sgi=direct"},
+    {"lpi", "ipi.lpi"},
     {"timer_10ms", "ipi.timer-lateness", "ahead=10ms"},
     {0},
 };

@@ -18,6 +18,15 @@ exit.mmio-read@-@ldr w
 exit.mmio-kernel@mov e.., dword ptr \[@ldr w
 exit.first-touch@mov qword ptr \[.*\], 1@str x
 exit.eoi@0x80b;wrmsr@msr icc_eoir1_el1
+exit.eoi-pv@btr;wrmsr@-
+exit.eventfd@mov dword ptr \[r..?\], 0x42;out 0xe0@str w
+exit.fastpath@wrmsr@-
+exit.dirty@mov qword ptr \[.*\], 1@str x
+ipi.multicast@wrmsr;vmcall;vmmcall@msr icc_sgi1r_el1
+ipi.nmi@wrmsr@-
+ipi.timer-oneshot@wrmsr@-
+ipi.lpi@-@str w
+tlb.host-flush@mov qword ptr \[.*\], 1@str x
 exit.eoi-spurious@-@msr icc_eoir1_el1
 exit.msr@rdmsr@-
 exit.msr-monitor@rdmsr@-
