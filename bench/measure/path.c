@@ -145,8 +145,8 @@ static void check_against_host(const struct path_facts *facts, struct warnings *
                     "is inhibited for this VM, as it is by large APIC IDs");
     else if (!facts->host.posts_interrupts && injected <= RARELY)
         add_warning(warnings, WARNING_UNEXPECTED_PATH,
-                    "KVM injected no interrupts, although its module's parameters say that it "
-                    "cannot post them; please report this");
+                    "KVM injected no interrupts, although its settings say that it cannot post "
+                    "them here; please report this");
     else if (facts->host.virtualises_ipis && facts->host.nested_paging && probe->sends_unicast &&
              !facts->statistics->guest[COUNTER_HALTS] && path_exits(facts, ROLE_SENDER) >= MOSTLY)
         add_warning(warnings, WARNING_UNEXPECTED_PATH,

@@ -1,5 +1,4 @@
-/* The doorbell of a paravirtual device by itself: a write that KVM turns into an eventfd's signal.
- */
+/* A paravirtual device's doorbell by itself: a write that KVM turns into an eventfd's signal. */
 #include <string.h>
 #include <sys/eventfd.h>
 

@@ -47,7 +47,7 @@ static bool kicks_vcpus(const struct job *job)
 
 static int configure_flush(struct job *job, struct error *error)
 {
-    job->vm.huge_host_pages = job_value(job, &parameter_host_page);
+    TRY(choose_host_pages(job, error));
     job->vm.arena_bytes = align_up(job_value(job, &range), (uint64_t)getpagesize());
     if (job->vm.huge_host_pages)
         job->vm.arena_bytes = memory_arena_bytes(&job->vm);

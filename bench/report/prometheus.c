@@ -138,13 +138,8 @@ static void add_label(struct printer *out, json_t *labels, const char *name, str
 /* What is recorded since the first release must not rename a series that has its default. */
 static bool is_label(const char *key, const char *value)
 {
-    static const char *const defaults[][2] = {
-        {"guest-state", "linux"}, {"split", "on"}, {"apicv", "auto"}};
-
-    for (size_t i = 0; i < COUNT_OF(defaults); i++)
-        if (!strcmp(key, defaults[i][0]) && !strcmp(value, defaults[i][1]))
-            return false;
-    return !is_later_fact(key);
+    return !is_later_fact(key) && !is_later_default(key, value) &&
+           (strcmp(key, "guest-state") != 0 || strcmp(value, "linux") != 0);
 }
 
 /* Results that would make one series are told apart by `copy`. `seen` groups them by labels. */

@@ -35,6 +35,12 @@ bool is_later_fact(const char *key)
     return false;
 }
 
+bool is_later_default(const char *key, const char *value)
+{
+    return (!strcmp(key, "split") && !strcmp(value, "on")) ||
+           (!strcmp(key, "apicv") && !strcmp(value, "auto"));
+}
+
 bool result_ok(const json_t *result)
 {
     return !strcmp(json_text_at(result, "status"), "ok");

@@ -15,6 +15,9 @@ struct phrase host_title(const json_t *host);
 /* Whether this key of `config` or `host` is no setting, and was not in the first release's files.
  */
 bool is_later_fact(const char *key);
+/* Whether a setting that the first release lacked has the value that leaves everything as it was.
+ */
+bool is_later_default(const char *key, const char *value);
 
 bool result_ok(const json_t *result);
 

@@ -39,6 +39,12 @@ static bool is_noted(const struct match *match, const char *path, const json_t *
     return false;
 }
 
+/* Whether it means anything that only one of two files has this member. */
+static bool is_missed(const char *key, const json_t *value)
+{
+    return !is_later_fact(key) && !is_later_default(key, phrase_value(value).text);
+}
+
 /* Goes through objects, and notes each difference once, however many results have it. */
 static bool add_differences(const struct match *match, const char *path, json_t *before,
                             json_t *after)
@@ -47,11 +53,11 @@ static bool add_differences(const struct match *match, const char *path, json_t 
 
     if (json_is_object(before) || json_is_object(after)) {
         each_member(before, key, value)
-            if (json_object_get(after, key) || !is_later_fact(key))
+            if (json_object_get(after, key) || is_missed(key, value))
                 complete = complete && add_differences(match, phrase_of("%s.%s", path, key).text,
                                                        value, json_object_get(after, key));
         each_member(after, key, value)
-            if (!json_object_get(before, key) && !is_later_fact(key))
+            if (!json_object_get(before, key) && is_missed(key, value))
                 complete = complete &&
                            add_differences(match, phrase_of("%s.%s", path, key).text, NULL, value);
         return complete;

@@ -1,4 +1,6 @@
 /* The probes whose work is mostly the host's: eventfds, flushes, dirty logging and new VMs. */
+#include <stdio.h>
+
 #include "tests/support/measure.h"
 
 static bool on_x86(void)
@@ -92,5 +94,32 @@ TEST(paths_an_interpreter_is_spared_the_untried_operations)
         assert_true(job_configure(&job, &host, &choice, &settings, &error) < 0);
         job_free(&job);
         assert_contains(error.message, "interpret kernel mode");
+    }
+}
+
+static void reserve_huge_pages(const char *count)
+{
+    FILE *file = fopen("/proc/sys/vm/nr_hugepages", "w");
+
+    require(file && fputs(count, file) >= 0 && !fclose(file), "cannot reserve huge pages");
+}
+
+/* A mapping that fails with the pool empty, and works with it filled, comes from the pool. */
+TEST(paths_hugetlbfs_backs_a_guest_only_where_pages_are_reserved)
+{
+    only_in_lab();
+
+    static const char *const probes[] = {"tlb.host-flush", "mem.chase"};
+    static const char *const settings[] = {"samples=2 host-page=hugetlb",
+                                           "samples=2 host-page=hugetlb chain=64K"};
+
+    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        assert_contains(text_at(measure(probes[i], settings[i]), "reason"), "nr_hugepages");
+        reserve_huge_pages("1");
+
+        const json_t *result = measure(probes[i], settings[i]);
+        reserve_huge_pages("0");
+        require(!strcmp(text_at(result, "status"), "ok"), "%s", text_at(result, "reason"));
+        assert_true(number_at(result, "metrics/huge_page_fraction") == 1);
     }
 }

@@ -1,5 +1,4 @@
-/* Every test of kvm-unit-tests' two benchmarks has a counterpart. The names are those of June 2026.
- */
+/* Every test of kvm-unit-tests' two benchmarks, as of June 2026, has a counterpart. */
 #include "bench/measure/aliases.h"
 
 #include "tests/support/test.h"

@@ -3,6 +3,7 @@
 #include <asm/kvm_para.h>
 #include <stdlib.h>
 
+#include "arch/x86/host/msr.h"
 #include "arch/x86/topology/leaves.h"
 
 /* KVM's struct ends in a flexible array; this gives it room. */
@@ -55,16 +56,12 @@ static bool offers_paravirtual(const struct kvm *kvm, unsigned feature)
 
 static uint64_t arch_capabilities(const struct kvm *kvm)
 {
-    union one_msr buffer = {.room = {0}};
+    uint64_t value = 0;
     struct error ignored;
 
-    if (!(supported(kvm, LEAF_MORE_FEATURES).edx & MORE_FEATURES_EDX_ARCH_CAPABILITIES))
-        return 0;
-    buffer.list.nmsrs = 1;
-    buffer.list.entries[0].index = MSR_IA32_ARCH_CAPABILITIES;
-    return kvm_ioctl(kvm, kvm->fd, KVM_GET_MSRS, &buffer, &ignored) == 1
-               ? buffer.list.entries[0].data
-               : 0;
+    if (supported(kvm, LEAF_MORE_FEATURES).edx & MORE_FEATURES_EDX_ARCH_CAPABILITIES)
+        x86_get_msr(kvm, kvm->fd, MSR_IA32_ARCH_CAPABILITIES, &value, &ignored);
+    return value;
 }
 
 bool x86_has(const struct kvm *kvm, enum x86_feature feature)

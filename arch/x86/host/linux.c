@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "arch/x86/host/long_mode.h"
+#include "arch/x86/host/msr.h"
 #include "arch/x86/topology/acpi.h"
 #include "vmm/linux/arch.h"
 #include "vmm/memory.h"
@@ -87,15 +88,10 @@ static int describe(struct vm *vm, const struct linux_boot *boot, struct error *
 
 static int set_msr_bits(const struct vcpu *vcpu, uint32_t index, uint64_t bits, struct error *error)
 {
-    union one_msr buffer = {.room = {0}};
+    uint64_t value;
 
-    buffer.list.nmsrs = 1;
-    buffer.list.entries[0].index = index;
-    TRY(kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_GET_MSRS, &buffer, error));
-    buffer.list.entries[0].data |= bits;
-
-    int written = kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_SET_MSRS, &buffer, error);
-    return written ? written : error_failed(error, EIO, "KVM refuses to set MSR %#x", index);
+    TRY(x86_get_msr(vcpu->vm->kvm, vcpu->fd, index, &value, error));
+    return x86_set_msr(vcpu, index, value | bits, error);
 }
 
 /*

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "arch/x86/host/features.h"
+#include "arch/x86/host/msr.h"
 
 /* Three pages that Intel hosts without "unrestricted guest" want for themselves. */
 #define VMX_TSS_ADDRESS 0xfffbd000
@@ -109,10 +110,25 @@ int arch_vcpu_prepare(struct vcpu *vcpu, struct error *error)
     return x86_set_cpuid(vcpu, error);
 }
 
+/*
+ * KVM has no switch for this. But APICv and AVIC need the APIC at its usual address, so KVM gives
+ * them up for good in a VM where any APIC has ever moved (APICV_INHIBIT_REASON_APIC_BASE_MODIFIED).
+ */
+static int inhibit_apicv(const struct vcpu *vcpu, struct error *error)
+{
+    uint64_t base;
+
+    TRY(x86_get_msr(vcpu->vm->kvm, vcpu->fd, MSR_IA32_APIC_BASE, &base, error));
+    TRY(x86_set_msr(vcpu, MSR_IA32_APIC_BASE, base + ABI_PAGE_BYTES, error));
+    return x86_set_msr(vcpu, MSR_IA32_APIC_BASE, base, error);
+}
+
 int arch_vm_finish(struct vm *vm, struct error *error)
 {
-    int khz = kvm_ioctl(vm->kvm, vm->vcpus[0].fd, KVM_GET_TSC_KHZ, 0, error);
+    if (vm->config.arch_features & X86_FEATURE_NO_APICV)
+        TRY(inhibit_apicv(&vm->vcpus[0], error));
 
+    int khz = kvm_ioctl(vm->kvm, vm->vcpus[0].fd, KVM_GET_TSC_KHZ, 0, error);
     if (khz < 0)
         return khz;
     if (khz == 0)

@@ -13,9 +13,3 @@ struct arch_vm {
     struct cpuid_table cpuid; /* rewritten for each vCPU in turn */
     uint64_t gdt, idt, task_segments;
 };
-
-/* For KVM_GET_MSRS and KVM_SET_MSRS, whose struct ends in a flexible array. */
-union one_msr {
-    struct kvm_msrs list;
-    char room[sizeof(struct kvm_msrs) + sizeof(struct kvm_msr_entry)];
-};

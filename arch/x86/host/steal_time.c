@@ -2,6 +2,7 @@
 #include <asm/kvm_para.h>
 
 #include "arch/x86/host/features.h"
+#include "arch/x86/host/msr.h"
 #include "vmm/arch.h"
 
 _Static_assert(offsetof(struct abi_steal_time, preempted) ==
@@ -13,14 +14,11 @@ _Static_assert(offsetof(struct abi_steal_time, preempted) ==
 
 int arch_register_steal_time(const struct vcpu *vcpu, uint64_t address, struct error *error)
 {
-    union one_msr buffer = {.room = {0}};
+    int status = x86_set_msr(vcpu, MSR_KVM_STEAL_TIME, address | KVM_MSR_ENABLED, error);
 
-    buffer.list.nmsrs = 1;
-    buffer.list.entries[0].index = MSR_KVM_STEAL_TIME;
-    buffer.list.entries[0].data = address | KVM_MSR_ENABLED;
-
-    int written = kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_SET_MSRS, &buffer, error);
-    return written ? written : error_unsupported(error, "needs steal time, which this KVM lacks");
+    if (status < 0 && error->kind == ERROR_UNSUPPORTED)
+        return error_unsupported(error, "needs steal time, which this KVM lacks");
+    return status;
 }
 
 int arch_check_steal_time_flush(const struct kvm *kvm, struct error *error)

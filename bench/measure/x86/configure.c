@@ -17,7 +17,12 @@ static const struct parameter guest_state = {
     "EFER, CR4, XCR0 and SPEC_CTRL: as Linux sets them, or all that can be left clear",
     CHOICES_OF(ABI_GUEST_STATES), .fallback = "linux"};
 
-const struct parameter *const arch_common_parameters[] = {&x86_parameter_apic, &guest_state, NULL};
+static const struct parameter apicv = {
+    "apicv", "off keeps KVM from using Intel's APICv or AMD's AVIC for this VM",
+    CHOICES("auto", "off"), .fallback = "auto"};
+
+const struct parameter *const arch_common_parameters[] = {&x86_parameter_apic, &guest_state, &apicv,
+                                                          NULL};
 
 const struct parameter arch_tlb_parameter = {
     "pcid", "on tags the TLB with a PCID; invpcid also flushes with that instruction",
@@ -61,6 +66,37 @@ static int choose_apic(struct job *job, struct error *error)
     return 0;
 }
 
+static bool host_posts_interrupts(const struct job *job)
+{
+    const char *module = job->host->kind.module;
+
+    return module_parameter(module, "avic") || module_parameter(module, "enable_apicv");
+}
+
+static bool apicv_is_off(const struct job *job)
+{
+    return job_value(job, &apicv);
+}
+
+/* No capability announces the inhibit. It came in Linux 5.19, and this capability in 6.0. */
+#define CAP_X86_TRIPLE_FAULT_EVENT 218
+
+static int choose_apicv(struct job *job, struct error *error)
+{
+    if (!apicv_is_off(job))
+        return 0;
+    if (job->vm.irqchip == IRQCHIP_NONE || !host_posts_interrupts(job))
+        add_warning(&job->warnings, "no-apicv", "apicv=off changes nothing here: %s",
+                    job->vm.irqchip == IRQCHIP_NONE ? "this probe's VM has no APIC"
+                                                    : "this host uses neither APICv nor AVIC");
+    else if (!kvm_capability(&job->host->kvm, CAP_X86_TRIPLE_FAULT_EVENT))
+        return error_unsupported(error, "apicv=off needs Linux 6.0; on this kernel, load KVM's "
+                                        "module with enable_apicv=0 or avic=0");
+    if (job->vm.irqchip != IRQCHIP_NONE && !job->host->kind.interprets_kernel_mode)
+        job->vm.arch_features |= X86_FEATURE_NO_APICV;
+    return 0;
+}
+
 int arch_configure_job(struct job *job, struct error *error)
 {
     uint64_t pcid = job_value(job, &arch_tlb_parameter);
@@ -74,6 +110,7 @@ int arch_configure_job(struct job *job, struct error *error)
         job->vm.arch_features |= X86_FEATURE_NO_INVPCID; /* KVM's emulator lacks it */
     if (job->vm.platform)
         job_override(job, &guest_state, GUEST_STATE_LINUX, "a Linux guest sets its own state");
+    TRY(choose_apicv(job, error));
     return choose_apic(job, error);
 }
 
@@ -81,8 +118,8 @@ int arch_configure_job(struct job *job, struct error *error)
 struct acceleration arch_acceleration(const struct job *job)
 {
     const char *module = job->host->kind.module;
-    bool avic = module_parameter(module, "avic");
-    bool posts = avic || module_parameter(module, "enable_apicv");
+    bool posts = host_posts_interrupts(job) && !apicv_is_off(job);
+    bool avic = posts && module_parameter(module, "avic");
     bool intel = !strcmp(job->host->kind.backend, "vmx");
 
     return (struct acceleration){

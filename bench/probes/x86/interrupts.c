@@ -87,7 +87,8 @@ const struct probe x86_interrupt_probes[] = {
      .path = PATH_GUEST, .parameters = {&parameter_senders}, .needs = {NEED_UPSTREAM, &need_pv_eoi},
      .evidence = {INTERRUPTS_ARRIVE(),
                   {"guest.eois_avoided", NEARLY, 1, EXPECTED,
-                   "KVM did not offer it, as with APICv or AVIC, so these are plain EOI writes"}}},
+                   "KVM did not offer it, so these are plain EOI writes; with APICv or AVIC, "
+                   "--set apicv=off brings it back"}}},
     {"exit.fastpath", "a write of the TSC deadline that KVM answers on its fast path",
      .path = PATH_FAST, ONE_INSTRUCTION(),
      .needs = {NEED_UPSTREAM, &arch_need_timer, &need_msr_filter},

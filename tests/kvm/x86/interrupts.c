@@ -1,4 +1,5 @@
-/* NMIs, the paravirtual EOI, the one-shot timer and the fast path. */
+/* NMIs, the paravirtual EOI, the one-shot timer, the fast path, and turning APICv off. */
+#include "arch/x86/bits.h"
 #include "tests/support/measure.h"
 
 TEST(paths_an_nmi_is_injected_as_one_through_either_apic)
@@ -32,4 +33,40 @@ TEST(paths_the_fast_path_is_proven_or_skipped)
         assert_string_equal(text_at(result, "proof"), "ok");
     else
         assert_contains(text_at(result, "reason"), "no fast path");
+}
+
+struct msr_writes {
+    uint64_t apic_bases[2];
+    size_t count;
+};
+
+static void note_apic_base(void *context, const struct kvm_call *call)
+{
+    struct msr_writes *writes = context;
+    const struct kvm_msrs *msrs = (const void *)call->argument;
+
+    if (call->request == KVM_SET_MSRS && msrs->entries[0].index == MSR_IA32_APIC_BASE &&
+        call->result == 1 && writes->count < COUNT_OF(writes->apic_bases))
+        writes->apic_bases[writes->count++] = msrs->entries[0].data & ~(ABI_PAGE_BYTES - 1ULL);
+}
+
+/* No lab has APICv. This shows that KVM takes the two writes, and that both APIC modes survive. */
+TEST(paths_turning_apicv_off_moves_an_apic_away_and_back)
+{
+    only_in_lab();
+
+    struct msr_writes writes = {0};
+    test_host()->kvm.observer = (struct kvm_observer){note_apic_base, &writes};
+    test_run_close(test_run("ipi.self", ""));
+    size_t by_default = writes.count;
+    test_run_close(test_run("ipi.self", "apicv=off"));
+    test_host()->kvm.observer = (struct kvm_observer){0};
+
+    assert_int_equal(by_default, 0);
+    assert_int_equal(writes.count, 2);
+    assert_int_not_equal(writes.apic_bases[0], APIC_MMIO_BASE);
+    assert_int_equal(writes.apic_bases[1], APIC_MMIO_BASE);
+    assert_contains(text_at(measure_ok("ipi.self", "samples=4 apicv=off apic=xapic"), "path"),
+                    "injected");
+    assert_true(has_warning(measure_ok("ipi.self", "samples=4 apicv=off"), "changes nothing"));
 }

@@ -10,8 +10,7 @@
 #define GITS_CBASER 0x80
 #define GITS_CWRITER 0x88
 #define GITS_CREADR 0x90
-#define GITS_BASER(n) (0x100 + 8 * (n)) /* KVM's first is for devices, its second for collections \
-                                         */
+#define GITS_BASER(n) (0x100 + 8 * (n)) /* in KVM: devices, then collections */
 #define GITS_CTLR_ENABLED 1U
 #define GITS_VALID (1ULL << 63)
 #define GITS_RDBASE_SHIFT 16
