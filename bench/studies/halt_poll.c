@@ -102,7 +102,7 @@ static void add_tables(struct study *study)
     json_t *halts = add_table(
         study, HOST_POLLS, "How long the halts really were, and the host's polling for each",
         COLUMNS({"setting", .text = cell_label}, {"shortest ns", "series/idle_period/min"},
-                {"p50 ns", "series/idle_period/p50"}, {"p99 ns", "series/halted/p99"},
+                {"p50 ns", "series/idle_period/p50"}, {"p99 ns", "series/idle_period/p99"},
                 {"useful polling ns", "counters/halt_poll_success_ns", .per_operation = true},
                 {"wasted polling ns", "counters/halt_poll_fail_ns", .per_operation = true}));
 

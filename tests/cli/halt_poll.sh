@@ -41,6 +41,7 @@ test_halt_poll_study_tries_each_ceiling_once_and_in_order() {
         ["halt-poll=1500", 1500], ["halt-poll=30us", 30000], ["halt-poll=1ms", 1000000],
         ["HLT exits off", 0], ["guest polls", 0]]'
     holds out '.study.tables[0] | .chart.x == "CPU %" and .rows[-1][4] == 100'
+    holds out 'all(.study.tables[1].rows[]; .[3] >= .[2])' # the halts' p99 and p50
     holds out '.study.conclusion[0] | test("^Set ") | not' # one run shows nothing
 }
 
