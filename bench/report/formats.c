@@ -44,18 +44,24 @@ bool write_table(FILE *stream, const json_t *document, const struct style *style
 
     each_item(json_at(document, "results"), i, result)
         has_rows |= !result_in_matrix(result) && !has_study(document);
-    if (!on_terminal(&out))
-        print_host(&out, json_at(document, "host"));
-    print_study(&out, document, !style->verbose);
-    if (style->verbose || has_rows)
-        (on_terminal(&out) ? print_terminal_results : print_results)(&out, document);
-    print_comparisons(&out, document);
-    print_heat_maps(&out, document);
     if (on_terminal(&out)) {
-        if (!style->verbose && !has_study(document))
+        print_study(&out, document, false);
+        print_tally(&out, document);
+        print_comparisons(&out, document);
+        if (style->verbose || has_rows)
+            print_terminal_results(&out, document);
+        print_heat_maps(&out, document);
+        if (!style->verbose)
             print_warnings(&out, document);
-        emit(&out, "\n");
+        emit_gap(&out);
         print_host(&out, json_at(document, "host"));
+    } else {
+        print_host(&out, json_at(document, "host"));
+        print_study(&out, document, !style->verbose);
+        if (style->verbose || has_rows)
+            print_results(&out, document);
+        print_comparisons(&out, document);
+        print_heat_maps(&out, document);
     }
     return printer_close(&out);
 }

@@ -302,7 +302,9 @@ static void print_map(struct printer *out, const struct heat_map *map, const jso
     /* Markdown gets the text in a fence. There and on a terminal, the notes are listed elsewhere.
      */
     out->syntax = SYNTAX_TEXT;
-    emit(out, syntax == SYNTAX_MARKDOWN ? "\n```text\n" : "\n");
+    emit_gap(out);
+    if (syntax == SYNTAX_MARKDOWN)
+        emit(out, "```text\n");
     emit(out, "%s of %s", on_terminal(out) ? "Medians" : "p50 ns", name);
     emit(out, ", senders down, targets across (%s marks the slower)\n", &SHADES[1]);
     print_text_map(out, map);

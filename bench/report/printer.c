@@ -27,6 +27,11 @@ bool on_terminal(const struct printer *out)
     return out->style.terminal && out->syntax == SYNTAX_TEXT;
 }
 
+bool is_brief(const struct printer *out)
+{
+    return on_terminal(out) && !out->style.verbose;
+}
+
 static FILE *stream_of(struct printer *out)
 {
     if (on_terminal(out) && !out->draft && !out->out_of_memory) {
@@ -138,6 +143,12 @@ void emit_paragraph(struct printer *out, const char *first, const char *text)
         text_wrap(out->stream, out->syntax, first, "  ", text);
 }
 
+void emit_gap(struct printer *out)
+{
+    if (out->syntax != SYNTAX_HTML && (out->draft || !on_terminal(out)))
+        emit(out, "\n");
+}
+
 void emit_heading(struct printer *out, bool major, const char *text)
 {
     if (out->syntax == SYNTAX_HTML) {
@@ -145,8 +156,7 @@ void emit_heading(struct printer *out, bool major, const char *text)
     } else if (out->syntax == SYNTAX_MARKDOWN) {
         emit(out, major ? "\n## %s\n\n" : "\n### %s\n\n", text);
     } else if (on_terminal(out)) {
-        if (out->draft)
-            emit(out, "\n");
+        emit_gap(out);
         emit_styled(out, "heading", text);
         emit(out, "\n");
     } else if (!out->muted) {

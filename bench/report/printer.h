@@ -27,6 +27,9 @@ struct printer {
 
 bool on_terminal(const struct printer *out);
 
+/* On a terminal without -v, where detail is left out. */
+bool is_brief(const struct printer *out);
+
 /* The text as write_readably() gives it, on terminals and in HTML. It lives as long as both. */
 const char *printer_readable(struct printer *out, const char *text);
 
@@ -48,6 +51,9 @@ void emit_styled(struct printer *out, const char *look, const char *text);
 
 /* A wrapped paragraph, whose first line starts with `first` and whose others are indented. */
 void emit_paragraph(struct printer *out, const char *first, const char *text);
+
+/* The empty line between two parts of a text. HTML has none, nor has the top of a terminal. */
+void emit_gap(struct printer *out);
 
 void emit_heading(struct printer *out, bool major, const char *text);
 

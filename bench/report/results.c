@@ -136,7 +136,7 @@ static void print_monitor_exits(struct printer *out, const json_t *vcpu)
 
 void print_result_notes(struct printer *out, const json_t *result)
 {
-    bool brief = on_terminal(out) && !out->style.verbose;
+    bool brief = is_brief(out);
 
     print_pair(out, brief ? NULL : json_at(result, "config"));
     print_path(out, result);

@@ -54,6 +54,20 @@ static struct phrase text_bar(const json_t *rows, const json_t *row, size_t colu
     return bar;
 }
 
+/* These columns are in the unit of their table's chart, though it does not draw them. */
+static bool is_statistic(const char *title)
+{
+    return strstr(" total p50 p90 p99 max ", phrase_of(" %s ", title).text) != NULL;
+}
+
+static bool is_empty(const json_t *rows, size_t index)
+{
+    each_item(rows, i, row)
+        if (!json_is_null(json_array_get(row, index)))
+            return false;
+    return json_array_size(rows) > 0;
+}
+
 /* Returns the column that a terminal draws as bars, or SIZE_MAX. */
 static size_t declare_columns(struct table *table, const json_t *source)
 {
@@ -63,10 +77,11 @@ static size_t declare_columns(struct table *table, const json_t *source)
         struct column *column = &table->columns[i];
 
         column->title = json_string_value(name) ?: "";
-        column->hidden =
-            chart_names(source, "low", column->title) || chart_names(source, "high", column->title);
+        column->hidden = chart_names(source, "low", column->title) ||
+                         chart_names(source, "high", column->title) ||
+                         (is_brief(table->out) && i && is_empty(json_at(source, "rows"), i));
         column->of_times =
-            (chart_names(source, "values", column->title) || !strcmp(column->title, "total")) &&
+            (chart_names(source, "values", column->title) || is_statistic(column->title)) &&
             !strcmp(json_text_at(source, "chart/unit"), "ns");
         if (!strcmp(column->title, json_text_at(source, "chart/values/0")))
             drawn = i;
@@ -153,9 +168,9 @@ static void print_answer_first(struct printer *out, const json_t *study)
     emit_list(out, NULL, "answer", json_at(study, "conclusion"));
 
     size_t shown = print_tables(out, study, true);
-    if (!on_terminal(out) || out->style.verbose || !shown)
+    if (!is_brief(out) || !shown)
         shown += print_tables(out, study, false);
-    if (!on_terminal(out) || out->style.verbose) {
+    if (!is_brief(out)) {
         emit_list(out, caveats_heading(study), "", json_at(study, "differences"));
         return;
     }

@@ -5,6 +5,7 @@
 
 #include "bench/report/heat_map.h"
 #include "bench/report/results.h"
+#include "bench/report/study.h"
 #include "bench/report/table.h"
 
 #define SPARK_BINS 16
@@ -109,8 +110,7 @@ void print_terminal_results(struct printer *out, const json_t *document)
 
     each_item(results, i, result)
         mixed |= subject_of(result) != subject_of(json_array_get(results, 0));
-    if (out->draft)
-        emit(out, "\n");
+    emit_gap(out);
     table.indent = mixed ? "  " : "";
     while (table_pass(&table)) {
         for (size_t subject = 0; subject < COUNT_OF(subjects); subject++) {
@@ -129,8 +129,8 @@ void print_terminal_results(struct printer *out, const json_t *document)
     }
 }
 
-/* Sentences that differ only in their numbers, or in a closing bracket, are the same warning. */
-static void gather(struct printer *out, json_t *notes, const json_t *result, const char *text)
+/* Sentences that differ only in their numbers, or in a closing bracket, are the same note. */
+void gather_note(struct printer *out, json_t *notes, const char *subject, const char *text)
 {
     const char *bracket = strrchr(text, '(');
     size_t length =
@@ -140,38 +140,43 @@ static void gather(struct printer *out, json_t *notes, const json_t *result, con
     for (size_t i = 0, used = 0; i < length && used + 1 < sizeof(key.text); i++)
         if (isalpha((unsigned char)text[i]))
             key.text[used++] = text[i];
-    out->out_of_memory |=
-        !group_add(notes, key.text,
-                   printer_keep(out, json_pack("[oo]", json_text(result_title(result).text),
-                                               json_text(text))));
+    out->out_of_memory |= !group_add(
+        notes, key.text, printer_keep(out, json_pack("[oo]", json_text(subject), json_text(text))));
 }
 
-void print_warnings(struct printer *out, const json_t *document)
+void print_notes(struct printer *out, const char *mark, const json_t *notes)
 {
-    json_t *notes = printer_keep(out, json_object());
-
-    each_item(json_at(document, "results"), r, result) {
-        if (!result_ok(result) && result_in_matrix(result))
-            gather(
-                out, notes, result,
-                phrase_of("%s: %s", json_text_at(result, "status"), json_text_at(result, "reason"))
-                    .text);
-        each_item(json_at(result, "warnings"), i, warning)
-            gather(out, notes, result, json_string_value(warning));
-    }
-    if (json_object_size(notes))
-        emit(out, "\n");
     each_member(notes, key, cases) {
         size_t count = json_array_size(cases), named = count > MAX_NAMED ? 1 : count;
         bool alike = true;
 
         each_item(cases, i, one)
             alike &= !strcmp(text_in(one, 1), json_text_at(cases, "0/1"));
-        emit_styled(out, "warned", "! ");
+        emit_styled(out, "warned", mark);
         for (size_t i = 0; i < named; i++)
             emit(out, "%s%s", i ? ", " : "", text_in(json_array_get(cases, i), 0));
         if (count > named)
             emit(out, " and %zu more", count - named);
         emit(out, "%s: %s\n", alike ? "" : " (figures of the first)", json_text_at(cases, "0/1"));
     }
+}
+
+/* Heat maps and studies have no row in which to say why a result is missing. */
+void print_warnings(struct printer *out, const json_t *document)
+{
+    json_t *notes = printer_keep(out, json_object());
+
+    each_item(json_at(document, "results"), r, result) {
+        struct phrase title = result_title(result);
+        struct phrase reason =
+            phrase_of("%s: %s", json_text_at(result, "status"), json_text_at(result, "reason"));
+
+        if (!result_ok(result) && (result_in_matrix(result) || has_study(document)))
+            gather_note(out, notes, title.text, reason.text);
+        each_item(json_at(result, "warnings"), i, warning)
+            gather_note(out, notes, title.text, json_string_value(warning));
+    }
+    if (json_object_size(notes))
+        emit_gap(out);
+    print_notes(out, "! ", notes);
 }

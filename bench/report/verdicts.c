@@ -5,10 +5,12 @@
 
 #include "bench/report/csv.h"
 #include "bench/report/plot.h"
+#include "bench/report/terminal.h"
 
 #define WIDEST_CHANGE 1e6 /* in percent; what lies beyond runs off the axis */
 #define CHANGE_MARGIN 1.05
 #define CSV_FIXED_COLUMNS 4
+#define MAX_NAMED 5
 
 static bool is(const json_t *object, const char *key, const char *text)
 {
@@ -65,14 +67,9 @@ static void plot_interval(struct table *table, const json_t *one, const struct a
     emit(out, "</svg>");
 }
 
-static struct phrase spell_exits(double exits)
-{
-    return isnan(exits) ? phrase_of("-") : phrase_of("%.2f", exits);
-}
-
 static spelling *metric_spelling(const json_t *report)
 {
-    return is(report, "metric", "exits") ? spell_exits : phrase_figure;
+    return is(report, "metric", "exits") ? phrase_hundredths : phrase_figure;
 }
 
 static const char *unit_of(const json_t *report)
@@ -95,6 +92,45 @@ static struct phrase row_title(const json_t *report, const json_t *one)
     return phrase_of("%s", title);
 }
 
+static void print_changed(struct printer *out, const json_t *ones)
+{
+    size_t named = min_u64(json_array_size(ones), MAX_NAMED);
+
+    for (size_t i = 0; i < named; i++) {
+        const json_t *one = json_array_get(ones, i);
+
+        emit(out, "%s %s", i ? "," : ":",
+             json_text_at(one, json_at(one, "title") ? "title" : "probe"));
+        if (!isnan(figure_at(one, "change_pct")))
+            emit(out, " (%s)", printer_readable(out, percent(one, "change_pct").text));
+    }
+    if (named < json_array_size(ones))
+        emit(out, " and %zu more", json_array_size(ones) - named);
+}
+
+void print_tally(struct printer *out, const json_t *report)
+{
+    json_t *verdicts = printer_keep(out, json_object());
+    bool html = out->syntax == SYNTAX_HTML;
+
+    each_item(json_at(report, "comparisons"), i, one)
+        out->out_of_memory |= !group_add(verdicts, json_text_at(one, "verdict"), one);
+    if (!json_object_size(verdicts))
+        return;
+    emit(out, html ? "<p class='answer'>%s:" : "%s:",
+         is(report, "design", "boots") ? "After against before" : "Against the first");
+    each_member(verdicts, verdict, ones) {
+        emit(out, html ? " <b>" : " ");
+        emit_styled(out, "heading", phrase_of("%zu %s", json_array_size(ones), verdict).text);
+        if (html)
+            emit(out, "</b>");
+        if (!strcmp(verdict, "slower") || !strcmp(verdict, "faster"))
+            print_changed(out, ones);
+        emit(out, ".");
+    }
+    emit(out, html ? "</p>\n" : "\n");
+}
+
 static void add_row(struct table *table, const json_t *report, const json_t *one,
                     const struct axis *axis)
 {
@@ -112,15 +148,15 @@ static void add_row(struct table *table, const json_t *report, const json_t *one
     table_cell(table, json_number_at(one, "boots_needed") > 0
                           ? phrase_value(json_at(one, "boots_needed")).text
                           : "-");
-    table_cell(table, phrase_of("%s -> %s", spell_exits(figure_at(one, "exits_before")).text,
-                                spell_exits(figure_at(one, "exits_after")).text)
+    table_cell(table, phrase_of("%s -> %s", phrase_hundredths(figure_at(one, "exits_before")).text,
+                                phrase_hundredths(figure_at(one, "exits_after")).text)
                           .text);
     table_styled(
         table, json_is_true(json_at(one, "proof_changed")) ? "warned" : NULL,
         phrase_of("%s -> %s", spell_proof(one, "proof_before"), spell_proof(one, "proof_after"))
             .text);
     table_styled(table, verdict_look(one), json_text_at(one, "verdict"));
-    if (json_number_at(one, "runs_needed") > 0)
+    if (json_number_at(one, "runs_needed") > 0 && !is_brief(table->out))
         emit(table->out, ": needs %.0f runs a side", json_number_at(one, "runs_needed"));
     if (*json_text_at(one, "gate"))
         emit(table->out, " (gate: %s)", json_text_at(one, "gate"));
@@ -199,8 +235,7 @@ static void print_grid(struct printer *out, const json_t *report, const json_t *
     for (size_t i = 0; columns && i < table.count; i++)
         columns[i] = (struct column){i ? text_in(against, i - 1) : "each row against its first",
                                      i ? COLUMN_NUMBER : COLUMN_TEXT};
-    if (out->syntax != SYNTAX_HTML)
-        emit(out, "\n");
+    emit_gap(out);
     while (columns && table_pass(&table))
         for (size_t next = 0; next < json_array_size(json_at(report, "comparisons"));)
             next = add_grid_row(&table, report, next);
@@ -236,10 +271,13 @@ struct phrase explain_doubt(const json_t *report, const json_t *one)
                                                     : "take more --runs");
 }
 
-static void print_note(struct printer *out, const char *title, const char *text)
+static void add_note(struct printer *out, json_t *notes, const char *title, const char *text)
 {
-    emit(out, out->syntax == SYNTAX_HTML ? "<p class='soft'>%s: %s.</p>\n" : "%s: %s.\n", title,
-         text);
+    if (is_brief(out))
+        gather_note(out, notes, title, text);
+    else
+        emit(out, out->syntax == SYNTAX_HTML ? "<p class='soft'>%s: %s.</p>\n" : "%s: %s.\n", title,
+             text);
 }
 
 static struct phrase describe_method(const json_t *report)
@@ -265,6 +303,7 @@ static void print_legend(struct printer *out, const json_t *report, const json_t
 {
     bool html = out->syntax == SYNTAX_HTML;
     double min_effect = figure_at(report, "criteria/min_effect_pct");
+    json_t *notes = printer_keep(out, json_object());
     bool more_runs = !is(report, "design", "boots") && !is(report, "design", "rounds");
 
     each_item(comparisons, i, one)
@@ -278,24 +317,32 @@ static void print_legend(struct printer *out, const json_t *report, const json_t
              more_runs ? "; \"inconclusive\" calls for more runs" : "");
     emit(out, html ? "</p>\n" : "\n");
     each_item(comparisons, i, one) {
+        struct phrase title = row_title(report, one);
+        double runs = json_number_at(one, "runs_needed");
+
+        if (runs > 0 && is_brief(out))
+            add_note(out, notes, title.text, phrase_of("needs %.0f runs a side", runs).text);
         if (json_at(one, "doubt") && !(more_runs && is(one, "doubt", "noise")))
-            print_note(out, row_title(report, one).text, explain_doubt(report, one).text);
+            add_note(out, notes, title.text, explain_doubt(report, one).text);
         if (json_at(one, "note"))
-            print_note(out, row_title(report, one).text, json_text_at(one, "note"));
+            add_note(out, notes, title.text, json_text_at(one, "note"));
     }
+    print_notes(out, "- ", notes);
 }
 
 void print_comparisons(struct printer *out, const json_t *report)
 {
     const json_t *comparisons = json_at(report, "comparisons");
+    const json_t *against = json_at(report, "against");
 
     if (!json_array_size(comparisons))
         return;
-    if (out->syntax != SYNTAX_HTML)
-        emit(out, "\n");
-    print_rows(out, report, comparisons);
-    if (json_array_size(json_at(report, "against")))
-        print_grid(out, report, json_at(report, "against"));
+    if (!json_array_size(against) || !is_brief(out)) {
+        emit_gap(out);
+        print_rows(out, report, comparisons);
+    }
+    if (json_array_size(against))
+        print_grid(out, report, against);
     print_legend(out, report, comparisons);
 }
 
@@ -335,12 +382,27 @@ static void print_lines(struct printer *out, const char *heading, const json_t *
 
 void print_mismatches(struct printer *out, const json_t *report)
 {
-    print_lines(out, "Unmatched or not measured", json_at(report, "unmatched"), unmatched_line);
+    const json_t *unmatched = json_at(report, "unmatched");
+    json_t *notes = printer_keep(out, json_object());
+
+    if (is_brief(out) && json_array_size(unmatched)) {
+        each_item(unmatched, i, one)
+            gather_note(
+                out, notes, json_text_at(one, "title"),
+                phrase_of("in %s; %s", json_text_at(one, "file"), json_text_at(one, "reason"))
+                    .text);
+        emit(out, "\nUnmatched or not measured:\n");
+        print_notes(out, "- ", notes);
+    } else {
+        print_lines(out, "Unmatched or not measured", unmatched, unmatched_line);
+    }
     print_lines(out, "Settings and hosts differ", json_at(report, "differences"), difference_line);
 }
 
 static bool print_report(struct printer *out, const json_t *report)
 {
+    if (on_terminal(out))
+        print_tally(out, report);
     if (json_at(report, "files_before"))
         emit(out, "Before: %s\nAfter: %s\n", phrase_value(json_at(report, "files_before")).text,
              phrase_value(json_at(report, "files_after")).text);

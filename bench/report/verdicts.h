@@ -3,6 +3,9 @@
 
 #include "bench/report/printer.h"
 
+/* How many comparisons came to each verdict, and which changed. For terminals and HTML. */
+void print_tally(struct printer *out, const json_t *report);
+
 /* The table of `comparisons` with its legend. Prints nothing if there are none. */
 void print_comparisons(struct printer *out, const json_t *report);
 

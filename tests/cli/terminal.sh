@@ -131,3 +131,31 @@ test_terminal_names_a_path_that_the_proof_does_not_tell() {
     on_terminal show in.json -v
     has out '^    path: 1 exit$'
 }
+
+test_terminal_puts_the_verdicts_first() {
+    made_up a.json 'r("up"; 1000), r("flat"; 1000), (range(9) | r("gone\(.)"; 1))'
+    made_up b.json 'r("up"; 2300), r("flat"; 1000)'
+    on_terminal compare a.json b.json
+    [[ $(head -n 1 out) == 'Against the first: 1 slower: up (2.3×). 1 same.' ]] || fail "$(cat out)"
+    has out '^- gone0 and 8 more: in a.json; nothing matches it in b.json$'
+    on_terminal compare a.json b.json -v
+    has out '^  gone8 in a.json: nothing matches it in b.json$'
+    jq '.results[].runs |= .[:1]' a.json >once.json
+    on_terminal compare once.json once.json
+    has out '^- up and 10 more: needs [0-9]+ runs a side$'
+    lacks out 'inconclusive: needs'
+    terminal_saved sweep
+    on_terminal show sweep.json
+    [[ $(grep -oE '^Against the first|verdict$|proof$' out | xargs) == 'Against the first verdict proof' ]] ||
+        fail "$(cat out)"
+}
+
+test_terminal_gives_a_study_s_notes_once_and_its_times_a_unit() {
+    terminal_file '.study = {title: "Why?", notes: ["a: off by 3 steps", "b: off by 12 steps"],
+        tables: [{title: "t", columns: ["row", "p99", "guest ns", "mean"], rows: [["one", 1234567, null, 1500]],
+                  chart: {kind: "bars", values: ["mean"], unit: "ns"}}]}'
+    on_terminal show in.json
+    has out '^  one  1.23 ms  1.50 µs'
+    has out '^! ipi.pv: skipped: no hypercall$'
+    [[ $(grep -c 'off by' out) == 1 ]] || fail "$(cat out)"
+}

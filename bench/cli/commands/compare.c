@@ -19,6 +19,7 @@ static const struct option_spec compare_options[] = {
     {"min-effect", "PCT", MIN_EFFECT_HELP},
     {"format", "FORMAT", "table (default), json, csv, markdown, mail or ministat"},
     {"output", "FILE", "write there when complete; the extension can choose the format", 'o'},
+    {"verbose", NULL, "on a terminal, give each row its own notes", 'v'},
     {0},
 };
 
@@ -75,9 +76,10 @@ static json_t *merge_files(const json_t *files)
 static int write_view(const struct arguments *arguments, const struct view *view,
                       const json_t *files, const json_t *report, struct error *error)
 {
+    struct style style = {.verbose = option_given(arguments, "verbose")};
     json_t *shown = view->of_runs ? merge_files(files) : json_incref((json_t *)report);
     int status = shown ? format_write_with(view->write, option_value(arguments, "output", NULL),
-                                           shown, (struct style){0}, error)
+                                           shown, style, error)
                        : error_no_memory(error);
 
     if (status == 0 && view->of_runs)

@@ -6,7 +6,6 @@
 #include "bench/report/heat_map.h"
 #include "bench/report/plot.h"
 
-#define MAX_NAMED 5
 #define MAX_SETTINGS 16
 #define LOG_RATIO 30 /* medians that span more get a logarithmic axis */
 
@@ -39,34 +38,6 @@ struct phrase page_question(const json_t *page)
     if (is_sweep(results))
         return phrase_of("How does the cost of %s change with its settings?", name);
     return phrase_of("What does %s cost on this host?", name);
-}
-
-void html_verdicts(struct printer *out, const json_t *report)
-{
-    json_t *verdicts = printer_keep(out, json_object());
-
-    each_item(json_at(report, "comparisons"), i, one)
-        out->out_of_memory |= !group_add(verdicts, json_text_at(one, "verdict"), one);
-    emit(out, "<p class='answer'>Against the first:");
-    each_member(verdicts, verdict, ones) {
-        bool changed = !strcmp(verdict, "slower") || !strcmp(verdict, "faster");
-        size_t named = 0;
-
-        emit(out, " <b>%zu %s</b>", json_array_size(ones), verdict);
-        for (; changed && named < min_u64(json_array_size(ones), MAX_NAMED); named++) {
-            const json_t *one = json_array_get(ones, named);
-            double change = figure_at(one, "change_pct");
-
-            emit(out, "%s %s", named ? "," : ":",
-                 json_text_at(one, json_at(one, "title") ? "title" : "probe"));
-            if (!isnan(change))
-                emit(out, " (%s)", printer_readable(out, phrase_of("%+.1f%%", change).text));
-        }
-        if (changed && named < json_array_size(ones))
-            emit(out, " and %zu more", json_array_size(ones) - named);
-        emit(out, ".");
-    }
-    emit(out, "</p>\n");
 }
 
 void html_extremes(struct printer *out, const json_t *results)

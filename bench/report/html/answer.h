@@ -6,9 +6,6 @@
 /* `page` is the document of write_html(). */
 struct phrase page_question(const json_t *page);
 
-/* How many comparisons came to each verdict, and which changed. */
-void html_verdicts(struct printer *out, const json_t *report);
-
 /* The fastest and slowest result, and how many have proof or no figure. */
 void html_extremes(struct printer *out, const json_t *results);
 

@@ -55,8 +55,7 @@ static bool print_answer(struct printer *out, const json_t *document, const json
     if (!json_array_size(results))
         emit(out, "<p>This file has no results.</p>\n");
     html_extremes(out, results);
-    if (json_at(document, "comparisons/0"))
-        html_verdicts(out, document);
+    print_tally(out, document);
     each_item(groups, i, group) {
         swept |= is_sweep(group);
         if (is_sweep(group))
@@ -97,9 +96,8 @@ static void print_file(struct printer *out, const json_t *file, size_t index)
 static void print_compared(struct printer *out, const json_t *files, const json_t *compared)
 {
     emit_list(out, NULL, "warnings", json_at(compared, "warnings"));
-    if (json_at(compared, "comparisons/0"))
-        html_verdicts(out, compared);
-    else
+    print_tally(out, compared);
+    if (!json_at(compared, "comparisons/0"))
         emit(out, "<p>The files have no measured result in common.</p>\n");
     print_comparisons(out, compared);
     print_mismatches(out, compared);
