@@ -227,9 +227,11 @@ test_verdicts_recipes_find_the_commit_and_blame_no_other() {
 
 test_verdicts_newer_fields_keep_old_files_and_series() {
     made_up old.json '(1, 2) as $idle | r("p"; 1000) + {config: {idle: $idle}}'
-    jq '.host.node_cpus = {"0": "0-1"} | .results[].config |= . + {host_shares: "\(.idle)", split: "on"}' old.json >new.json
+    jq '.host.node_cpus = {"0": "0-1"} | .results[].config |= . + {host_shares: "\(.idle)", split: "on", apicv: "auto"}' old.json >new.json
     expect 0 exitlab compare old.json new.json --fail-above 5 --format json
-    holds out '[.differences[].key] == ["config.split"]'
+    holds out '.differences == []'
+    jq '.results[].config.apicv = "off"' new.json | expect 0 exitlab compare old.json - --format json
+    holds out '[.differences[].key] == ["config.apicv"]'
     exitlab show new.json --format prometheus | cmp - <(exitlab show old.json --format prometheus)
     jq '.results[].config.split = "off"' new.json | expect 0 exitlab show - --format prometheus
     has out 'split="off"'

@@ -48,7 +48,8 @@ TEST(catalogue_rows_are_sound)
         const struct probe *probe = all.choices[i].probe;
 
         assert_ptr_equal(catalogue_find(probe->name), probe);
-        require(probe->needs[0] || image_symbol(&image, "payload_", probe->name, ""),
+        require(probe->needs[0] || probe->guest ||
+                    image_symbol(&image, "payload_", probe->name, ""),
                 "%s has no payload", probe->name);
         for (size_t p = 0; (parameter = probe_parameter(probe, p)); p++)
             assert_ok(parameter_parse(parameter, parameter->fallback, &value, &error));
