@@ -2,7 +2,7 @@
 # A Linux boot beside that of QEMU's microvm, both in the svm lab, with the lab's kernel and QEMU.
 "$ROOT/tests/lab/lab" --prepare svm
 kernel=$("$ROOT/tests/lab/lab" --kernel-image svm)
-qemu=${kernel%/*/boot/*}/qemu-system-x86_64/usr
+qemu=${kernel%/*/boot/*}/qemu/usr
 mkdir firmware
 cp "$qemu"/share/{seabios/bios-microvm.bin,qemu/linuxboot_dma.bin} firmware
 
