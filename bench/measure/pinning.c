@@ -1,12 +1,12 @@
 #include "bench/measure/pinning.h"
 
-#include <sched.h>
 #include <stdlib.h>
 
 #include "bench/host/numa.h"
 #include "bench/host/placement.h"
 #include "bench/host/placer.h"
 #include "vmm/text.h"
+#include "vmm/threads.h"
 
 static const struct metric local_memory = {"local_memory_share", "share", MERGE_MIN};
 
@@ -269,20 +269,34 @@ static int node_of(const struct run *run, int cpu)
     return host_group(run->job->host->topology, cpu, HOST_NODE);
 }
 
+struct creation {
+    struct run *run;
+    struct error *error;
+    int status;
+};
+
+static void *create_vm(void *argument)
+{
+    struct creation *creation = argument;
+
+    creation->status = creation->run->job->guest->create(creation->run, creation->error);
+    return NULL;
+}
+
 /* Where busy vCPUs are on several nodes, each gets its own part of RAM by touching it first. */
 int pinning_create_vm(struct run *run, struct error *error)
 {
     const struct job *job = run->job;
-    cpu_set_t own[HOST_MAX_CPUS / CPU_SETSIZE];
     int first = pinning_cpu(job, run->vm_index, 0);
+    struct creation creation = {run, error};
+    pthread_t thread; /* it moves from node to node, which an embedder's thread must not */
 
-    if (!job->vm.move_to || sched_getaffinity(0, sizeof(own), own) < 0)
+    if (!job->vm.move_to)
         return job->guest->create(run, error);
-    numa_move_to(first);
-
-    int status = job->guest->create(run, error);
-    sched_setaffinity(0, sizeof(own), own);
-    TRY(status);
+    if ((errno = thread_start(&thread, first, job->vm.kick_signal, create_vm, &creation)))
+        return error_errno(error, "cannot start a thread on host CPU %d to create the VM", first);
+    pthread_join(thread, NULL);
+    TRY(creation.status);
 
     int node = node_of(run, first);
     numa_prefer(&run->vm->arena, node);

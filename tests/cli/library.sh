@@ -22,7 +22,7 @@ test_library_exports_the_header_and_nothing_else() {
     lacks dynamic capstone
     nm -u "$library_folder/libexitlab.a" >needed
     has needed ' ioctl$'
-    lacks needed ' (cs_[a-z_]+|_?exit|errx?|warnx?|perror|puts|(__)?printf(_chk)?|stderr|setrlimit|sched_setaffinity)$'
+    lacks needed ' (cs_[a-z_]+|_?exit|errx?|warnx?|perror|puts|(__)?printf(_chk)?|stderr|setrlimit)$'
 }
 
 test_library_abi_is_that_of_the_baseline() {

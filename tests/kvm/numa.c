@@ -43,17 +43,36 @@ static int policy_of_page(const void *address)
     return policy;
 }
 
-/* Opens a VM from a thread that is confined to `cpu`, and checks that it still is afterwards. */
+struct caller {
+    pid_t thread;
+    int cpu;
+    unsigned looks, moves;
+};
+
+static void look_at_caller(void *context, const struct kvm_call *call)
+{
+    struct caller *caller = context;
+    cpu_set_t now;
+
+    (void)call;
+    caller->looks++;
+    caller->moves += sched_getaffinity(caller->thread, sizeof(now), &now) || CPU_COUNT(&now) != 1 ||
+                     !CPU_ISSET((size_t)caller->cpu, &now);
+}
+
+/* Opens a VM from a thread that is confined to `cpu`, and checks that it is so at every ioctl. */
 static struct run *open_from(int cpu, const char *probe, const char *assignments)
 {
-    cpu_set_t own, after;
+    struct caller caller = {gettid(), cpu};
+    cpu_set_t own;
 
     assert_int_equal(sched_getaffinity(0, sizeof(own), &own), 0);
     numa_move_to(cpu);
+    test_host()->kvm.observer = (struct kvm_observer){look_at_caller, &caller};
     struct run *run = test_run(probe, assignments);
-    assert_int_equal(sched_getaffinity(0, sizeof(after), &after), 0);
+    test_host()->kvm.observer = (struct kvm_observer){0};
     assert_int_equal(sched_setaffinity(0, sizeof(own), &own), 0);
-    assert_true(CPU_COUNT(&after) == 1 && CPU_ISSET((size_t)cpu, &after));
+    assert_true(caller.looks > 0 && caller.moves == 0);
     return run;
 }
 
