@@ -4,7 +4,6 @@
 #include <string.h>
 #include <zlib.h>
 #include <zstd.h>
-#include <zstd_errors.h>
 
 #include "vmm/linux/file.h"
 
@@ -15,17 +14,6 @@ static int refuse_damage(const char *format, const char *detail, struct error *e
     return error_input(error, "is truncated or damaged (%s: %s); copy it again", format, detail);
 }
 
-static int refuse_size(size_t capacity, struct error *error)
-{
-    return error_input(error, "unpacks to more than the limit of %llu MiB; name an unpacked copy",
-                       capacity / MIB);
-}
-
-static int refuse_memory(struct error *error)
-{
-    return error_failed(error, ENOMEM, "cannot be unpacked; raise the memory limit");
-}
-
 static ssize_t unpack_gzip(struct span packed, void *into, size_t capacity, struct error *error)
 {
     z_stream stream = {.next_in = packed.start,
@@ -34,16 +22,13 @@ static ssize_t unpack_gzip(struct span packed, void *into, size_t capacity, stru
                        .avail_out = (uInt)min_u64(capacity, UINT_MAX)};
 
     if (inflateInit2(&stream, MAX_WBITS + ZLIB_EXPECT_GZIP) != Z_OK)
-        return refuse_memory(error);
+        return error_failed(error, ENOMEM, "cannot be unpacked; raise the memory limit");
 
     int status = inflate(&stream, Z_FINISH);
     const char *detail = stream.msg ? stream.msg : "the stream does not end";
     inflateEnd(&stream);
-    if (status == Z_STREAM_END)
-        return (ssize_t)stream.total_out;
-    if (status == Z_MEM_ERROR)
-        return refuse_memory(error);
-    return stream.avail_out ? refuse_damage("gzip", detail, error) : refuse_size(capacity, error);
+    return status == Z_STREAM_END ? (ssize_t)stream.total_out
+                                  : refuse_damage("gzip", detail, error);
 }
 
 /* Linux's build appends the unpacked size to the frame, and zstd would take that for another. */
@@ -53,16 +38,8 @@ static ssize_t unpack_zstd(struct span packed, void *into, size_t capacity, stru
 
     if (!ZSTD_isError(result))
         result = ZSTD_decompress(into, capacity, packed.start, result);
-    switch (ZSTD_getErrorCode(result)) {
-    case ZSTD_error_no_error:
-        return (ssize_t)result;
-    case ZSTD_error_memory_allocation:
-        return refuse_memory(error);
-    case ZSTD_error_dstSize_tooSmall:
-        return refuse_size(capacity, error);
-    default:
-        return refuse_damage("zstd", ZSTD_getErrorName(result), error);
-    }
+    return ZSTD_isError(result) ? refuse_damage("zstd", ZSTD_getErrorName(result), error)
+                                : (ssize_t)result;
 }
 
 static bool starts_with(struct span packed, const char *magic)

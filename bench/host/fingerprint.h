@@ -10,9 +10,9 @@
 struct host_kind host_identify(void);
 
 /*
- * The result file's `host` object, which docs/host.md describes, with the settings of `cpu` and no
- * counter rate yet. `sysroot` holds sys/ and proc/, and is empty for this host. NULL if memory ran
- * out.
+ * The result file's `host` object, which docs/reference/host.md describes, with the settings of
+ * `cpu` and no counter rate yet. `sysroot` holds sys/ and proc/, and is empty for this host. NULL
+ * if memory ran out.
  */
 json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind, int cpu);
 

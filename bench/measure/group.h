@@ -1,6 +1,6 @@
 /*
  * The one driver. It takes one run of a measurement in a group of VMs, which boot, warm up together
- * and sample in one common window. A lone VM is a group of one. See docs/overcommit.md.
+ * and sample in one common window. A lone VM is a group of one. See docs/reference/topology.md.
  */
 #pragma once
 

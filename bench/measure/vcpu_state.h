@@ -1,6 +1,6 @@
 /*
  * Telling the guest which of its vCPUs run: the host's half of the paravirtual TLB flush.
- * guest/payloads/flush.c is the guest's half, and docs/studies/pv-flush.md explains both.
+ * guest/payloads/flush.c is the guest's half, and docs/reference/studies.md explains both.
  */
 #pragma once
 

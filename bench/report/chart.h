@@ -1,4 +1,4 @@
-/* The `chart` of a study's table, which names the columns to draw. See docs/report.md. */
+/* A study table's `chart`, which names the columns to draw. See docs/reference/results.md. */
 #pragma once
 
 #include "bench/report/printer.h"

@@ -1,6 +1,6 @@
 /*
  * The only path from results to a verdict: compare, sweep and the studies all call
- * compare_pairs(), so they judge the same data alike. See docs/experiments.md.
+ * compare_pairs(), so they judge the same data alike. See docs/reference/comparing.md.
  */
 #pragma once
 

@@ -1,4 +1,4 @@
-/* The comparisons of files and of a sweep's points, as a document. See docs/experiments.md. */
+/* Comparisons of files and of a sweep's points, as a document. See docs/reference/comparing.md. */
 #pragma once
 
 #include "bench/result/compare.h"

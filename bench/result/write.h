@@ -1,4 +1,4 @@
-/* From measurements to the result file, which every format reads. See docs/results.md. */
+/* From measurements to the result file, which every format reads. See docs/reference/results.md. */
 #pragma once
 
 #include "bench/measure/plan.h"

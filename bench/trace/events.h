@@ -1,6 +1,6 @@
 /*
  * One timeline: what the guest, the kernel and the monitor saw of a job's timed samples, as one
- * stream of events. All times are ticks of host_counter(); see docs/timeline.md.
+ * stream of events. All times are ticks of host_counter(); see docs/reference/tracing.md.
  */
 #pragma once
 

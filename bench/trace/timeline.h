@@ -1,4 +1,4 @@
-/* What --clock kernel and --breakdown add to a job and its result. See docs/timeline.md. */
+/* What --clock kernel and --breakdown add to a job and a result. See docs/reference/tracing.md. */
 #pragma once
 
 #include "bench/measure/measurement.h"

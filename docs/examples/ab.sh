@@ -1,5 +1,5 @@
 #!/bin/sh
-# Compares two kernels over several boots of each. See "Two kernels" in experiments.md.
+# Compares two kernels over several boots of each. See docs/howto/regression.md.
 # usage: ab.sh BOOT_BEFORE BOOT_AFTER ARGUMENT...
 #
 # A BOOT program boots its kernel, runs its arguments there, and passes on their output and status.

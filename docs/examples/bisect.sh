@@ -1,5 +1,5 @@
 #!/bin/sh
-# Judges one commit against five or more boots of the good kernel. See "git bisect" in experiments.md.
+# Judges one commit against five or more boots of the good kernel. See docs/howto/regression.md.
 # usage: git bisect run bisect.sh BOOT BASELINE_FOLDER ARGUMENT...
 #
 # BOOT builds and boots the current commit, runs its arguments there, and passes on their output

@@ -78,15 +78,28 @@ test_docs_make_targets_of_the_readme_exist() {
     done <named
 }
 
+# The page names once the parameters that every probe has. A row that lacks them is undocumented too.
 test_docs_catalogue_is_this_builds() {
-    exitlab list --format markdown --device /nonexistent >rows 2>/dev/null
+    local page=$ROOT/docs/reference/probes.md common
+    common=$(grep -oP "^- On $(uname -m) every probe also takes: \K.+(?=\.$)" "$page")
+    exitlab list --format markdown --device /nonexistent 2>/dev/null |
+        sed -E -e "1,2b; s/(, )?$common \|/ |/; t" -e 's/^/without the common parameters: /' >rows
     has rows '^\| `exit.mmio`'
-    matches -vxFf "$ROOT/docs/probes.md" rows >undocumented
+    matches -vxFf "$page" rows >undocumented
     lacks undocumented .
 }
 
 # A heading's anchor is its words in lower case, joined by hyphens.
 docs_anchors() { docs_prose "$1" | sed -nE 's/^#+ //p' | tr 'A-Z ' 'a-z-' | tr -cd 'a-z0-9_\n-'; }
+
+test_docs_pages_named_in_the_source_exist() {
+    local page
+    grep -rhoIE '\bdocs/[a-z0-9/-]+\.md' "$ROOT"/{Makefile,vmm,guest,arch,bench,tests,docs/examples,docs/man} |
+        sort -u >named
+    while read -r page; do
+        [[ -e $ROOT/$page ]] || fail "the source names $page"
+    done <named
+}
 
 test_docs_links_lead_somewhere() {
     local page link file

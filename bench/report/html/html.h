@@ -1,4 +1,4 @@
-/* Result files as one self-contained page. See docs/report.md. */
+/* Result files as one self-contained page. See docs/reference/results.md. */
 #pragma once
 
 #include "bench/report/printer.h"

@@ -1,4 +1,4 @@
-/* From a study's rows to the result file. docs/studies.md describes its `study` object. */
+/* From a study's rows to the result file. docs/reference/results.md has its `study` object. */
 #pragma once
 
 #include "bench/studies/common/study.h"

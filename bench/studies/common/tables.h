@@ -72,7 +72,7 @@ double runs_stddev(const struct series *runs);
 json_t *add_table(struct study *study, unsigned tables, const char *title,
                   const struct study_column *columns);
 
-/* Takes over `chart`, whose members docs/studies.md lists. */
+/* Takes over `chart`, whose members docs/reference/results.md lists. */
 void add_chart(struct study *study, json_t *table, json_t *chart);
 
 /* The usual chart: a bar for each row, from the column with this title. */

@@ -1,5 +1,4 @@
-/* What virtualisation adds: each workload on the host and in a Linux guest. See docs/overhead.md.
- */
+/* Each workload on the host and in a Linux guest. See docs/howto/overhead.md. */
 #pragma once
 
 #include "bench/studies/common/study.h"

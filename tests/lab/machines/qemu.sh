@@ -5,7 +5,7 @@ readonly DEFAULT_MEMORY_MIB=1024
 readonly LAB_DISK=/dev/vda LAB_PORTS='/dev/vport0p1 /dev/vport0p2'
 readonly WRITE_STDOUT='cat >/dev/vport0p1' WRITE_STDERR='cat >/dev/vport0p2'
 
-# fetch_qemu PROGRAM. Labs are unsteady under the release's QEMU: see the limits in docs/labs.md.
+# fetch_qemu PROGRAM. Labs are unsteady under the release's QEMU: see docs/development.md.
 fetch_qemu() {
 	fetch_emulator qemu "$1" {qemu-system-{arm,common,data,x86},seabios}/"$LAB_RELEASE-backports"
 }
