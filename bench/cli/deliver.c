@@ -3,6 +3,7 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "bench/cli/settings.h"
 #include "bench/report/terminal.h"
 #include "bench/teach/notes.h"
 
@@ -29,11 +30,13 @@ int write_results(const struct arguments *arguments, const json_t *document, str
 {
     struct style style = {.ticks = option_given(arguments, "ticks"),
                           .verbose = option_given(arguments, "verbose")};
-    const char *path = option_value(arguments, "output", NULL), *format;
+    const struct format *format;
 
-    TRY(format_resolve(option_value(arguments, "format", NULL), path, &format, error));
-    TRY(format_write(format, path, document, style, error));
-    if (!strcmp(format, "ministat") || (!strcmp(format, "mail") && !json_at(document, "study")))
+    TRY(read_format(arguments, &format, error));
+    TRY(format_write(format->write, option_value(arguments, "output", NULL), document, style,
+                     error));
+    if (format->write == write_ministat ||
+        (format->write == write_mail && !json_at(document, "study")))
         warn_of_proofs(document);
     return 0;
 }
@@ -80,7 +83,7 @@ static int deliver(const struct arguments *arguments, const struct plan *plan,
         print_insn_note(result, table ? stdout : stderr);
         if (!seen && !isatty(STDERR_FILENO))
             echo_warnings(result);
-        if (strcmp(json_text_at(result, "status"), "failed") != 0)
+        if (!text_is(result, "status", "failed"))
             continue;
         fflush(stdout);
         print_failure(result_title(result).text, json_text_at(result, "reason"),

@@ -80,10 +80,7 @@ static int add_jobs(const struct experiment *experiment, const json_t *tags, str
 static int annotate(const struct experiment *experiment, const json_t *tags, uint64_t seed,
                     json_t *document, struct error *error)
 {
-    json_t *result;
-    size_t index;
-
-    json_array_foreach(json_object_get(document, "results"), index, result)
+    each_item(json_object_get(document, "results"), index, result)
         if (json_object_update(result, json_array_get(tags, index % json_array_size(tags))))
             return error_no_memory(error);
     if (!json_put(document, "seed", json_count(seed)) ||
@@ -104,7 +101,7 @@ static int add_rounds(struct plan *plan, const json_t *document, uint64_t spent_
     int going_on = 0;
 
     each_item(json_at(document, "comparisons"), i, one)
-        if (!strcmp(json_text_at(one, "doubt"), "noise"))
+        if (text_is(one, "doubt", "noise"))
             complete = complete && json_put(undecided, json_text_at(one, "probe"), json_true());
     for (size_t i = 0; i < plan->count && spent_ns < budget_ns; i++) {
         struct measurement *measurement = plan->measurements[i];

@@ -171,13 +171,12 @@ int import_output(const char *text, size_t size, json_t **document, struct error
 {
     size_t taken = min_u64(size, MAX_IMPORTED_TEXT);
     char *copy = calloc(taken + 1, 1);
-    json_t *made = json_pack("{sb s[]}", "imported", true, "results"), *rows = json_object(), *row;
+    json_t *made = json_pack("{sb s[]}", "imported", true, "results"), *rows = json_object();
     int status = copy && made && rows ? read_lines(memcpy(copy, text, taken), taken, rows, error)
                                       : error_no_memory(error);
     bool known = false;
-    const char *name;
 
-    json_object_foreach(rows, name, row) {
+    each_member(rows, name, row) {
         known |= find_probe(&vmexit, name) || find_probe(&micro_bench, name);
         if (json_array_append(json_object_get(made, "results"), row))
             status = error_no_memory(error);
@@ -205,12 +204,11 @@ static bool set_variant(json_t *result)
 /* Their figure is a mean. It stands in for the p50 too, which is what a comparison reads first. */
 static bool finish_row(json_t *result, const char *file, double hz, json_t *notes)
 {
-    json_t *runs = json_object_get(result, "runs"), *run;
-    bool convert = hz > 0 && !strcmp(json_text_at(result, "unit"), vmexit.unit);
+    json_t *runs = json_object_get(result, "runs");
+    bool convert = hz > 0 && text_is(result, "unit", vmexit.unit);
     double count = (double)json_array_size(runs), sum = 0;
-    size_t index;
 
-    json_array_foreach(runs, index, run) {
+    each_item(runs, index, run) {
         if (convert)
             json_real_set(run, json_real_value(run) * NS_PER_S / hz);
         sum += json_real_value(run);
@@ -225,14 +223,10 @@ static bool finish_row(json_t *result, const char *file, double hz, json_t *note
 
 static const json_t *find_tsc_file(const json_t *files)
 {
-    const json_t *file;
-    size_t index;
-
-    json_array_foreach(files, index, file) {
+    each_item(files, index, file) {
         const json_t *host = json_at(file, "document/host");
 
-        if (json_number_at(host, "counter_hz") >= 1 &&
-            strcmp(json_text_at(host, "arch"), "aarch64") != 0)
+        if (json_number_at(host, "counter_hz") >= 1 && !text_is(host, "arch", "aarch64"))
             return file;
     }
     return NULL;
@@ -243,14 +237,12 @@ int import_align(json_t *files, json_t *notes, bool *in_cycles, struct error *er
     const json_t *tsc_file = find_tsc_file(files);
     double hz = json_number_at(json_at(tsc_file, "document/host"), "counter_hz");
     bool imported = false, cycles = false, ns = false, complete = true;
-    json_t *file, *result;
-    size_t f, r;
 
-    json_array_foreach(files, f, file)
+    each_item(files, f, file)
         imported |= json_at(file, "document/imported") != NULL;
-    for (f = 0; imported && (file = json_array_get(files, f)); f++) {
-        json_array_foreach(json_at(file, "document/results"), r, result) {
-            bool is_cycles = !strcmp(json_text_at(result, "unit"), vmexit.unit);
+    each_item(imported ? files : NULL, f, file) {
+        each_item(json_at(file, "document/results"), r, result) {
+            bool is_cycles = text_is(result, "unit", vmexit.unit);
 
             cycles |= result_ok(result) && is_cycles;
             ns |= result_ok(result) && !is_cycles;

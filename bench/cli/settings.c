@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "bench/report/formats.h"
+#include "bench/report/output.h"
 
 const struct option_spec device_options[] = {
     {"device", "PATH", "the KVM device", .fallback = KVM_DEFAULT_DEVICE},
@@ -52,8 +52,17 @@ int read_selection(const struct arguments *arguments, struct selection *selectio
     return arguments->word_count ? 0 : catalogue_select(selection, NULL, error);
 }
 
+int read_format(const struct arguments *arguments, const struct format **format,
+                struct error *error)
+{
+    return format_find(option_value(arguments, "format", NULL),
+                       option_value(arguments, "output", NULL), format, error);
+}
+
 int check_output(const struct arguments *arguments, struct error *error)
 {
-    return format_check(option_value(arguments, "format", NULL),
-                        option_value(arguments, "output", NULL), error);
+    const struct format *format;
+
+    TRY(read_format(arguments, &format, error));
+    return output_check(option_value(arguments, "output", NULL), error);
 }

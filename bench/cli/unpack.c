@@ -1,11 +1,11 @@
 /* The command's kernel_unpack(), which replaces the library's refusal. */
 #define ZLIB_CONST
 #include <limits.h>
-#include <string.h>
 #include <zlib.h>
 #include <zstd.h>
 
 #include "vmm/linux/file.h"
+#include "vmm/text.h"
 
 #define ZLIB_EXPECT_GZIP 16 /* added to the window's bits */
 
@@ -42,16 +42,11 @@ static ssize_t unpack_zstd(struct span packed, void *into, size_t capacity, stru
                                 : (ssize_t)result;
 }
 
-static bool starts_with(struct span packed, const char *magic)
-{
-    return packed.bytes >= strlen(magic) && !memcmp(packed.start, magic, strlen(magic));
-}
-
 ssize_t kernel_unpack(struct span packed, void *into, size_t capacity, struct error *error)
 {
-    if (starts_with(packed, GZIP_MAGIC))
+    if (bytes_start_with(packed.start, packed.bytes, GZIP_MAGIC))
         return unpack_gzip(packed, into, capacity, error);
-    if (starts_with(packed, ZSTD_MAGIC))
+    if (bytes_start_with(packed.start, packed.bytes, ZSTD_MAGIC))
         return unpack_zstd(packed, into, capacity, error);
     return error_set(error, ERROR_INPUT, ENOSYS,
                      "is packed with neither gzip nor zstd; name an unpacked copy");

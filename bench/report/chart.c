@@ -22,42 +22,27 @@ struct chart {
     size_t count, series; /* of the rows that are drawn, and of the chart's `values` */
 };
 
-/* The index of a text in a list, or the list's size. */
-static size_t find(const json_t *list, const char *text)
-{
-    size_t index = 0;
-
-    while (index < json_array_size(list) && strcmp(text_in(list, index), text) != 0)
-        index++;
-    return index;
-}
-
 bool chart_names(const json_t *table, const char *role, const char *column)
 {
     const json_t *names = json_at(json_at(table, "chart"), role);
 
-    return find(names, column) < json_array_size(names);
+    return find_text(names, column) < json_array_size(names);
 }
 
 /* A row's cell in the column that the chart names at `path`, or NULL. */
 static const json_t *cell_at(const struct chart *chart, size_t row, const char *path)
 {
     const char *name = json_string_value(json_at(chart->spec, path));
-    size_t column = name ? find(chart->columns, name) : SIZE_MAX;
+    size_t column = name ? find_text(chart->columns, name) : SIZE_MAX;
 
     return column < json_array_size(chart->columns)
                ? json_array_get(json_array_get(chart->rows, row), column)
                : NULL;
 }
 
-static double number_of(const json_t *cell)
-{
-    return json_is_number(cell) ? json_number_value(cell) : NAN;
-}
-
 static double value_at(const struct chart *chart, size_t row, const char *role, size_t series)
 {
-    return number_of(cell_at(chart, row, phrase_of("%s/%zu", role, series).text));
+    return figure_of(cell_at(chart, row, phrase_of("%s/%zu", role, series).text));
 }
 
 static struct phrase row_name(const struct chart *chart, size_t row)
@@ -70,16 +55,11 @@ static const char *series_name(const struct chart *chart, size_t series)
     return text_in(json_at(chart->spec, "values"), series);
 }
 
-static bool says(const struct chart *chart, const char *key, const char *text)
-{
-    return !strcmp(json_text_at(chart->spec, key), text);
-}
-
 static struct phrase spell(const struct chart *chart, double value)
 {
     const char *unit = json_text_at(chart->spec, "unit");
 
-    if (says(chart, "unit", "ns") || isnan(value))
+    if (text_is(chart->spec, "unit", "ns") || isnan(value))
         return phrase_duration(value);
     return phrase_of("%s%s%s", phrase_short(value).text, strchr("/%", *unit) ? "" : " ", unit);
 }
@@ -109,7 +89,7 @@ static double stack_height(const struct chart *chart, size_t row)
 static struct axis value_axis(const struct chart *chart, double from, double to)
 {
     static const char *const roles[] = {"values", "low", "high"};
-    bool stacked = says(chart, "kind", "stacked");
+    bool stacked = text_is(chart->spec, "kind", "stacked");
     bool logarithmic = !stacked && json_is_true(json_at(chart->spec, "log"));
     struct range range = EMPTY_RANGE;
 
@@ -119,7 +99,7 @@ static struct axis value_axis(const struct chart *chart, double from, double to)
                 &range, stacked
                             ? stack_height(chart, row)
                             : value_at(chart, row, roles[i / chart->series], i % chart->series));
-    return make_axis(range, logarithmic, says(chart, "unit", "ns"), from, to);
+    return make_axis(range, logarithmic, text_is(chart->spec, "unit", "ns"), from, to);
 }
 
 static void print_key(struct printer *out, size_t colour, const char *name)
@@ -175,7 +155,7 @@ static void print_bars(struct printer *out, const struct chart *chart)
 
     while (table_pass(&table)) {
         for (size_t row = 0; row < chart->count; row++) {
-            if (says(chart, "kind", "stacked"))
+            if (text_is(chart->spec, "kind", "stacked"))
                 add_stack(&table, chart, &axis, row);
             else
                 for (size_t i = 0; i < chart->series; i++)
@@ -196,7 +176,7 @@ static json_t *distinct(struct printer *out, const struct chart *chart, const ch
     for (size_t row = 0; row < chart->count; row++) {
         struct phrase text = phrase_value(cell_at(chart, row, path));
 
-        if (find(texts, text.text) == json_array_size(texts))
+        if (find_text(texts, text.text) == json_array_size(texts))
             out->out_of_memory |= !json_push(texts, json_text(text.text));
     }
     return texts;
@@ -212,12 +192,12 @@ static void draw_axes(struct printer *out, const struct chart *chart, struct pla
     struct range range = EMPTY_RANGE;
 
     for (size_t row = 0; row < chart->count; row++) {
-        range_add(&range, number_of(cell_at(chart, row, "x")));
+        range_add(&range, figure_of(cell_at(chart, row, "x")));
         if (!plane->steps && json_is_string(cell_at(chart, row, "x")))
             plane->steps = distinct(out, chart, "x");
     }
     plane->x = make_axis(range, range.low > 0 && range.high > LOG_X_RATIO * range.low,
-                         says(chart, "x_unit", "ns"), LEFT, RIGHT);
+                         text_is(chart->spec, "x_unit", "ns"), LEFT, RIGHT);
     plane->y = value_axis(chart, BOTTOM, TOP);
     svg_begin(out, WIDTH, HEIGHT, "chart");
     axis_grid(out, &plane->y, true, LEFT, RIGHT);
@@ -244,8 +224,8 @@ static void draw_line(struct printer *out, const struct chart *chart, const stru
 
     for (size_t row = 0; row < chart->count; row++) {
         const json_t *cell = cell_at(chart, row, "x");
-        double at =
-            plane->steps ? (double)find(plane->steps, phrase_value(cell).text) : number_of(cell);
+        double at = plane->steps ? (double)find_text(plane->steps, phrase_value(cell).text)
+                                 : figure_of(cell);
         double value = value_at(chart, row, "values", series);
         double low = value_at(chart, row, "low", series),
                high = value_at(chart, row, "high", series);
@@ -254,7 +234,7 @@ static void draw_line(struct printer *out, const struct chart *chart, const stru
 
         if (strcmp(phrase_value(cell_at(chart, row, "group")).text, group) != 0)
             continue;
-        if (drawn && !isnan(last_x) && says(chart, "kind", "lines"))
+        if (drawn && !isnan(last_x) && text_is(chart->spec, "kind", "lines"))
             emit(out, "<path class='curve' d='M%.1f %.1fL%.1f %.1f'/>", last_x, last_y, x, y);
         if (drawn && low <= high)
             emit(out, "<path class='band' d='M%.1f %.1fV%.1f'/>", x, axis_place(&plane->y, low),
@@ -300,8 +280,9 @@ void print_chart(struct printer *out, const json_t *table)
     if (out->syntax != SYNTAX_HTML || !chart.count || !chart.series)
         return;
     emit(out, "<figure class='chart'>");
-    (says(&chart, "kind", "lines") || says(&chart, "kind", "points") ? print_lines
-                                                                     : print_bars)(out, &chart);
+    (text_is(chart.spec, "kind", "lines") || text_is(chart.spec, "kind", "points")
+         ? print_lines
+         : print_bars)(out, &chart);
     if (json_at(chart.spec, "low/0"))
         emit(out, "Intervals run from %s to %s. ", json_text_at(chart.spec, "low/0"),
              json_text_at(chart.spec, "high/0"));

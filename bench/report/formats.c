@@ -13,11 +13,7 @@
 
 #define JSON_DIGITS 15
 
-static const struct format {
-    const char *name;
-    const char *extension;
-    format_writer *write;
-} formats[] = {
+static const struct format formats[] = {
     {"table", ".txt", write_table},
     {"json", ".json", write_json},
     {"csv", ".csv", write_csv},
@@ -93,7 +89,8 @@ bool write_mail(FILE *stream, const json_t *document, const struct style *style)
     return printer_close(&out);
 }
 
-static int find_format(const char *name, const char *path, struct error *error)
+int format_find(const char *name, const char *path, const struct format **format,
+                struct error *error)
 {
     const char *extension = path ? strrchr(path, '.') : NULL;
     const char *names[COUNT_OF(formats) + 1] = {0};
@@ -107,35 +104,15 @@ static int find_format(const char *name, const char *path, struct error *error)
              : extension && !strncasecmp(extension, ".htm", strlen(".htm")))
         return error_input(
             error, "only 'exitlab report' writes HTML, from results saved with -o FILE.json");
-    return parse_choice("--format", name ? name : "table", names, error);
-}
 
-int format_check(const char *name, const char *path, struct error *error)
-{
-    TRY(find_format(name, path, error));
-    return output_check(path, error);
-}
-
-int format_write(const char *name, const char *path, const json_t *document, struct style style,
-                 struct error *error)
-{
-    int index = find_format(name, path, error);
-
-    return index < 0 ? index
-                     : format_write_with(formats[index].write, path, document, style, error);
-}
-
-int format_resolve(const char *name, const char *path, const char **resolved, struct error *error)
-{
-    int index = find_format(name, path, error);
-
+    int index = parse_choice("--format", name ? name : "table", names, error);
     TRY(index);
-    *resolved = formats[index].name;
+    *format = &formats[index];
     return 0;
 }
 
-int format_write_with(format_writer *write, const char *path, const json_t *document,
-                      struct style style, struct error *error)
+int format_write(format_writer *write, const char *path, const json_t *document, struct style style,
+                 struct error *error)
 {
     struct output output;
 

@@ -244,8 +244,7 @@ static void print_relations(struct printer *out, const json_t *group)
     }
     if (out->syntax != SYNTAX_HTML && !json_object_size(relations))
         return;
-    if (out->syntax != SYNTAX_HTML)
-        emit(out, "\n");
+    emit_gap(out);
     while (table_pass(&table))
         each_member(relations, key, pairs)
             add_relation(&table, pairs);
@@ -257,10 +256,8 @@ static json_t *collect_notes(struct printer *out, const json_t *group)
     json_t *notes = printer_keep(out, json_object()), *lines = printer_keep(out, json_array());
 
     each_item(group, i, result) {
-        struct phrase reason =
-            phrase_of("%s: %s", json_text_at(result, "status"), json_text_at(result, "reason"));
-
-        out->out_of_memory |= !result_ok(result) && !group_add(notes, reason.text, result);
+        out->out_of_memory |=
+            !result_ok(result) && !group_add(notes, result_outcome(result).text, result);
         each_item(json_at(result, "warnings"), w, warning)
             out->out_of_memory |= !group_add(notes, json_string_value(warning), result);
     }

@@ -87,7 +87,7 @@ static void print_workload(struct printer *out, const json_t *result)
         emit(out, ", %.2f halt exits", figure_at(metrics, "halt_exits_per_op"));
     if (json_is_number(json_at(metrics, "same_cpu_share")))
         emit(out, "; %.0f%% on one CPU", 100 * figure_at(metrics, "same_cpu_share"));
-    if (!strcmp(json_text_at(result, "config/on"), "host"))
+    if (text_is(result, "config/on", "host"))
         emit(out, "; on the host");
     else if (*json_text_at(result, "config/guest_kernel"))
         emit(out, "; Linux %s in the guest", json_text_at(result, "config/guest_kernel"));
@@ -120,7 +120,7 @@ static void print_monitor_exits(struct printer *out, const json_t *vcpu)
 {
     each_item(json_at(vcpu, "exits"), i, row) {
         const char *type = json_text_at(row, "type");
-        bool timed = !strcmp(json_text_at(row, "phase"), "timed");
+        bool timed = text_is(row, "phase", "timed");
         double count = json_number_at(row, "count");
 
         if (out->style.verbose ||

@@ -82,11 +82,11 @@ static size_t declare_columns(struct table *table, const json_t *source)
                          (is_brief(table->out) && i && is_empty(json_at(source, "rows"), i));
         column->of_times =
             (chart_names(source, "values", column->title) || is_statistic(column->title)) &&
-            !strcmp(json_text_at(source, "chart/unit"), "ns");
+            text_is(source, "chart/unit", "ns");
         if (!strcmp(column->title, json_text_at(source, "chart/values/0")))
             drawn = i;
     }
-    return on_terminal(table->out) && !strcmp(json_text_at(source, "chart/kind"), "bars") &&
+    return on_terminal(table->out) && text_is(source, "chart/kind", "bars") &&
                    !json_at(source, "chart/values/1") &&
                    json_array_size(json_at(source, "rows")) <= MAX_BARS
                ? drawn

@@ -168,11 +168,9 @@ void print_warnings(struct printer *out, const json_t *document)
 
     each_item(json_at(document, "results"), r, result) {
         struct phrase title = result_title(result);
-        struct phrase reason =
-            phrase_of("%s: %s", json_text_at(result, "status"), json_text_at(result, "reason"));
 
         if (!result_ok(result) && (result_in_matrix(result) || has_study(document)))
-            gather_note(out, notes, title.text, reason.text);
+            gather_note(out, notes, title.text, result_outcome(result).text);
         each_item(json_at(result, "warnings"), i, warning)
             gather_note(out, notes, title.text, json_string_value(warning));
     }

@@ -101,7 +101,7 @@ static void print_slow_sample(struct printer *out, const json_t *sample)
             text_append(causes, sizeof(causes), " %s x%.0f", name, json_number_value(count));
     }
     emit(out, "      %9.0f ns", json_number_at(sample, "ns"));
-    if (strcmp(json_text_at(sample, "longest_part"), "remainder") != 0)
+    if (!text_is(sample, "longest_part", "remainder"))
         emit(out, on_terminal(out) ? ", %.0f ns of it in %s" : ", %.0f of them in %s",
              json_number_at(sample, "longest_part_ns"), json_text_at(sample, "longest_part"));
     emit(out, ": %s\n", *causes ? causes + strlen("; ") : "no cause seen");
@@ -109,7 +109,7 @@ static void print_slow_sample(struct printer *out, const json_t *sample)
 
 static void print_tails(struct printer *out, const json_t *tails)
 {
-    bool sees_exits = !strcmp(json_text_at(tails, "exits_seen"), "hardware");
+    bool sees_exits = text_is(tails, "exits_seen", "hardware");
 
     if (json_is_number(json_at(tails, "preempted_samples")))
         emit(out, "    slowest samples (%.0f of %.0f preempted, %.0f migrated",

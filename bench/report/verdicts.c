@@ -12,15 +12,10 @@
 #define CSV_FIXED_COLUMNS 4
 #define MAX_NAMED 5
 
-static bool is(const json_t *object, const char *key, const char *text)
-{
-    return !strcmp(json_text_at(object, key), text);
-}
-
 /* Null stands for a change from zero, which has no finite percentage. */
 static struct phrase percent(const json_t *one, const char *key)
 {
-    if (!json_at(one, key) || is(one, "doubt", "missing"))
+    if (!json_at(one, key) || text_is(one, "doubt", "missing"))
         return phrase_of("-");
     return isnan(figure_at(one, key)) ? phrase_of("+inf")
                                       : phrase_of("%+.1f%%", figure_at(one, key));
@@ -32,7 +27,7 @@ static const char *verdict_look(const json_t *one)
     static const char *const known[] = {"faster", "slower", "same"};
 
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        if (is(one, "verdict", known[i]))
+        if (text_is(one, "verdict", known[i]))
             return known[i];
     return "inconclusive";
 }
@@ -69,25 +64,27 @@ static void plot_interval(struct table *table, const json_t *one, const struct a
 
 static spelling *metric_spelling(const json_t *report)
 {
-    return is(report, "metric", "exits") ? phrase_hundredths : phrase_figure;
+    return text_is(report, "metric", "exits") ? phrase_hundredths : phrase_figure;
 }
 
 static const char *unit_of(const json_t *report)
 {
-    return is(report, "metric", "exits") ? "exits" : is(report, "unit", "cycles") ? "cycles" : "ns";
+    return text_is(report, "metric", "exits")  ? "exits"
+           : text_is(report, "unit", "cycles") ? "cycles"
+                                               : "ns";
 }
 
 /* As in the table of results. */
 static const char *spell_proof(const json_t *one, const char *key)
 {
-    return is(one, key, "no") ? "NO" : json_text_at(one, key);
+    return text_is(one, key, "no") ? "NO" : json_text_at(one, key);
 }
 
 static struct phrase row_title(const json_t *report, const json_t *one)
 {
     const char *title = json_text_at(one, *json_text_at(one, "title") ? "title" : "probe");
 
-    if (json_array_size(json_at(report, "files")) > 2 && !is(report, "design", "boots"))
+    if (json_array_size(json_at(report, "files")) > 2 && !text_is(report, "design", "boots"))
         return phrase_of("%s in %s", title, json_text_at(one, "file"));
     return phrase_of("%s", title);
 }
@@ -118,7 +115,7 @@ void print_tally(struct printer *out, const json_t *report)
     if (!json_object_size(verdicts))
         return;
     emit(out, html ? "<p class='answer'>%s:" : "%s:",
-         is(report, "design", "boots") ? "After against before" : "Against the first");
+         text_is(report, "design", "boots") ? "After against before" : "Against the first");
     each_member(verdicts, verdict, ones) {
         emit(out, html ? " <b>" : " ");
         emit_styled(out, "heading", phrase_of("%zu %s", json_array_size(ones), verdict).text);
@@ -167,7 +164,7 @@ static void print_rows(struct printer *out, const json_t *report, const json_t *
 {
     double alpha = figure_at(report, "criteria/alpha");
     struct axis axis = change_axis(comparisons, figure_at(report, "criteria/min_effect_pct"));
-    bool boots = is(report, "design", "boots"), old = !json_at(comparisons, "0/proof_before");
+    bool boots = text_is(report, "design", "boots"), old = !json_at(comparisons, "0/proof_before");
     struct phrase interval = phrase_of("%g%% interval", 100 * (1 - alpha));
     struct phrase before = phrase_of("%s %s", boots ? "before" : "first", unit_of(report));
     struct phrase after = phrase_of("%s %s", boots ? "after" : "this", unit_of(report));
@@ -181,7 +178,7 @@ static void print_rows(struct printer *out, const json_t *report, const json_t *
         {"Holm p", COLUMN_NUMBER, .optional = 2},
         {"noise", COLUMN_NUMBER, .hidden = !boots},
         {"needs", COLUMN_NUMBER, .hidden = !boots},
-        {"exits/op", COLUMN_NUMBER, .hidden = old || is(report, "metric", "exits")},
+        {"exits/op", COLUMN_NUMBER, .hidden = old || text_is(report, "metric", "exits")},
         {"proof", COLUMN_TEXT, .hidden = old},
         {"verdict", COLUMN_TEXT},
     };
@@ -210,7 +207,7 @@ static size_t add_grid_row(struct table *table, const json_t *report, size_t nex
                        phrase_of("%s %s", metric_spelling(report)(figure_at(first, "before")).text,
                                  unit_of(report))
                            .text);
-        } else if (is(one, "row", json_text_at(first, "row")) &&
+        } else if (text_is(one, "row", json_text_at(first, "row")) &&
                    figure_at(one, "column_after") == (double)column) {
             table_styled(
                 table, verdict_look(one),
@@ -246,29 +243,29 @@ struct phrase explain_doubt(const json_t *report, const json_t *one)
 {
     double boots = figure_at(one, "boots_needed");
 
-    if (is(one, "doubt", "missing"))
+    if (text_is(one, "doubt", "missing"))
         return phrase_of("a side has no figure for %s", json_text_at(report, "metric"));
-    if (is(one, "doubt", "proof"))
+    if (text_is(one, "doubt", "proof"))
         return phrase_of("its proof changed, so the figures may be of different paths");
-    if (is(one, "doubt", "exits"))
+    if (text_is(one, "doubt", "exits"))
         return phrase_of("it takes more exits than it did; see --metric exits");
-    if (is(one, "doubt", "totals"))
+    if (text_is(one, "doubt", "totals"))
         return phrase_of("a file has only one %s for all its runs; measure again, or give several "
                          "files a side",
                          json_text_at(report, "metric"));
-    if (is(one, "doubt", "resolution"))
+    if (text_is(one, "doubt", "resolution"))
         return phrase_of("it is measured in steps of %.1f%%, too coarse for this limit; raise the "
                          "limit, or use --metric mean, which is not rounded",
                          figure_at(one, "step_pct"));
-    if (json_at(one, "tool") && !is(report, "design", "boots"))
+    if (json_at(one, "tool") && !text_is(report, "design", "boots"))
         return phrase_of("%s gives one run each time; repeat it into the same file",
                          json_text_at(one, "tool"));
-    if (is(report, "design", "boots"))
+    if (text_is(report, "design", "boots"))
         return boots > figure_at(one, "boots_before") || boots > figure_at(one, "boots_after")
                    ? phrase_of("take %.0f boots a side", boots)
                    : phrase_of("it lies near the limit; more boots narrow the interval");
-    return phrase_of(is(report, "design", "rounds") ? "the rounds ran out; raise --budget"
-                                                    : "take more --runs");
+    return phrase_of(text_is(report, "design", "rounds") ? "the rounds ran out; raise --budget"
+                                                         : "take more --runs");
 }
 
 static void add_note(struct printer *out, json_t *notes, const char *title, const char *text)
@@ -283,19 +280,19 @@ static void add_note(struct printer *out, json_t *notes, const char *title, cons
 static struct phrase describe_method(const json_t *report)
 {
     const char *metric = json_text_at(report, "metric");
-    const char *figure = is(report, "metric", "exits") ? "exits for each operation"
-                         : is(report, "metric", "cpu") ? "host CPU time for each operation"
-                         : is(report, "metric", "p50") || !*metric ? "median"
-                                                                   : metric;
+    const char *figure = text_is(report, "metric", "exits") ? "exits for each operation"
+                         : text_is(report, "metric", "cpu") ? "host CPU time for each operation"
+                         : text_is(report, "metric", "p50") || !*metric ? "median"
+                                                                        : metric;
     double limit = figure_at(report, "criteria/fail_above_pct");
 
-    if (is(report, "design", "boots"))
+    if (text_is(report, "design", "boots"))
         return phrase_of(
             "From each file's %s. \"noise\" is the deviation between the boots of a side; "
             "\"needs\" is the boots a side that find a change of %g%% nine times in ten.",
             figure, isnan(limit) ? figure_at(report, "criteria/min_effect_pct") : limit);
     return phrase_of("From each fresh VM's %s; the change is the median over %s.", figure,
-                     is(report, "design", "rounds") ? "the rounds" : "all pairs of VMs");
+                     text_is(report, "design", "rounds") ? "the rounds" : "all pairs of VMs");
 }
 
 /* The advice that most rows share is given once, and only if it holds for all that are in doubt. */
@@ -304,11 +301,11 @@ static void print_legend(struct printer *out, const json_t *report, const json_t
     bool html = out->syntax == SYNTAX_HTML;
     double min_effect = figure_at(report, "criteria/min_effect_pct");
     json_t *notes = printer_keep(out, json_object());
-    bool more_runs = !is(report, "design", "boots") && !is(report, "design", "rounds");
+    bool more_runs = !text_is(report, "design", "boots") && !text_is(report, "design", "rounds");
 
     each_item(comparisons, i, one)
-        more_runs &= !json_at(one, "doubt") || is(one, "doubt", "noise") ||
-                     is(one, "doubt", "proof") || is(one, "doubt", "exits");
+        more_runs &= !json_at(one, "doubt") || text_is(one, "doubt", "noise") ||
+                     text_is(one, "doubt", "proof") || text_is(one, "doubt", "exits");
     emit(out,
          html ? "<p class='soft'>%s The dot is the change and the bar its interval. " : "\n%s\n",
          describe_method(report).text);
@@ -322,7 +319,7 @@ static void print_legend(struct printer *out, const json_t *report, const json_t
 
         if (runs > 0 && is_brief(out))
             add_note(out, notes, title.text, phrase_of("needs %.0f runs a side", runs).text);
-        if (json_at(one, "doubt") && !(more_runs && is(one, "doubt", "noise")))
+        if (json_at(one, "doubt") && !(more_runs && text_is(one, "doubt", "noise")))
             add_note(out, notes, title.text, explain_doubt(report, one).text);
         if (json_at(one, "note"))
             add_note(out, notes, title.text, json_text_at(one, "note"));

@@ -137,15 +137,10 @@ static bool warn_of_host(json_t *warnings, const json_t *document)
     const char *banners[HOST_MAX_BANNERS];
     size_t count = host_banners(json_object_get(document, "host"), banners);
 
-    for (size_t i = 0; i < count; i++) {
-        size_t known = 0;
-
-        while (known < json_array_size(warnings) &&
-               strcmp(text_in(warnings, known), banners[i]) != 0)
-            known++;
-        if (known == json_array_size(warnings) && !json_push(warnings, json_string(banners[i])))
+    for (size_t i = 0; i < count; i++)
+        if (find_text(warnings, banners[i]) == json_array_size(warnings) &&
+            !json_push(warnings, json_string(banners[i])))
             return false;
-    }
     return true;
 }
 
@@ -155,12 +150,10 @@ static bool warn_of_host(json_t *warnings, const json_t *document)
  */
 static json_t *gather_boots(const json_t *matches)
 {
-    json_t *by_first = json_object(), *gathered = json_array(), *match;
+    json_t *by_first = json_object(), *gathered = json_array();
     bool complete = by_first;
-    const char *key;
-    size_t index;
 
-    json_array_foreach(matches, index, match) {
+    each_item(matches, index, match) {
         json_t *first = json_object_get(match, "before");
         struct phrase address = phrase_of("%p", (void *)first);
 
@@ -170,7 +163,7 @@ static json_t *gather_boots(const json_t *matches)
                    group_add(json_object_get(by_first, address.text), json_text_at(match, "side"),
                              json_object_get(match, "after"));
     }
-    json_object_foreach(by_first, key, match)
+    each_member(by_first, key, match)
         if (json_object_get(match, "after"))
             complete = complete && !json_array_append(gathered, match);
     json_decref(by_first);
@@ -237,15 +230,13 @@ int compare_files(const json_t *files, const struct standard *standard, json_t *
 /* `results` have one name. They are taken row by row; without a grid, all are in one row. */
 static bool match_points(const json_t *results, json_t *matches)
 {
-    json_t *rows = json_object(), *member;
+    json_t *rows = json_object();
     bool complete = rows;
-    const char *name;
-    size_t index;
 
-    json_array_foreach(results, index, member)
+    each_item(results, index, member)
         if (result_run_count(member))
             complete = complete && group_add(rows, json_text_at(member, "grid/row"), member);
-    json_object_foreach(rows, name, member)
+    each_member(rows, name, member)
         for (size_t i = 1; complete && i < json_array_size(member); i++)
             complete = json_push(matches, json_pack("{sO sO}", "before", json_array_get(member, 0),
                                                     "after", json_array_get(member, i)));

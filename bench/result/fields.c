@@ -8,6 +8,15 @@ const char *text_in(const json_t *list, size_t index)
     return json_string_value(json_array_get(list, index)) ?: "";
 }
 
+size_t find_text(const json_t *list, const char *text)
+{
+    size_t index = 0;
+
+    while (index < json_array_size(list) && strcmp(text_in(list, index), text) != 0)
+        index++;
+    return index;
+}
+
 static const char *host_fact(const json_t *host, const char *key)
 {
     return *json_text_at(host, key) ? json_text_at(host, key) : "unknown";
@@ -43,7 +52,7 @@ bool is_later_default(const char *key, const char *value)
 
 bool result_ok(const json_t *result)
 {
-    return !strcmp(json_text_at(result, "status"), "ok");
+    return text_is(result, "status", "ok");
 }
 
 const char *result_name(const json_t *result)
@@ -58,6 +67,11 @@ struct phrase result_title(const json_t *result)
     const char *label = json_text_at(result, "label");
 
     return phrase_of("%s%s%s", result_name(result), *label ? " " : "", label);
+}
+
+struct phrase result_outcome(const json_t *result)
+{
+    return phrase_of("%s: %s", json_text_at(result, "status"), json_text_at(result, "reason"));
 }
 
 static enum proof read_proof(const char *word, const char *ok, const char *no)
@@ -104,11 +118,6 @@ int series_of_list(const json_t *list, const char *path, struct series *series, 
     int status = series_init(series, values, json_array_size(list), error);
     free(values);
     return status;
-}
-
-int result_series(const json_t *result, struct series *series, struct error *error)
-{
-    return series_of_list(result_ok(result) ? json_at(result, "runs") : NULL, NULL, series, error);
 }
 
 json_t *results_by_name(const json_t *document)

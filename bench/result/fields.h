@@ -9,6 +9,9 @@
 /* The text at an index of a list, or "". */
 const char *text_in(const json_t *list, size_t index);
 
+/* The index of a text in a list, or the list's size. */
+size_t find_text(const json_t *list, const char *text);
+
 /* The host in one line. */
 struct phrase host_title(const json_t *host);
 
@@ -27,6 +30,9 @@ const char *result_name(const json_t *result);
 /* That name, and the label if there is one. */
 struct phrase result_title(const json_t *result);
 
+/* For one that was not measured: "skipped: needs swap". */
+struct phrase result_outcome(const json_t *result);
+
 /* The weaker of what `proof` and `evidence` say. Older files have only the second. */
 enum proof proof_of(const json_t *result);
 
@@ -35,7 +41,6 @@ const char *result_proof(const json_t *result);
 
 /* Zero unless the result is ok. */
 size_t result_run_count(const json_t *result);
-int result_series(const json_t *result, struct series *series, struct error *error);
 
 /* The numbers in a list or, with a `path`, those at that path in each of its items. */
 int series_of_list(const json_t *list, const char *path, struct series *series,

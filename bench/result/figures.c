@@ -2,11 +2,6 @@
 
 const char *const compare_metric_names[] = {"p50", "p99", "mean", "exits", "cpu", NULL};
 
-static double number_or_nan(const json_t *value)
-{
-    return json_is_number(value) ? json_number_value(value) : NAN;
-}
-
 double run_figure(const json_t *result, enum compare_metric metric, size_t run)
 {
     const json_t *list = json_object_get(result, "runs");
@@ -17,7 +12,7 @@ double run_figure(const json_t *result, enum compare_metric metric, size_t run)
     if (metric != COMPARE_P50)
         list =
             json_object_get(json_object_get(result, "run_figures"), compare_metric_names[metric]);
-    return number_or_nan(json_array_get(list, run));
+    return figure_of(json_array_get(list, run));
 }
 
 bool has_run_figures(const json_t *result, enum compare_metric metric)
@@ -45,7 +40,7 @@ double total_figure(const json_t *result, enum compare_metric metric)
     if (!result_ok(result) || metric == COMPARE_TIME_PER_OP)
         return NAN;
     if (metric == COMPARE_EXITS)
-        return number_or_nan(json_at(result, "metrics/exits_per_op"));
+        return figure_at(result, "metrics/exits_per_op");
     return metric == COMPARE_CPU ? cpu_per_op(result)
                                  : figure_at(result, compare_metric_names[metric]);
 }

@@ -6,6 +6,7 @@
 
 #include "bench/result/fields.h"
 #include "bench/result/schema.h"
+#include "vmm/text.h"
 
 #define FIRST_READ (64 * KIB)
 #define EXACT_INTEGERS 0x1p53 /* a double holds every integer below this */
@@ -17,11 +18,6 @@ static const struct {
     const char *name, *magic;
 } compressors[] = {
     {"gzip", "\037\213"}, {"xz", "\3757zXZ"}, {"zstd", "\050\265\057\375"}, {"bzip2", "BZh"}};
-
-static bool starts_with(const char *bytes, size_t size, const char *prefix)
-{
-    return size >= strlen(prefix) && !memcmp(bytes, prefix, strlen(prefix));
-}
 
 static int by_text(const void *left, const void *right)
 {
@@ -123,7 +119,7 @@ static int parse_utf8(const char *text, size_t size, text_reader *other, json_t 
     if (first == size)
         return error_input(error, "it is empty; write one with 'exitlab run -o FILE.json'");
     for (size_t i = 0; i < COUNT_OF(compressors); i++)
-        if (starts_with(text, size, compressors[i].magic))
+        if (bytes_start_with(text, size, compressors[i].magic))
             return error_input(error, "it is compressed; pass it through '%s -d' first",
                                compressors[i].name);
     if (text[first] != '{' && other)
@@ -176,9 +172,9 @@ static int parse_any(const char *bytes, size_t size, text_reader *other, json_t 
                      struct error *error)
 {
     static const char utf8_mark[] = "\xef\xbb\xbf";
-    bool little = starts_with(bytes, size, "\xff\xfe") || (size > 1 && bytes[0] && !bytes[1]);
-    bool big = starts_with(bytes, size, "\xfe\xff") || (size > 1 && !bytes[0] && bytes[1]);
-    size_t skipped = starts_with(bytes, size, utf8_mark) ? strlen(utf8_mark) : 0;
+    bool little = bytes_start_with(bytes, size, "\xff\xfe") || (size > 1 && bytes[0] && !bytes[1]);
+    bool big = bytes_start_with(bytes, size, "\xfe\xff") || (size > 1 && !bytes[0] && bytes[1]);
+    size_t skipped = bytes_start_with(bytes, size, utf8_mark) ? strlen(utf8_mark) : 0;
 
     *document = NULL;
     if (little || big)

@@ -31,8 +31,8 @@ static bool is_noted(const struct match *match, const char *path, const json_t *
                      const json_t *after)
 {
     each_item(json_at(match->report, "differences"), i, noted)
-        if (!strcmp(json_text_at(noted, "key"), path) &&
-            (*match->side || !strcmp(json_text_at(noted, "file"), match->after_name)) &&
+        if (text_is(noted, "key", path) &&
+            (*match->side || text_is(noted, "file", match->after_name)) &&
             same_value(json_object_get(noted, "before"), before) &&
             same_value(json_object_get(noted, "after"), after))
             return true;
@@ -70,11 +70,9 @@ static bool add_differences(const struct match *match, const char *path, json_t 
 
 static bool note_unmeasured(const struct match *match, const char *file, const json_t *result)
 {
-    struct phrase reason =
-        phrase_of("%s: %s", json_text_at(result, "status"), json_text_at(result, "reason"));
-
     return result_run_count(result) ||
-           add_unmatched(match, file, result, result_ok(result) ? "it has no runs" : reason.text);
+           add_unmatched(match, file, result,
+                         result_ok(result) ? "it has no runs" : result_outcome(result).text);
 }
 
 static bool add_pair(const struct match *match, json_t *before, json_t *after)
@@ -96,16 +94,14 @@ static struct phrase setting(const json_t *result, const char *key)
 /* Adds to `keys` the settings that tell the results of a list apart. */
 static bool find_varied(const json_t *list, json_t *keys)
 {
-    json_t *all = json_object(), *result, *unused;
+    json_t *all = json_object();
     bool complete = all;
-    const char *key;
-    size_t index;
 
-    json_array_foreach(list, index, result)
+    each_item(list, index, result)
         if (json_is_object(json_object_get(result, "config")))
             complete = complete && !json_object_update(all, json_object_get(result, "config"));
-    json_object_foreach(all, key, unused)
-        json_array_foreach(list, index, result)
+    each_member(all, key, unused)
+        each_item(list, index, result)
             if (!is_later_fact(key) &&
                 strcmp(setting(result, key).text, setting(json_array_get(list, 0), key).text) != 0)
                 complete = complete && json_put(keys, key, json_null());
@@ -116,10 +112,9 @@ static bool find_varied(const json_t *list, json_t *keys)
 /* What a result is known by: the values of `keys`, or its label if that is NULL. */
 static json_t *identity(const json_t *result, json_t *keys)
 {
-    json_t *text = json_string(keys ? "settings" : json_text_at(result, "label")), *unused;
-    const char *key;
+    json_t *text = json_string(keys ? "settings" : json_text_at(result, "label"));
 
-    json_object_foreach(keys, key, unused) {
+    each_member(keys, key, unused) {
         json_t *longer =
             text ? json_sprintf("%s\n%s", json_string_value(text), setting(result, key).text)
                  : NULL;
@@ -133,11 +128,10 @@ static json_t *identity(const json_t *result, json_t *keys)
 /* Pairs results of one identity in the order of the files, and leaves null in their places. */
 static bool pair_up(const struct match *match, json_t *befores, json_t *afters, json_t *keys)
 {
-    json_t *waiting = json_object(), *result;
+    json_t *waiting = json_object();
     bool complete = waiting;
-    size_t index;
 
-    json_array_foreach(afters, index, result) {
+    each_item(afters, index, result) {
         json_t *name = identity(result, keys), *place = json_count(index);
 
         complete = complete && name &&
@@ -146,7 +140,7 @@ static bool pair_up(const struct match *match, json_t *befores, json_t *afters, 
         json_decref(name);
         json_decref(place);
     }
-    json_array_foreach(befores, index, result) {
+    each_item(befores, index, result) {
         json_t *name = identity(result, keys);
         json_t *places = json_object_get(waiting, json_string_value(name));
         size_t place = (size_t)json_integer_value(json_array_get(places, 0));
@@ -178,12 +172,9 @@ static bool add_leftovers(const struct match *match, json_t *groups, const char 
                           const char *other)
 {
     struct phrase reason = phrase_of("nothing matches it in %s", other);
-    json_t *group, *result;
-    const char *probe;
-    size_t index;
 
-    json_object_foreach(groups, probe, group)
-        json_array_foreach(group, index, result)
+    each_member(groups, probe, group)
+        each_item(group, index, result)
             if (!json_is_null(result) && !add_unmatched(match, file, result, reason.text))
                 return false;
     return true;
@@ -192,11 +183,10 @@ static bool add_leftovers(const struct match *match, json_t *groups, const char 
 /* Beside another tool's output, a result has the `variant` of its probe that its alias selects. */
 static json_t *group_by_probe(const json_t *document)
 {
-    json_t *groups = json_object(), *result;
+    json_t *groups = json_object();
     bool complete = true;
-    size_t index;
 
-    json_array_foreach(json_object_get(document, "results"), index, result)
+    each_item(json_object_get(document, "results"), index, result)
         complete = complete && group_add(groups,
                                          phrase_of("%s %s", json_text_at(result, "probe"),
                                                    json_text_at(result, "variant"))
@@ -215,15 +205,14 @@ bool match_files(const json_t *before, const json_t *after, json_t *pairs, json_
                           json_object_get(old, "imported") || json_object_get(new, "imported"),
                           pairs,
                           report};
-    json_t *befores = group_by_probe(old), *afters = group_by_probe(new), *group;
-    const char *probe;
+    json_t *befores = group_by_probe(old), *afters = group_by_probe(new);
     bool complete =
         befores && afters &&
         add_differences(&match, "version", json_object_get(old, "version"),
                         json_object_get(new, "version")) &&
         add_differences(&match, "host", json_object_get(old, "host"), json_object_get(new, "host"));
 
-    json_object_foreach(befores, probe, group)
+    each_member(befores, probe, group)
         complete = complete && match_probe(&match, group, json_object_get(afters, probe));
     complete = complete && add_leftovers(&match, befores, match.before_name, match.after_name) &&
                add_leftovers(&match, afters, match.after_name, match.before_name);

@@ -84,11 +84,19 @@ double json_number_at(const json_t *object, const char *path)
     return json_number_value(json_at(object, path));
 }
 
+double figure_of(const json_t *value)
+{
+    return json_is_number(value) ? json_number_value(value) : NAN;
+}
+
 double figure_at(const json_t *object, const char *path)
 {
-    const json_t *value = json_at(object, path);
+    return figure_of(json_at(object, path));
+}
 
-    return json_is_number(value) ? json_number_value(value) : NAN;
+bool text_is(const json_t *object, const char *path, const char *text)
+{
+    return !strcmp(json_text_at(object, path), text);
 }
 
 static struct phrase phrase_scalar(const json_t *value)

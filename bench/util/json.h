@@ -43,6 +43,8 @@ json_t *json_at(const json_t *value, const char *path);
 const char *json_text_at(const json_t *object, const char *path);
 double json_number_at(const json_t *object, const char *path);
 double figure_at(const json_t *object, const char *path);
+double figure_of(const json_t *value);
+bool text_is(const json_t *object, const char *path, const char *text);
 
 /* Text as it is, a number in full, a list with commas; nothing for null. */
 struct phrase phrase_value(const json_t *value);

@@ -12,8 +12,6 @@
 #include "vmm/linux/file.h"
 #include "vmm/watchdog.h"
 
-#define LINUX_MAX_MEMORY (256 * GIB)
-
 struct linux_config {
     const char *kernel;  /* its path */
     const char *append;  /* more of its command line */

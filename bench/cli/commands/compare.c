@@ -36,31 +36,29 @@ static const struct view {
 static int find_view(const struct arguments *arguments, const struct view **view,
                      struct error *error)
 {
-    const char *format;
+    const struct format *format;
 
-    TRY(format_resolve(option_value(arguments, "format", NULL),
-                       option_value(arguments, "output", NULL), &format, error));
+    TRY(read_format(arguments, &format, error));
     for (*view = views; *view < views + COUNT_OF(views); ++*view)
-        if (!strcmp((*view)->format, format))
+        if (!strcmp((*view)->format, format->name))
             return check_output(arguments, error);
     return error_input(error, "a comparison has no %s format; 'exitlab show' gives a file's",
-                       format);
+                       format->name);
 }
 
 /* One document with every file's results, labelled by file. It has a host if they share one. */
 static json_t *merge_files(const json_t *files)
 {
-    json_t *merged = json_pack("{s[]}", "results"), *file, *result;
-    json_t *host = json_object_get(json_object_get(json_array_get(files, 0), "document"), "host");
+    json_t *merged = json_pack("{s[]}", "results");
+    json_t *host = json_at(files, "0/document/host");
     bool complete = true;
-    size_t f, r;
 
-    json_array_foreach(files, f, file) {
+    each_item(files, f, file) {
         const json_t *document = json_object_get(file, "document");
 
         if (!json_equal(host, json_object_get(document, "host")))
             host = NULL;
-        json_array_foreach(json_object_get(document, "results"), r, result) {
+        each_item(json_object_get(document, "results"), r, result) {
             const char *label = json_text_at(result, "label");
 
             complete = complete &&
@@ -78,8 +76,8 @@ static int write_view(const struct arguments *arguments, const struct view *view
 {
     struct style style = {.verbose = option_given(arguments, "verbose")};
     json_t *shown = view->of_runs ? merge_files(files) : json_incref((json_t *)report);
-    int status = shown ? format_write_with(view->write, option_value(arguments, "output", NULL),
-                                           shown, style, error)
+    int status = shown ? format_write(view->write, option_value(arguments, "output", NULL), shown,
+                                      style, error)
                        : error_no_memory(error);
 
     if (status == 0 && view->of_runs)
@@ -92,7 +90,7 @@ static int write_view(const struct arguments *arguments, const struct view *view
 static void explain_gate(const json_t *report, const char *gate)
 {
     each_item(json_at(report, "comparisons"), i, one) {
-        if (strcmp(json_text_at(one, "gate"), gate) != 0)
+        if (!text_is(one, "gate", gate))
             continue;
 
         struct phrase line =

@@ -26,12 +26,13 @@ static const struct option_spec report_options[] = {
 static bool wants_page(const char *format, const char *path)
 {
     const char *extension = path ? strrchr(path, '.') : NULL;
+    const struct format *found;
     struct error error;
 
     if (format)
         return !strcasecmp(format, "html");
-    return !extension || format_resolve(NULL, path, &format, &error) < 0 ||
-           (!strcmp(format, "table") && strcasecmp(extension, ".txt") != 0);
+    return !extension || format_find(NULL, path, &found, &error) < 0 ||
+           strcasecmp(extension, found->extension) != 0;
 }
 
 static int write_page(const struct arguments *arguments, const char *path, json_t *page,
@@ -49,7 +50,7 @@ static int write_page(const struct arguments *arguments, const char *path, json_
         if (!json_put(page, "compared", compared))
             return error_no_memory(error);
     }
-    return format_write_with(write_html, path, page, (struct style){0}, error);
+    return format_write(write_html, path, page, (struct style){0}, error);
 }
 
 static int report(const struct arguments *arguments, struct error *error)

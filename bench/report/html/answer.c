@@ -9,13 +9,17 @@
 #define MAX_SETTINGS 16
 #define LOG_RATIO 30 /* medians that span more get a logarithmic axis */
 
+bool is_point(const json_t *result)
+{
+    return result_run_count(result) && *json_text_at(result, "label") && !result_in_matrix(result);
+}
+
 bool is_sweep(const json_t *group)
 {
     size_t points = 0;
 
     each_item(group, i, result)
-        points +=
-            result_run_count(result) && *json_text_at(result, "label") && !result_in_matrix(result);
+        points += is_point(result);
     return points > 1;
 }
 

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "bench/report/heat_map.h"
+#include "bench/report/html/answer.h"
 #include "bench/report/html/distribution.h"
 #include "bench/report/plot.h"
 #include "bench/report/results.h"
@@ -105,11 +106,6 @@ void html_overview(struct printer *out, const json_t *results, size_t file)
         print_unmeasured(out, results);
 }
 
-static bool is_point(const json_t *result)
-{
-    return result_run_count(result) && *json_text_at(result, "label") && !result_in_matrix(result);
-}
-
 /* Of very many runs, evenly spaced ranks are drawn, with both extremes. */
 static void add_point(struct table *table, const json_t *result, const struct axis *axis)
 {
@@ -142,15 +138,12 @@ void html_sweep(struct printer *out, const json_t *group)
         {"point"}, {"runs", COLUMN_NUMBER}, {"median", COLUMN_NUMBER}, {" ", COLUMN_PLOT}};
     struct table table = {out, columns, COUNT_OF(columns)};
     struct range range = EMPTY_RANGE;
-    size_t points = 0;
 
-    each_item(group, i, result) {
-        points += is_point(result);
+    if (!is_sweep(group))
+        return;
+    each_item(group, i, result)
         each_item(is_point(result) ? json_at(result, "runs") : NULL, r, run)
             range_add_positive(&range, json_number_value(run));
-    }
-    if (points < 2)
-        return;
 
     struct axis axis = time_axis(range, STRIP_FROM, STRIP_TO);
     emit(out, "<h3>Sweep of %s</h3>\n", result_name(json_array_get(group, 0)));
