@@ -2,6 +2,9 @@
 test_objects = $(call objects,$(wildcard tests/$1/*.c tests/$1/$(ARCH)/*.c tests/support/*.c))
 only = $(if $T,'$T')
 
+$(BUILD)/cli.a: $(filter-out %/main.o,$(COMMAND_OBJECTS))
+	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
+
 $(BUILD)/tests/unit: $(call test_objects,unit) $(BUILD)/internal.a
 	$(link) -lcmocka $(LIBRARY_LIBS)
 

@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <zlib.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 #include "vmm/linux/file.h"
 #include "vmm/text.h"
@@ -14,6 +15,17 @@ static int refuse_damage(const char *format, const char *detail, struct error *e
     return error_input(error, "is truncated or damaged (%s: %s); copy it again", format, detail);
 }
 
+static int refuse_size(size_t capacity, struct error *error)
+{
+    return error_input(error, "unpacks to more than the limit of %llu MiB; name an unpacked copy",
+                       capacity / MIB);
+}
+
+static int refuse_memory(struct error *error)
+{
+    return error_failed(error, ENOMEM, "cannot be unpacked; raise the memory limit");
+}
+
 static ssize_t unpack_gzip(struct span packed, void *into, size_t capacity, struct error *error)
 {
     z_stream stream = {.next_in = packed.start,
@@ -22,13 +34,16 @@ static ssize_t unpack_gzip(struct span packed, void *into, size_t capacity, stru
                        .avail_out = (uInt)min_u64(capacity, UINT_MAX)};
 
     if (inflateInit2(&stream, MAX_WBITS + ZLIB_EXPECT_GZIP) != Z_OK)
-        return error_failed(error, ENOMEM, "cannot be unpacked; raise the memory limit");
+        return refuse_memory(error);
 
     int status = inflate(&stream, Z_FINISH);
     const char *detail = stream.msg ? stream.msg : "the stream does not end";
     inflateEnd(&stream);
-    return status == Z_STREAM_END ? (ssize_t)stream.total_out
-                                  : refuse_damage("gzip", detail, error);
+    if (status == Z_STREAM_END)
+        return (ssize_t)stream.total_out;
+    if (status == Z_MEM_ERROR)
+        return refuse_memory(error);
+    return stream.avail_out ? refuse_damage("gzip", detail, error) : refuse_size(capacity, error);
 }
 
 /* Linux's build appends the unpacked size to the frame, and zstd would take that for another. */
@@ -38,8 +53,16 @@ static ssize_t unpack_zstd(struct span packed, void *into, size_t capacity, stru
 
     if (!ZSTD_isError(result))
         result = ZSTD_decompress(into, capacity, packed.start, result);
-    return ZSTD_isError(result) ? refuse_damage("zstd", ZSTD_getErrorName(result), error)
-                                : (ssize_t)result;
+    switch (ZSTD_getErrorCode(result)) {
+    case ZSTD_error_no_error:
+        return (ssize_t)result;
+    case ZSTD_error_memory_allocation:
+        return refuse_memory(error);
+    case ZSTD_error_dstSize_tooSmall:
+        return refuse_size(capacity, error);
+    default:
+        return refuse_damage("zstd", ZSTD_getErrorName(result), error);
+    }
 }
 
 ssize_t kernel_unpack(struct span packed, void *into, size_t capacity, struct error *error)

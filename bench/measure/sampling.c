@@ -46,10 +46,12 @@ int sampling_take(struct run *run, uint32_t role, const struct abi_sample *sampl
                             "vCPU %u reported %" PRIu64
                             " samples, which is not what it was asked for",
                             vcpu, count);
+    /* The monitor's clock sees no point inside a sample. */
+    size_t timed = run->job->settings.clock == CLOCK_MONITOR ? 1 : ABI_SERIES;
     for (uint64_t i = 0; i < count; i++) {
         const struct abi_sample sample = samples[i];
 
-        for (size_t series = 0; series == 0 || (series < ABI_SERIES && probe->series[series]);
+        for (size_t series = 0; series == 0 || (series < timed && probe->series[series]);
              series++) {
             if (sample.ticks[series] > longest && !(probe->two_clocks & 1U << series))
                 return error_failed(error, EPROTO,

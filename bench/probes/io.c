@@ -42,6 +42,8 @@ static struct worker_cpus place_worker(const struct job *job, uint32_t vm)
 
 static int configure(struct job *job, struct error *error)
 {
+    if (job->settings.clock == CLOCK_MONITOR && is_asynchronous(job))
+        return error_unsupported(error, "reaches the monitor's clock only with --set worker=sync");
     return worker_check(&job->host->kvm, kind_of(job), place_worker(job, 0), error);
 }
 

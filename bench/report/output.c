@@ -149,7 +149,10 @@ int output_open(struct output *output, const char *path, struct error *error)
         return 0;
 
     int status =
-        error_errno(error, "cannot write '%s' (choose a file in a folder you can write to)", path);
+        errno == ENOMEM
+            ? error_no_memory(error)
+            : error_errno(error, "cannot write '%s' (choose a file in a folder you can write to)",
+                          path);
     close_if_open(fd);
     output_close(output, status, error);
     return status;
@@ -164,7 +167,7 @@ int output_check(const char *path, struct error *error)
     if (is_standard_output(path) || (stat(path, &target) == 0 && S_ISFIFO(target.st_mode)))
         return 0;
     if (output_open(&output, path, error) < 0) {
-        error->kind = ERROR_INPUT;
+        error->kind = error->code == -ENOMEM ? ERROR_FAILED : ERROR_INPUT;
         return error->code;
     }
     output_close(&output, -ECANCELED, error);

@@ -1,5 +1,6 @@
 #include "bench/result/load.h"
 
+#include <setjmp.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -75,9 +76,6 @@ static int explain_syntax(const json_error_t *syntax, size_t size, struct error 
 {
     enum json_error_code code = json_error_code(syntax);
 
-    /* Jansson reports most failed allocations as some fault of the text. */
-    if (code == json_error_out_of_memory || errno == ENOMEM)
-        return error_no_memory(error);
     if (code == json_error_premature_end_of_input ||
         (code == json_error_invalid_syntax && (size_t)syntax->position >= size))
         return error_input(error, "it is truncated at line %d; copy it or measure again",
@@ -91,6 +89,39 @@ static int explain_syntax(const json_error_t *syntax, size_t size, struct error 
                            syntax->line);
     return error_input(error, "bad JSON at line %d, column %d: %s", syntax->line, syntax->column,
                        syntax->text);
+}
+
+static jmp_buf out_of_memory;
+
+static void *allocate_or_leave(size_t bytes)
+{
+    void *memory = malloc(bytes);
+
+    if (!memory)
+        longjmp(out_of_memory, 1);
+    return memory;
+}
+
+/*
+ * Jansson's lexer ignores a failed allocation, and then drops a character or overruns its buffer.
+ * So a failure leaves the parser at once, and what it had built is lost. This changes the whole
+ * process's allocator for a while, which is one reason why only the command loads files.
+ */
+static int parse_json(const char *text, size_t size, json_t **parsed, struct error *error)
+{
+    json_error_t syntax;
+    json_malloc_t allocate;
+    json_free_t release;
+
+    json_get_alloc_funcs(&allocate, &release);
+    if (setjmp(out_of_memory)) {
+        json_set_alloc_funcs(allocate, release);
+        return error_no_memory(error);
+    }
+    json_set_alloc_funcs(allocate_or_leave, free);
+    *parsed = json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &syntax);
+    json_set_alloc_funcs(allocate, release);
+    return *parsed ? 0 : explain_syntax(&syntax, size, error);
 }
 
 /* For text that does not start as a JSON object. A log or a pasted note may have one further on. */
@@ -112,7 +143,7 @@ static int parse_utf8(const char *text, size_t size, text_reader *other, json_t 
                       struct error *error)
 {
     size_t first = 0;
-    json_error_t syntax;
+    json_t *parsed;
 
     while (first < size && text[first] && strchr(" \t\r\n", text[first]))
         first++;
@@ -126,12 +157,7 @@ static int parse_utf8(const char *text, size_t size, text_reader *other, json_t 
         TRY(other(text, size, document, error));
     if (text[first] != '{')
         return *document ? 0 : explain_start(text, size, error);
-    errno = 0;
-
-    json_t *parsed =
-        json_loadb(text, size, JSON_REJECT_DUPLICATES | JSON_DECODE_INT_AS_REAL, &syntax);
-    if (!parsed)
-        return explain_syntax(&syntax, size, error);
+    TRY(parse_json(text, size, &parsed, error));
 
     int status = check_results(parsed, error);
     if (status == 0)
@@ -235,9 +261,18 @@ int load_results(const char *path, text_reader *other, json_t **document, struct
     return error_negative(status);
 }
 
+int check_file_count(size_t count, struct error *error)
+{
+    return count > MAX_RESULT_FILES
+               ? error_input(error, "%zu files are over the limit of %d; give fewer", count,
+                             MAX_RESULT_FILES)
+               : 0;
+}
+
 int load_files(const char *const *paths, size_t count, text_reader *other, json_t *files,
                struct error *error)
 {
+    TRY(check_file_count(count, error));
     for (size_t i = 0; i < count; i++) {
         json_t *document = NULL;
 

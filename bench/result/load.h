@@ -5,6 +5,7 @@
 #include "vmm/error.h"
 
 #define MAX_RESULT_FILE (256 * MIB)
+#define MAX_RESULT_FILES 1000 /* for one command */
 
 /* Is tried on text that is no JSON object. It leaves *document NULL if the text is not its kind. */
 typedef int text_reader(const char *text, size_t size, json_t **document, struct error *error);
@@ -16,6 +17,8 @@ typedef int text_reader(const char *text, size_t size, json_t **document, struct
  * `other` may be NULL.
  */
 int load_results(const char *path, text_reader *other, json_t **document, struct error *error);
+
+int check_file_count(size_t count, struct error *error);
 
 /* Appends {"name", "document"} to `files` for each path. */
 int load_files(const char *const *paths, size_t count, text_reader *other, json_t *files,

@@ -123,6 +123,11 @@ static int add_line(const char *where, const char *line, uint64_t unit, uint64_t
     const char *suffix = scan_number(line, &number);
     uint64_t factor = *suffix ? unit_ns(suffix, strlen(suffix)) : unit ?: 1;
 
+    if (!isnan(number) && strpbrk(suffix, ",;\t"))
+        return error_input(error,
+                           "%s: '%.40s' has several columns or a comma; keep one column, with "
+                           "times such as 1500 or 1.5ms",
+                           where, line);
     if (isnan(number) || !factor)
         return error_input(error,
                            "%s: '%.40s' is not a time; write one a line, such as 500 (ns), 20us "

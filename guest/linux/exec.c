@@ -5,12 +5,16 @@
 #include <spawn.h>
 #include <string.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#define MAX_FILE_BYTES (1ULL << 30)
 
 static const char *path;
 static char *words[LINUX_TEXT_BYTES / 2 + 2];
 static posix_spawn_file_actions_t redirections;
+static struct rlimit file_size;
 static int output, status;
 
 /* Splits in place at blanks, except between single or double quotes, which are removed. */
@@ -34,8 +38,18 @@ static void split_words(char *text, char **word)
     }
 }
 
+/* The output is held in memory, which a program that never stops writing would use up. */
+static void limit_files(void)
+{
+    check(getrlimit(RLIMIT_FSIZE, &file_size) == 0, "read the limit on files");
+    if (file_size.rlim_cur > MAX_FILE_BYTES)
+        file_size.rlim_cur = MAX_FILE_BYTES;
+    check(setrlimit(RLIMIT_FSIZE, &file_size) == 0, "limit the program's output");
+}
+
 static void prepare_exec(void)
 {
+    limit_files();
     run_on(0, setup.cpu_count);
     path = getpid() == 1 ? "/" LINUX_PROGRAM : setup.program;
     words[0] = basename(setup.program);
@@ -58,6 +72,10 @@ static void run_program(void)
     errno = posix_spawn(&child, path, &redirections, NULL, words, (char *[]){NULL});
     check(!errno, "start the program");
     check(waitpid(child, &ended, 0) == child, "wait for the program");
+    if (WIFSIGNALED(ended) && WTERMSIG(ended) == SIGXFSZ)
+        fail("the program's output, or a file of its own, is over the limit of %llu MiB; have it "
+             "write less",
+             (unsigned long long)file_size.rlim_cur >> 20);
     counters[COUNTER_PROGRAMS_PASSED] += ended == 0;
     status = ended ? ended : status; /* a later success must not hide a failure */
 }

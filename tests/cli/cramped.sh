@@ -22,3 +22,14 @@ test_cramped_output_a_second_signal_ends_a_blocked_command() {
     exec 3<>stuck # a reader that never reads
     cramped_ends_at_second_signal trace exit.mmio --samples 100000 >stuck
 }
+
+test_cramped_commands_run_on_a_small_stack() {
+    needs_kvm
+    needs_plain_build
+    local small=(prlimit --stack=$((64 << 10)) "$EXITLAB") once=(--runs 1 --samples 2)
+    expect 0 "${small[@]}" sweep exit.mmio --vary smp=1 --vary smp=2 "${once[@]}" -o sweep.json
+    expect 0 "${small[@]}" study halt-poll --set ceilings=1us "${once[@]}" -o study.json
+    expect 0 "${small[@]}" matrix ipi.halted --smp 2 "${once[@]}"
+    expect 0 "${small[@]}" compare sweep.json sweep.json
+    expect 0 "${small[@]}" report study.json sweep.json -o page.html
+}

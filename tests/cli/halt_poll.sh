@@ -9,6 +9,11 @@ test_idle_times_that_cannot_be_used_are_named_before_kvm_is_needed() {
     truncate -s 4194305 large.txt
     printf '2\0000\000' >wide.txt
     refused "'bad.txt', line 3: 'soon' is not a time" "${run[@]}" idle=@bad.txt
+    printf 'idle_us,state\n20,checked\n' >columns.txt
+    refused 'line 2: .* several columns' "${run[@]}" idle=@columns.txt
+    refused 'over the limit of 1000000000 ns' "${run[@]}" idle=1ms-2s
+    echo 1.5s >slow.txt
+    refused 'line 1: .* over the limit of 1 s' "${run[@]}" idle=@slow.txt
     refused 'limit of 100000' "${run[@]}" idle=@long.txt
     refused 'limit of 4 MiB' "${run[@]}" idle=@large.txt
     refused 'UTF-16' "${run[@]}" idle=@wide.txt

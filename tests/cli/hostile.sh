@@ -92,6 +92,10 @@ test_hostile_limits_refuse_quickly_under_a_cap() {
     has err '10,?000'
     expect 2 "${capped[@]}" compare huge.json huge.json
     has err 'huge.json.*256 MiB'
+    expect 2 "${capped[@]}" compare --before {1..500}.json --after {501..1001}.json
+    has err '1001 files are over the limit of 1000'
+    expect 2 "${capped[@]}" report {1..1001}.json -o page.html
+    has err '1001 files are over the limit of 1000'
     needs_kvm
     expect 0 exitlab list control.empty --smp 4096
     if grep -q ' yes ' out; then return; fi

@@ -27,6 +27,9 @@ int main(int argc, char **argv)
         fprintf(i % 2 ? stdout : stderr, "[%s]", argv[i]), fflush(stdout);
     for (int i = 0; !strcmp(argv[1], "flood") && i < 20000; i++)
         printf("%d\n", i);
+    if (!strcmp(argv[1], "endless") && lseek(1, (1 << 30) - 100, SEEK_SET) > 0)
+        for (int i = 0; i < 1000; i++)
+            puts("more");
     if (!strcmp(argv[1], "abort"))
         abort();
     return !strcmp(argv[1], "hang") ? pause() : atoi(argv[1]);
@@ -85,6 +88,14 @@ test_linux_exec_refuses_what_it_cannot_run() {
     has err 'link it with -static'
     expect 1 linux_on_host linux.exec --set program=echo-args --set "args=0 'open"
     has err 'not closed'
+    expect 1 linux_on_host linux.exec --set program=echo-args --set args=endless
+    has err 'output.* over the limit of 1024 MiB'
+    expect 2 linux_on_host linux.exec --set program=echo-args --set "args=$(printf %512s 0)"
+    has err 'args.* 511'
+    cp echo-args huge
+    truncate -s $((4 << 30 | 1)) huge
+    expect 2 linux_on_host linux.exec --set program=huge
+    has err 'the program huge is over the limit of 4 GiB'
     expect 1 linux_on_host linux.exec --set "program=$PWD/echo-args" --set "args=hang $$" --timeout 0.3
     has err 'timed out'
     sleep 0.1
@@ -124,6 +135,9 @@ test_linux_kernels_that_cannot_boot_are_refused() {
     linux_refused 'is not a Linux kernel' --kernel "$ROOT/README.md"
     linux_refused 'is an ELF file but not a kernel' --kernel "$EXITLAB"
     linux_refused 'the kernel theirs is for (arm64|x86-64); name a kernel for' --kernel theirs
+    cp ours huge
+    truncate -s $((4 << 30 | 1)) huge
+    linux_refused 'the kernel huge is over the limit of 4 GiB' --kernel huge
     gzip -k ours
     zstd -q ours
     linux_image zboot ours.gz >ours.gz.efi

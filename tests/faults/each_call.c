@@ -1,95 +1,44 @@
-/*
- * Fails each call in turn. Every time there must be a clear error or a right result, no hang, and
- * no descriptor, thread or vCPU mapping left. The sanitised build also finds leaked memory.
- */
-#include <unistd.h>
-
+/* Fails each call of a measurement in turn. */
+#include "tests/faults/attempts.h"
 #include "tests/faults/inject.h"
-#include "tests/support/folder.h"
 #include "tests/support/measure.h"
 
-#define HANG_SECONDS 60
-#define SETTLING_STEPS 500
+struct request {
+    const char *probe;
+    struct settings settings;
+};
 
-static bool has_vcpu_mapping(void)
+static bool measure_from_scratch(const void *context, const char **failed, struct error *error)
 {
-    FILE *maps = fopen("/proc/self/maps", "re");
-    bool found = false;
-    char line[512];
-
-    require(maps, "cannot read the mappings");
-    while (fgets(line, sizeof(line), maps))
-        found |= strstr(line, "kvm-vcpu") != NULL;
-    fclose(maps);
-    return found;
-}
-
-/* A joined thread stays in /proc for a moment. */
-static int settled_threads(int expected)
-{
-    for (int step = 0; step < SETTLING_STEPS && count_entries("/proc/self/task") > expected; step++)
-        usleep(10000);
-    return count_entries("/proc/self/task");
-}
-
-/* Returns whether the probe was measured; if not, *error says why. */
-static bool measure_from_scratch(const char *probe, const struct settings *settings,
-                                 struct error *error)
-{
+    const struct request *request = context;
+    const struct choice choice = {catalogue_find(request->probe)};
     struct host host;
     struct plan plan = {&host, timeline_attach};
+    bool opened = host_open(&host, &(struct host_options){0}, error) == 0;
+    bool measured = opened && plan_add_one(&plan, &choice, &request->settings, error) == 0 &&
+                    plan_run(&plan, error) == 0;
 
-    if (host_open(&host, &(struct host_options){0}, error) < 0)
-        return false;
-
-    bool measured =
-        plan_add_one(&plan, &(struct choice){catalogue_find(probe)}, settings, error) == 0 &&
-        plan_run(&plan, error) == 0;
     if (measured && plan.measurements[0]->status != RESULT_OK) {
         *error = plan.measurements[0]->reason;
         measured = false;
     }
     if (measured)
         assert_int_equal(plan.measurements[0]->statistics->series[0].count,
-                         settings->samples * settings->runs);
+                         request->settings.samples * request->settings.runs);
     plan_free(&plan);
-    host_close(&host);
+    if (opened)
+        host_close(&host);
+    *failed = inject_end();
     return measured;
 }
 
+/* It is skipped where the probe is. */
 static void fail_each_call(const char *probe, const char *assignments)
 {
-    struct settings settings = test_settings(assignments);
-    long errors = 0, call = 1;
+    const struct request request = {probe, test_settings(assignments)};
 
     measure_ok(probe, assignments);
-
-    int descriptors = count_entries("/proc/self/fd");
-    int threads = count_entries("/proc/self/task");
-    for (;; call++) {
-        struct error error = {0};
-
-        alarm(HANG_SECONDS);
-        inject_at(call);
-        bool measured = measure_from_scratch(probe, &settings, &error);
-        const char *failed = inject_end();
-        alarm(0);
-
-        if (!failed) {
-            require(measured, "with no fault: %s", error.message);
-            break;
-        }
-        errors += !measured;
-        require(measured || (error.code < 0 && strlen(error.message) > strlen("failed")),
-                "call %ld (%s) left no message", call, failed);
-        require(count_entries("/proc/self/fd") == descriptors, "call %ld (%s) leaks a descriptor",
-                call, failed);
-        require(settled_threads(threads) <= threads, "call %ld (%s) leaks a thread", call, failed);
-        require(!has_vcpu_mapping(), "call %ld (%s) leaks a mapping", call, failed);
-    }
-    print_message("%s: %ld calls failed in turn, %ld of them ended the run\n", probe, call - 1,
-                  errors);
-    assert_true(errors > call / 2);
+    assert_true(fail_in_turn(probe, measure_from_scratch, &request, 1) > 0.5);
 }
 
 TEST(faults_in_a_pair_of_vcpus)
@@ -110,6 +59,36 @@ TEST(faults_with_the_monitors_clock)
 TEST(faults_with_a_worker)
 {
     fail_each_call("io.roundtrip", "samples=2");
+}
+
+TEST(faults_with_a_range_of_idle_times)
+{
+    fail_each_call("hlt.timer", "samples=2 idle=10us-20us");
+}
+
+TEST(faults_with_a_workload_on_the_host)
+{
+    fail_each_call("linux.pipe", "samples=2 on=host");
+}
+
+TEST(faults_with_an_eventfd)
+{
+    fail_each_call("exit.eventfd", "samples=2");
+}
+
+TEST(faults_while_a_vm_is_created_as_the_sample)
+{
+    fail_each_call("vm.create", "samples=1 warm-up=1ns");
+}
+
+TEST(faults_with_a_dirty_log)
+{
+    fail_each_call("exit.dirty", "samples=2");
+}
+
+TEST(faults_with_a_flush_by_the_host)
+{
+    fail_each_call("tlb.host-flush", "samples=2");
 }
 
 /* Running out of memory may cost the whole result, but never a part of it silently. */

@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <jansson.h>
 #include <pthread.h>
+#include <spawn.h>
 #include <stdlib.h>
 #include <sys/mman.h>
 
@@ -57,3 +58,13 @@ WRAP(int, pthread_create, EAGAIN,
      (pthread_t * thread, const pthread_attr_t *attributes, void *(*function)(void *),
       void *argument),
      (thread, attributes, function, argument))
+WRAP(int, socketpair, -1, (int domain, int type, int protocol, int *ends),
+     (domain, type, protocol, ends))
+WRAP(int, pipe2, -1, (int *ends, int flags), (ends, flags))
+WRAP(int, memfd_create, -1, (const char *name, unsigned flags), (name, flags))
+WRAP(int, ftruncate, -1, (int fd, off_t bytes), (fd, bytes))
+WRAP(int, posix_spawn, EAGAIN,
+     (pid_t * pid, const char *path, const posix_spawn_file_actions_t *actions,
+      const posix_spawnattr_t *attributes, char *const *words, char *const *environment),
+     (pid, path, actions, attributes, words, environment))
+WRAP(FILE *, open_memstream, NULL, (char **text, size_t *bytes), (text, bytes))

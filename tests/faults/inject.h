@@ -1,6 +1,6 @@
 /*
  * Makes the n-th call fail, among all of our calls that can: ioctls, mappings, allocations (ours
- * and jansson's), descriptors and threads. The linker's --wrap sends them here.
+ * and jansson's), descriptors, threads and processes. The linker's --wrap sends them here.
  */
 #pragma once
 

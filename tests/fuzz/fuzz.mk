@@ -3,9 +3,6 @@ FUZZ_TARGETS := $(basename $(notdir $(wildcard tests/fuzz/*.c)))
 FUZZ_OPTIONS ?= -seed=1 -runs=100000 -max_total_time=10
 SAVED_RESULTS := $(sort $(dir $(wildcard tests/*/*.json tests/*/*/*.json)))
 
-$(BUILD)/cli.a: $(filter-out %/main.o,$(COMMAND_OBJECTS))
-	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
-
 $(FUZZ_TARGETS:%=$(BUILD)/fuzzers/%): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o $(BUILD)/cli.a $(BUILD)/internal.a
 	$(link) -fsanitize=fuzzer $(COMMAND_LIBS)
 

@@ -16,6 +16,9 @@ static int map_open_file(int fd, const char *what, const char *path, struct span
 
     if (fstat(fd, &status) || !S_ISREG(status.st_mode) || status.st_size == 0)
         return error_input(error, "%s %s is empty or not a regular file; name another", what, path);
+    if ((uint64_t)status.st_size > FILE_MAX_BYTES)
+        return error_input(error, "%s %s is over the limit of %llu GiB; strip it", what, path,
+                           FILE_MAX_BYTES / GIB);
 
     void *start = mmap(NULL, (size_t)status.st_size, PROT_READ, MAP_PRIVATE, fd, 0);
     if (start == MAP_FAILED)

@@ -3,6 +3,8 @@
 
 #include "vmm/linux/kernel.h"
 
+#define FILE_MAX_BYTES (4 * GIB) /* leaves room for a vmlinux with debugging information */
+
 /* `what` is how an error names the file, as in "the kernel". */
 int file_map(const char *what, const char *path, struct span *file, struct error *error);
 void file_unmap(struct span *file); /* accepts an empty span */

@@ -159,8 +159,11 @@ static int load_side(const struct arguments *arguments, const char *side, json_t
 static int load_inputs(const struct arguments *arguments, json_t *files, struct error *error)
 {
     bool before = option_given(arguments, "before"), after = option_given(arguments, "after");
-    size_t operands = 0;
+    size_t operands = 0, count = arguments->word_count;
 
+    for (size_t i = 0; i < arguments->option_count; i++)
+        count += arguments->options[i].spec->repeats; /* as only --before and --after do */
+    TRY(check_file_count(count, error));
     if (!before && !after) {
         if (arguments->word_count < 2)
             return error_input(error,
