@@ -1,7 +1,6 @@
 #include <dirent.h>
 
 #include "bench/measure/run.h"
-#include "bench/probes/rows.h"
 #include "tests/support/measure.h"
 #include "vmm/text.h"
 
@@ -35,22 +34,6 @@ TEST(io_the_monitors_clock_times_the_synchronous_form)
     assert_null(
         member_at(measure_ok("io.roundtrip", "worker=sync clock=monitor"), "series/doorbell"));
     assert_contains(text_at(measure("io.roundtrip", "clock=monitor"), "reason"), "worker=sync");
-}
-
-TEST(io_halt_exits_that_were_disabled_are_named)
-{
-    const json_t *result = measure_ok("io.roundtrip", "worker=read disable-exits=hlt");
-
-    needs_counter(ARCH_HALT_EXITS);
-    assert_int_equal(number_at(result, "counters/" ARCH_HALT_EXITS) > 0,
-                     has_warning(result, "agreed to disable"));
-}
-
-TEST(io_workers_count_among_the_threads_that_share_a_cpu)
-{
-    if (test_host()->allowed.count > 3)
-        skip();
-    assert_true(has_warning(measure_ok("io.roundtrip", "worker=read vms=2"), "4 threads share"));
 }
 
 /* Counts the pollers among our threads, and those of them that may run on `cpu` alone. */

@@ -41,12 +41,15 @@ TEST(x86_disabled_halt_exits_are_not_taken)
 {
     needs_counter("halt_exits");
 
-    const json_t *result = measure_ok("hlt.wake", "disable-exits=hlt,pause");
+    const json_t *results[] = {measure_ok("hlt.wake", "disable-exits=hlt,pause"),
+                               measure_ok("io.roundtrip", "worker=read disable-exits=hlt")};
 
-    if (is_upstream_kvm())
-        assert_int_equal(number_at(result, "counters/halt_exits"), 0);
-    assert_int_equal(number_at(result, "counters/halt_exits") > 0,
-                     has_warning(result, "agreed to disable"));
+    for (size_t i = 0; i < COUNT_OF(results); i++) {
+        if (is_upstream_kvm())
+            assert_int_equal(number_at(results[i], "counters/halt_exits"), 0);
+        assert_int_equal(number_at(results[i], "counters/halt_exits") > 0,
+                         has_warning(results[i], "agreed to disable"));
+    }
 }
 
 TEST(x86_both_apic_modes_deliver)
