@@ -129,12 +129,19 @@ void print_terminal_results(struct printer *out, const json_t *document)
     }
 }
 
+/* The length of a warning without the counts in its closing bracket. */
+static size_t summary_length(const char *text)
+{
+    const char *bracket = strrchr(text, '(');
+
+    return bracket && bracket > text && text[strlen(text) - 1] == ')' ? (size_t)(bracket - text) - 1
+                                                                      : strlen(text);
+}
+
 /* Sentences that differ only in their numbers, or in a closing bracket, are the same note. */
 void gather_note(struct printer *out, json_t *notes, const char *subject, const char *text)
 {
-    const char *bracket = strrchr(text, '(');
-    size_t length =
-        bracket && text[strlen(text) - 1] == ')' ? (size_t)(bracket - text) : strlen(text);
+    size_t length = summary_length(text);
     struct phrase key = {""};
 
     for (size_t i = 0, used = 0; i < length && used + 1 < sizeof(key.text); i++)
@@ -171,8 +178,13 @@ void print_warnings(struct printer *out, const json_t *document)
 
         if (!result_ok(result) && (result_in_matrix(result) || has_study(document)))
             gather_note(out, notes, title.text, result_outcome(result).text);
-        each_item(json_at(result, "warnings"), i, warning)
-            gather_note(out, notes, title.text, json_string_value(warning));
+        each_item(json_at(result, "warnings"), i, warning) {
+            const char *text = json_string_value(warning);
+            struct phrase summary = phrase_of("%.*s", (int)summary_length(text), text);
+
+            /* The counts are per operation, which need not be the unit of a study's tables. */
+            gather_note(out, notes, title.text, has_study(document) ? summary.text : text);
+        }
     }
     if (json_object_size(notes))
         emit_gap(out);

@@ -42,6 +42,8 @@ test_fleet_knows_the_hosts_facts_on_one_cpu() {
     expect 0 taskset -c "$cpu" "$EXITLAB" study fleet --vms 1 --runs 1 --samples 2 --set chain=64K \
         --set host-page=base --set reclaim=off --format json
     holds out '(.host.thp // "absent") as $thp | .study.differences[0] | endswith("THP is \($thp).")'
+    expect 0 taskset -c "$cpu" "$EXITLAB" study ple --runs 1 --samples 2 --set lock=ticket --format json
+    holds out '.host.module_parameters | length > 0'
 }
 
 test_fleet_refuses_what_cannot_work() {

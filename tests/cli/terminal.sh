@@ -153,9 +153,11 @@ test_terminal_puts_the_verdicts_first() {
 test_terminal_gives_a_study_s_notes_once_and_its_times_a_unit() {
     terminal_file '.study = {title: "Why?", notes: ["a: off by 3 steps", "b: off by 12 steps"],
         tables: [{title: "t", columns: ["row", "p99", "guest ns", "mean"], rows: [["one", 1234567, null, 1500]],
-                  chart: {kind: "bars", values: ["mean"], unit: "ns"}}]}'
+                  chart: {kind: "bars", values: ["mean"], unit: "ns"}}]}
+        | .results[1].warnings = ["it halted (exits: 4 in 2 operations)"]'
     on_terminal show in.json
     has out '^  one  1.23 ms  1.50 µs'
     has out '^! ipi.pv: skipped: no hypercall$'
+    has out '^! exit.pio: it halted$'
     [[ $(grep -c 'off by' out) == 1 ]] || fail "$(cat out)"
 }
