@@ -15,3 +15,12 @@ test_overhead_without_kvm_gives_the_host_alone() {
     expect 0 exitlab show alone.json
     has out '^ *linux.yield +[0-9]'
 }
+
+# linux.pipe's labels have a variant, so linux.exec's "on=host" is unique, and still says too little.
+test_overhead_notes_name_the_workload() {
+    local other
+    for other in linux.pipe linux.sleep; do
+        expect 0 exitlab overhead linux.exec "$other" --device /nonexistent --runs 1 --time 5ms -o notes.json
+        holds notes.json 'any(.study.notes[]; startswith("linux.exec on=host: skipped: needs a static program"))'
+    done
+}

@@ -72,14 +72,15 @@ static void add_common_differences(struct study *study)
         add_difference(study, "--quick takes fewer and shorter runs than the full study.");
 }
 
-/* Rows of different probes may share a label. */
+/* A label alone will not do if rows share it, or if the user chose the probes. */
 static json_t *name_of(struct study *study, const struct study_row *row)
 {
     size_t namesakes = 0;
 
     for (const struct study_row *each = study->rows; each < study_end(study); each++)
         namesakes += !strcmp(each->label.text, row->label.text);
-    return json_text(namesakes > 1 ? result_title(row->entry).text : row->label.text);
+    return json_text(namesakes > 1 || !study->spec->probes[0] ? result_title(row->entry).text
+                                                              : row->label.text);
 }
 
 /* `notes` maps each text to the labels of its rows. Warnings lose their counts, so as to match. */
