@@ -6,7 +6,6 @@
 
 #include "arch/x86/host/x86.h"
 #include "bench/host/modules.h"
-#include "bench/measure/arch.h"
 
 const struct parameter x86_parameter_apic = {
     "apic", "the local APIC's interface; auto is x2apic unless user mode must send IPIs",
@@ -68,9 +67,7 @@ static int choose_apic(struct job *job, struct error *error)
 
 static bool host_posts_interrupts(const struct job *job)
 {
-    const char *module = job->host->kind.module;
-
-    return module_parameter(module, "avic") || module_parameter(module, "enable_apicv");
+    return x86_acceleration("", &job->host->kind, false, false).posts_interrupts;
 }
 
 static bool apicv_is_off(const struct job *job)
@@ -114,21 +111,32 @@ int arch_configure_job(struct job *job, struct error *error)
     return choose_apic(job, error);
 }
 
-/* KVM turns off the parameter of a feature that the processor lacks. */
-struct acceleration arch_acceleration(const struct job *job)
+/*
+ * KVM turns off the parameter of a feature that the processor lacks. kvm_amd virtualised IPIs with
+ * AVIC for years before it had enable_ipiv.
+ */
+struct acceleration x86_acceleration(const char *sysroot, const struct host_kind *host, bool x2apic,
+                                     bool inhibited)
 {
-    const char *module = job->host->kind.module;
-    bool posts = host_posts_interrupts(job) && !apicv_is_off(job);
-    bool avic = posts && module_parameter(module, "avic");
-    bool intel = !strcmp(job->host->kind.backend, "vmx");
+    const char *module = host->module;
+    bool avic = !inhibited && module_parameter_in(sysroot, module, "avic", false);
+    bool posts =
+        avic || (!inhibited && module_parameter_in(sysroot, module, "enable_apicv", false));
+    bool intel = !strcmp(host->backend, "vmx");
 
     return (struct acceleration){
-        .nested_paging = module_parameter(module, "ept") || module_parameter(module, "npt"),
+        .nested_paging = module_parameter_in(sysroot, module, intel ? "ept" : "npt", false),
         .posts_interrupts = posts,
-        .virtualises_ipis = posts && module_parameter(module, "enable_ipiv"),
-        .fast_ipis = job_value(job, &x86_parameter_apic) == APIC_X2APIC &&
-                     (intel || (!avic && module_parameter(module, "nrips"))),
-        .advances_timer = module_parameter("kvm", "lapic_timer_advance") ||
-                          module_parameter("kvm", "lapic_timer_advance_ns"),
+        .virtualises_ipis = posts && module_parameter_in(sysroot, module, "enable_ipiv", avic),
+        .fast_ipis =
+            x2apic && (intel || (!avic && module_parameter_in(sysroot, module, "nrips", false))),
+        .advances_timer = module_parameter_in(sysroot, "kvm", "lapic_timer_advance", false) ||
+                          module_parameter_in(sysroot, "kvm", "lapic_timer_advance_ns", 0),
     };
+}
+
+struct acceleration arch_acceleration(const struct job *job)
+{
+    return x86_acceleration("", &job->host->kind,
+                            job_value(job, &x86_parameter_apic) == APIC_X2APIC, apicv_is_off(job));
 }
