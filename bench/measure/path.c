@@ -113,6 +113,8 @@ static struct phrase name_path(const struct path_facts *facts)
         return phrase_of("%sinterpreted", interrupts ? "injected, " : "");
     if (facts->exit_removed)
         return phrase_of("virtualised, no exit");
+    if (job->probe->sends_untimed)
+        return phrase_of("%s with the untimed IPI", sender.text);
     if (job->targets) {
         struct phrase target = count_exits(path_exits(facts, ROLE_TARGET));
 

@@ -93,6 +93,7 @@ struct probe {
     bool migrates;        /* the sender is a task that may run on a target's vCPU, and needs none */
     bool splits_wake_ups; /* each sample is sorted by how the host woke the halted vCPU */
     bool sends_unicast;   /* each of its IPIs is a plain write that names one vCPU */
+    bool sends_untimed;   /* an IPI outside the timed region sets each operation up */
     bool sends_in_own_mode; /* its sender sends IPIs from user mode, if it runs there */
     unsigned two_clocks;    /* bit i: series i starts on one vCPU's counter and ends on another's */
     unsigned user_roles;    /* who can run in user mode */

@@ -43,7 +43,7 @@ const struct probe exit_probes[] = {
      .evidence = {{ARCH_PAGE_FAULTS, NEARLY, INFINITY, EXPECTED,
                    "the stores did not fault in KVM"}}},
     {"exit.eoi", "the end-of-interrupt write, inside a handler", .path = PATH_SELF_IPI,
-     .parameters = {&parameter_senders},
+     .parameters = {&parameter_senders}, .sends_untimed = true,
      /* The self-IPI before it takes one exit, unless the processor sends that too. */
      .evidence = {INTERRUPTS_ARRIVE(), TAKES_EXITS(2, OR_ONLY(1), .unprovable = eoi_exits_hidden)}},
     {0},

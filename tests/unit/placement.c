@@ -329,6 +329,14 @@ TEST(placement_reads_little_of_a_large_host)
     remove_tree(host.root);
 }
 
+/* Five CPUs make 20 pairs, where all 256 would make 65,280. */
+TEST(placement_covers_a_large_host_with_few_cpus)
+{
+    make_host(&host, 256, large_epyc);
+    assert_cover(4, 100, "1-2,8,64,129");
+    remove_tree(host.root);
+}
+
 /* Caches and nodes nest either way, firmware numbers CPUs in one of three ways, and some are off.
  */
 static void make_random_host(uint64_t *seed)
