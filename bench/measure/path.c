@@ -38,8 +38,9 @@ static double exits_of(const struct path_facts *facts, enum abi_role role)
 static double path_exits(const struct path_facts *facts, enum abi_role role)
 {
     double interrupted = role_rate(facts, role, "irq_exits");
-    double kicks =
-        role_rate(facts, role, "irq_injections") - role_rate(facts, role, ARCH_HALT_EXITS);
+    double kicks = role_rate(facts, role, "irq_injections") +
+                   role_rate(facts, role, "nmi_injections") -
+                   role_rate(facts, role, ARCH_HALT_EXITS);
     double exits = exits_of(facts, role) - interrupted;
 
     if (!(facts->job->probe->path & PATH_SELF_IPI))

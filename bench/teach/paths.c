@@ -151,7 +151,7 @@ static const struct leg legs[] = {
       {KVM, "queues it, and forces the target to exit [kvm_inject_nmi, kvm_vcpu_kick]"},
       INJECT,
       ENTER,
-      {GUEST, "the target's handler runs, though it has interrupts disabled; IRET ends the NMI"}}},
+      {GUEST, "the target's handler runs; it needs no EOI, since IRET ends the NMI"}}},
     {PATH_LPI,
      "An LPI for another vCPU",
      {{GUEST, "the sender moves the ITS's write pointer past an INT command"},

@@ -5,8 +5,12 @@
 TEST(paths_an_nmi_is_injected_as_one_through_either_apic)
 {
     only_in_lab();
-    assert_between(per_operation(measure_ok("ipi.nmi", "samples=4"), "counters/nmi_injections"), 1,
-                   INFINITY);
+
+    const json_t *result = measure_ok("ipi.nmi", "samples=4");
+
+    assert_between(per_operation(result, "counters/nmi_injections"), 1, INFINITY);
+    if (!strcmp(test_host()->kind.backend, "vmx")) /* QEMU's target is not always in the guest */
+        assert_contains(text_at(result, "path"), "injected, 1 exit on the target");
     assert_true(number_at(measure_ok("ipi.nmi", "samples=4 apic=xapic"), "guest/interrupts") == 4);
 }
 

@@ -55,13 +55,12 @@ static void need_no_eoi(struct cpu *cpu, uint32_t token)
     (void)token;
 }
 
-/* The target has interrupts disabled, so nothing but an NMI can reach its handler. */
+/* The command names no vector, so nothing but an NMI can reach the target's handler. */
 PAYLOAD(ipi_nmi)
 {
     uint64_t hw_id = target(0)->abi.position.hw_id;
 
     if (cpu->abi.role == ROLE_TARGET) {
-        interrupts_disable();
         cpu->on_interrupt = need_no_eoi;
         handle_nmis_as_interrupts();
     }
