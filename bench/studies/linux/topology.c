@@ -108,6 +108,14 @@ static const char *placement_found(const struct study_row *sockets, const struct
                : "Linux stacked the tasks where no cache is shared, but sent no fewer IPIs";
 }
 
+static struct phrase timed_shares(const struct study_row *row)
+{
+    double least = round(100 * row_figure(row, "metrics/same_cpu_share_min"));
+    double most = round(100 * row_figure(row, "metrics/same_cpu_share_max"));
+
+    return least < most ? phrase_of("%.0f%% to %.0f%%", least, most) : phrase_of("%.0f%%", most);
+}
+
 static void conclude(struct study *study)
 {
     const struct study_row *shared = study_row(study, layout_label(study, &layouts[SHARED]).text);
@@ -126,10 +134,9 @@ static void conclude(struct study *study)
         row->doubt = "the tasks' placement had no steady state";
         add_conclusion(study,
                        "There was no steady state in %s. The share on one CPU was %.0f%% when the "
-                       "warm-up ended, and %.0f%% to %.0f%% in the timed runs.",
+                       "warm-up ended, and %s while it was timed.",
                        row->label.text, 100 * row_figure(row, "metrics/settled_share"),
-                       100 * row_figure(row, "metrics/same_cpu_share_min"),
-                       100 * row_figure(row, "metrics/same_cpu_share_max"));
+                       timed_shares(row).text);
     }
     add_tables(study);
     conclude_effect(study, shared);
