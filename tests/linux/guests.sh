@@ -6,17 +6,29 @@ is_x86() { [[ $LAB == svm ]]; }
 lab() { "$ROOT/tests/lab/lab" ${KERNEL:+--kernel "$KERNEL"} "$@"; }
 make_image() { "$ROOT/tests/linux/make-image" "$@"; }
 
+# Half of an emulated boot goes on cryptography, tracing and BPF, which no workload uses.
+QUICK_BOOT='mitigations=off rodata=off initcall_blacklist=jent_mod_init,init_encrypted,crypto_algapi_init'
+QUICK_BOOT+=,load_system_certificate_list,bpf_tcp_ca_kfunc_init,tracer_init_tracefs,trace_eval_init
+
+# unpacked KERNEL: the vmlinux inside a bzImage, which spares the lab its unpacking at every boot.
+unpacked() {
+    make_image payload "$1" >payload
+    head -c -4 payload | if [[ $(head -c 1 payload) == '(' ]]; then zstd -d; else lz4 -d; fi
+}
+
 # in_lab [LAB OPTION]... <SCRIPT: there, `guest NAME COMMAND [OPTION]...` leaves NAME.json here.
-# The kernel is where `exitlab` looks by default.
+# The kernel is where `exitlab` looks by default. A busy machine makes a boot ten times as long.
 in_lab() {
     local kernel script
     kernel=$(lab --kernel-image "$LAB")
     script=$(cat)
-    lab --timeout 240 --out . --put "$EXITLAB" --put "$kernel:/boot/${kernel##*/}" "$@" "$LAB" '
+    if is_x86; then unpacked "$kernel" >default; else cp "$kernel" default; fi
+    lab --timeout 1200 --out . --put "$EXITLAB" --put "default:/boot/${kernel##*/}" "$@" "$LAB" "
+        quick='$QUICK_BOOT'"'
         guest() {
             name=$1 command=$2
             shift 2
-            exitlab "$command" --runs 1 --append mitigations=off -o "$name.json" "$@" >"$name.log" 2>&1
+            exitlab "$command" --runs 1 --timeout 500 --append "$quick" -o "$name.json" "$@" >"$name.log" 2>&1
             echo $? >"$name.status"
         }
         '"$script"
@@ -41,7 +53,7 @@ test_linux_sees_the_topology_that_was_asked_for() {
 guest pipe run linux.pipe --smp 2x3x2 --set tasks=apart --samples 50
 guest many run linux.exec --smp 17 --set program=/bin/busybox \
     --set 'args=cat /sys/devices/system/cpu/online /sys/devices/system/cpu/cpu16/topology/core_siblings_list'
-guest fewer run linux.yield --smp 2 --append 'mitigations=off maxcpus=1'
+guest fewer run linux.yield --smp 2 --append "$quick maxcpus=1"
 END
     measured pipe '.config.vcpus == 12 and .metrics.same_cpu_share == 0 and .metrics.ipis_per_op > 0.5'
     measured many '.output == "0-16\n0-16\n" and .proof == "ok"'
@@ -51,7 +63,7 @@ END
 test_linux_halts_and_wakes_with_each_setting() {
     in_lab <<'END'
 guest futex run linux.futex --samples 40 --set idle=5ms --breakdown
-guest sleep sweep linux.sleep --samples 40 --set idle=5ms --vary halt-poll=0,20ms
+guest sleep sweep linux.sleep --samples 40 --set idle=5ms --vary halt-poll=0 --vary halt-poll=20ms
 [ "$EXITLAB_LAB" != svm ] || guest stays run linux.sleep --samples 40 --disable-exits hlt
 END
     measured futex '.guest.handovers == .operations and .metrics.ipis_per_op > 0.5 and
@@ -80,7 +92,7 @@ END
 
 test_linux_is_offered_the_paravirtual_features() {
     in_lab <<'END'
-guest offered run linux.exec --set program=/bin/busybox --set args=dmesg
+guest offered run linux.exec --set program=/bin/busybox --set args=dmesg --append mitigations=off
 guest withheld run linux.exec --set program=/bin/busybox --set args=dmesg --set pv-flush=off --set pv-spinlocks=off
 END
     measured offered '.metrics.exit_status == 0 and .metrics.exits_per_op > 0'
@@ -98,30 +110,30 @@ END
     measured withheld '.output | test("setup PV IPIs") and (test("remote TLB flush|PV spinlocks enabled") | not)'
 }
 
+# The other tests boot a vmlinux on x86 and an Image on arm64.
 test_linux_boots_from_each_kind_of_file() {
     local kernel
     kernel=$(lab --kernel-image "$LAB")
     if is_x86; then
-        make_image payload "$kernel" >packed
-        head -c -4 packed | if [[ $(head -c 1 packed) == '(' ]]; then zstd -d; else lz4 -d; fi >vmlinux
+        cp "$kernel" other
         make_image opaque "$kernel" | gzip -1 >packed
     else
-        make_image wrap "$kernel" >vmlinux
+        make_image wrap "$kernel" >other
         zstd -1 <"$kernel" >Image.zst
         make_image zboot Image.zst >packed
     fi
-    in_lab --put vmlinux --put packed <<'END'
-guest elf run linux.chase --kernel vmlinux --memory 3200M --set chain=4M --set chain-page=huge --samples 20
+    in_lab --put other --put packed <<'END'
+guest other run linux.chase --kernel other --memory 3200M --set chain=4M --set chain-page=huge --samples 20
 guest packed run linux.yield --kernel packed --set yielders=3 --samples 20
 END
-    measured elf '.proof == "ok" and .config.kernel_image == "vmlinux" and .config.memory == 3200 * 1048576'
+    measured other '.proof == "ok" and .config.kernel_image == "other" and .config.memory == 3200 * 1048576'
     measured packed '.proof == "ok" and .metrics.switches_per_op >= 3'
 }
 
 test_linux_that_panics_or_hangs_ends_with_its_console() {
     in_lab <<'END'
-guest panic run linux.yield --append 'mitigations=off rdinit=/absent'
-guest hang run linux.yield --append 'mitigations=off rdinit=/absent root=/dev/absent rootwait' --timeout 8
+guest panic run linux.yield --append "$quick rdinit=/absent"
+guest hang run linux.yield --append "$quick rdinit=/absent root=/dev/absent rootwait" --timeout 15
 chmod go= /boot/*
 su user -c 'exitlab run linux.yield' >secret.log 2>&1
 END
