@@ -2,6 +2,7 @@
 #include <linux/mempolicy.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 
 #include "bench/host/numa.h"
@@ -147,4 +148,19 @@ TEST(numa_mirror_gives_the_guests_relations)
         assert_string_equal(text_at(result, "config/host_relation"), cases[i][1]);
         assert_string_equal(text_at(result, "config/host_shares"), cases[i][2]);
     }
+}
+
+/* No other lab has the two sockets that the checks of skew need. */
+TEST(numa_the_selftest_makes_each_check_of_the_hardware)
+{
+    static const char script[] =
+        "exitlab doctor --selftest >selftest && [ $(grep -cE "
+        "'^ok +(one-page-flush|exitless-flush|ipi-path|skew-outward|skew-back) +p50' selftest) = 5 "
+        "] "
+        "|| { cat selftest; exit 1; }";
+    int near, far;
+
+    find_far_cpus(&near, &far);
+    only_in_lab();
+    assert_int_equal(system(script), 0);
 }

@@ -12,8 +12,8 @@ QUICK_BOOT+=,load_system_certificate_list,bpf_tcp_ca_kfunc_init,tracer_init_trac
 
 # unpacked KERNEL: the vmlinux inside a bzImage, which spares the lab its unpacking at every boot.
 unpacked() {
-    make_image payload "$1" >payload
-    head -c -4 payload | if [[ $(head -c 1 payload) == '(' ]]; then zstd -d; else lz4 -d; fi
+    make_image payload "$1" >inner
+    head -c -4 inner | if [[ $(head -c 1 inner) == '(' ]]; then zstd -d; else lz4 -d; fi
 }
 
 # in_lab [LAB OPTION]... <SCRIPT: there, `guest NAME COMMAND [OPTION]...` leaves NAME.json here.
