@@ -71,6 +71,7 @@ test_doctor_selftest_prints_a_block_to_paste() {
     has out '^ok +stale-page +made to fail: a stale translation'
     has out '^ok +watchdog +made to fail: timed out'
     has out '^ok +ipi.running +p50 [0-9]+ ns'
+    has out '"counter_hz":[1-9]'
     expect 3 exitlab doctor --selftest --device /nonexistent
     has out '^failure +device'
 }

@@ -68,7 +68,8 @@ static void print_json(struct printer *out, json_t *host, const struct checkup *
     emit(out, "\n");
 }
 
-static int run_selftest(const struct arguments *arguments, struct checkup *checkup,
+/* Only a VM tells the counter's rate and step, so `facts` gains them here. */
+static int run_selftest(const struct arguments *arguments, json_t *facts, struct checkup *checkup,
                         struct error *error)
 {
     struct host host;
@@ -76,8 +77,12 @@ static int run_selftest(const struct arguments *arguments, struct checkup *check
     TRY(open_host(arguments, NULL, &host, error));
 
     int failures = selftest(&host, checkup, error);
+    json_t *learnt = host_describe(&host);
+    bool complete = learnt && !json_object_update(facts, learnt);
+
+    json_decref(learnt);
     close_host(&host);
-    return failures;
+    return complete ? failures : error_no_memory(error);
 }
 
 static int examine(const struct arguments *arguments, bool json, json_t *host,
@@ -90,7 +95,7 @@ static int examine(const struct arguments *arguments, bool json, json_t *host,
     check_resources(checkup);
 
     bool testing = option_given(arguments, "selftest");
-    int failures = testing && usable ? run_selftest(arguments, checkup, error) : 0;
+    int failures = testing && usable ? run_selftest(arguments, host, checkup, error) : 0;
     TRY(failures);
 
     struct output output;
