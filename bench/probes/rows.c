@@ -54,6 +54,12 @@ void warn_of_host_pages(struct result *result)
                     "/sys/kernel/mm/transparent_hugepage/enabled");
 }
 
+bool job_never(const struct job *job)
+{
+    (void)job;
+    return false;
+}
+
 static bool halts(const struct job *job)
 {
     return !job_has(job, &parameter_state) || job_value(job, &parameter_state) == TARGET_HALTED;

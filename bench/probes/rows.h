@@ -98,6 +98,17 @@ const char *eoi_exits_hidden(const struct job *job);
             WITH(job_leaves_flush_out, "flush=off (where the result must fail either way)") \
     }
 
+bool job_never(const struct job *job);
+
+/* The row of another architecture's probe, so that a script written there gets a skip, not an
+ * error. */
+#define ONLY_ON(arch, name, what, counterpart)                                                    \
+    {                                                                                             \
+        name, what ", which only " arch " has",                                                   \
+            .only_when_named = true, .user_roles = SENDERS,                                       \
+            .needs = {&(const struct need){arch "; its counterpart on " counterpart, job_never}}, \
+    }
+
 /* The usual shape of a probe that times one instruction on one or more vCPUs. */
 #define ONE_INSTRUCTION(...) .repeatable = true, .parameters = {&parameter_senders, __VA_ARGS__}
 

@@ -114,7 +114,7 @@ test_explain_covers_every_probe() {
     local probe
     for probe in $(exitlab list --format names); do
         expect 0 exitlab explain "$probe"
-        if grep -q 'It needs x86' out; then continue; fi
+        if grep -q 'its counterpart on' out; then continue; fi
         has out '^guest hardware +KVM +monitor$'
         grep -A1 '^What proves it' out >proof
         has proof ' counts '

@@ -80,17 +80,16 @@ TEST(paths_an_interpreter_is_spared_the_untried_operations)
     static const char *const probes[] = {"exit.dirty",       "tlb.host-flush", "ipi.multicast",
                                          "ipi.nmi",          "exit.eoi-pv",    "exit.fastpath",
                                          "ipi.timer-oneshot"};
+    const size_t on_both = 3;
     struct host host = *test_host();
     struct settings settings = test_settings("");
 
     host.kind.interprets_kernel_mode = true;
-    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+    for (size_t i = 0; i < (on_x86() ? COUNT_OF(probes) : on_both); i++) {
         struct choice choice = {catalogue_find(probes[i])};
         struct error error;
         struct job job;
 
-        if (!choice.probe && !on_x86())
-            continue;
         assert_true(job_configure(&job, &host, &choice, &settings, &error) < 0);
         job_free(&job);
         assert_contains(error.message, "interpret kernel mode");

@@ -97,5 +97,7 @@ const struct probe x86_interrupt_probes[] = {
      .evidence = {TAKES_EXITS(1),
                   EXACTLY("monitor.msr", 0,
                           "some writes took the slow path, which leads to the monitor here")}},
+    ONLY_ON("arm64", "ipi.lpi", "an LPI through the GIC's ITS",
+            "x86 is io.roundtrip, with its MSI"),
     {0},
 };
