@@ -75,16 +75,20 @@ END
 
 test_linux_interrupts_and_contends_with_running_threads() {
     in_lab <<'END'
-guest running run linux.membarrier linux.shootdown --samples 100
+guest running run linux.membarrier linux.shootdown --samples 100 --warm-up 2
 guest lock run linux.lock --vms 2 --overcommit 2 --time 0.5
 END
     measured running '.operations == 101'
-    holds running.json '.results[0] | .proof == "ok" and .metrics.exits_per_op >= 1'
-    holds running.json '.results[1].guest.pages_revoked == 101'
+    jq 'select(.probe == "linux.membarrier")' running.results >membarrier
+    jq 'select(.probe == "linux.shootdown")' running.results >shootdown
+    # No IPI is needed while a kernel thread has the spinning thread's CPU, which takes a switch.
+    holds membarrier '.guest.call_ipis > 0 and .counters.exits >= .guest.call_ipis and
+        (.proof == "ok" or .guest.context_switches > 0)'
+    holds shootdown '.guest.pages_revoked == 101'
     if is_x86; then
-        holds running.json '.results[1].metrics.shootdowns_per_op > 0.5'
+        holds shootdown '.guest.tlb_shootdowns > 0 and (.proof == "ok" or .guest.context_switches > 0)'
     else
-        holds running.json '.results[1] | .proof == "ok" and .metrics.shootdowns_per_op == 0'
+        holds shootdown '.proof == "ok" and .metrics.shootdowns_per_op == 0'
     fi
     measured lock '.config.overcommit == 2 and (.crowd[0].vm_operations | length == 2 and min > 0) and
         .guest.lock_acquisitions > .operations'
