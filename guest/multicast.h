@@ -13,4 +13,4 @@ struct destination {
 
 /* The first is called once, outside any timed region. The method is a cluster or a hypercall. */
 void multicast_prepare(void);
-void ipi_send_block(const struct destination *destination, uint64_t method);
+void ipi_send_block(const struct destination *to, uint64_t method);

@@ -90,7 +90,7 @@ static int add_run(struct measurement *measurement, struct statistics *run,
         return error_no_memory(error);
     measurement->runs = runs;
     if (job->shared_cpus) {
-        if (!(summary.vms = calloc(job->vms, sizeof(*work))))
+        if (!(summary.vms = reallocarray(NULL, job->vms, sizeof(*work))))
             return error_no_memory(error);
         memcpy(summary.vms, work, job->vms * sizeof(*work));
         summarise_window(&summary, job->vms);

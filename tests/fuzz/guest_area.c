@@ -2,7 +2,7 @@
  * The input becomes a parked vCPU's shared area, and the monitor reads it as after a doorbell. No
  * guest ever runs with these bytes.
  */
-#include "bench/measure/run.h"
+#include "bench/measure/lifecycle.h"
 #include "bench/probes/catalogue.h"
 #include "tests/fuzz/fuzz.h"
 #include "vmm/diagnose.h"

@@ -185,3 +185,17 @@ TEST(arm64_exceptions_are_diagnosed)
     assert_contains(misbehave("misbehave.power-off", ""), "power off");
     assert_contains(misbehave("misbehave.halt", "timeout=1"), "is halted at");
 }
+
+/* The guest asserts each LPI's number. The ITS's command queue holds 128. */
+TEST(arm64_lpis_reach_any_vcpu_past_the_end_of_the_command_queue)
+{
+    only_in_lab();
+    if (!has_gicv3()) {
+        assert_skipped("ipi.lpi", "", "needs a GICv3");
+        return;
+    }
+    assert_true(number_at(measure_ok("ipi.lpi", "samples=130 sender=1 target=2"),
+                          "guest/interrupts") == 130);
+    assert_true(number_at(measure_ok("ipi.lpi", "samples=3 state=halted"), "guest/interrupts") ==
+                3);
+}
