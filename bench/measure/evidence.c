@@ -18,8 +18,9 @@ static bool shows_removal(const struct job *job, const struct claim *claim)
 {
     const struct host_kind *host = &job->host->kind;
 
-    return claim->evidence->max_if_removed && claim->per_op <= claim->evidence->max_if_removed &&
-           !host->interprets_kernel_mode && (!host->nested || host->emulated);
+    return claim->evidence->max_if_removed > 0 &&
+           claim->per_op <= claim->evidence->max_if_removed && !host->interprets_kernel_mode &&
+           (!host->nested || host->emulated);
 }
 
 static struct claim check_claim(const struct job *job, const struct statistics *statistics,

@@ -54,7 +54,7 @@ static struct phrase count_exits(double exits)
 
     if (fabs(exits - whole) > WHOLE_WITHIN)
         return phrase_of("%.1f exits", exits);
-    return whole ? phrase_of("%.0f exit%s", whole, whole > 1 ? "s" : "") : phrase_of("no exit");
+    return whole > 0 ? phrase_of("%.0f exit%s", whole, whole > 1 ? "s" : "") : phrase_of("no exit");
 }
 
 /* The share of the guest's interrupts that KVM injected. The processor delivered the rest. */

@@ -41,7 +41,7 @@ test_placement_topo_refuses_what_a_run_would() {
     expect 2 exitlab topo --sysroot other/sys -o kept
     has err 'the folder that holds sys/'
     expect 2 exitlab topo --sysroot '' -o kept
-    exitlab topo --smp 5 --pin mirror --sysroot other -o kept 2>err && fail "five cores fit in four"
+    expect 1 exitlab topo --smp 5 --pin mirror --sysroot other -o kept
     has err 'more than 4'
     has kept '^old$'
 }

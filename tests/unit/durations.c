@@ -46,7 +46,7 @@ TEST(durations_a_bad_line_is_named)
         {"idle_us\nNaN\n5\n", "line 2: 'NaN' is not a time"},
         {"5\n#N/A\n", "line 2: '#N/A' is not a time"},
         {"-5us\n", "line 1: '-5us' is not a time"},
-        {"1\n1,5ms\n", "line 2: '1,5ms' is not a time"},
+        {"1\n1,5ms\n", "line 2: '1,5ms' has several columns or a comma"},
         {"1\n2 3\n", "line 2: '2 3' is not a time"},
         {"0.25\n", "line 1: '0.25' has a fraction but no unit"},
         {"ms\n1000\n1001\n", "line 3: '1001' is over the limit"},
