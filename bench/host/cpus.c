@@ -4,6 +4,7 @@
 #include <sched.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 #include "vmm/text.h"
 
@@ -12,6 +13,19 @@
 struct cpu_range {
     unsigned long first, last, stride;
 };
+
+void *sparse_alloc(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    return memory == MAP_FAILED ? NULL : memory;
+}
+
+void sparse_free(void *memory, size_t bytes)
+{
+    if (memory)
+        munmap(memory, bytes);
+}
 
 int cpu_list_create(struct cpu_list *list, struct error *error)
 {

@@ -6,6 +6,13 @@
 
 #define HOST_MAX_CPUS 8192
 
+/*
+ * Zeroed memory for a struct that holds tables by CPU, of which a host uses only the start. Unlike
+ * calloc() it touches no page, which a short run would notice. NULL if memory ran out.
+ */
+void *sparse_alloc(size_t bytes);
+void sparse_free(void *memory, size_t bytes); /* accepts NULL */
+
 /* CPU numbers in the order given; one may repeat. There is space for HOST_MAX_CPUS. */
 struct cpu_list {
     uint32_t count;

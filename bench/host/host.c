@@ -144,7 +144,7 @@ json_t *host_inspect(void)
 
     struct placer *placer = placer_new(topology);
     json_t *fingerprint = placer ? host_fingerprint("", &kind, placer_peek(placer, 1)) : NULL;
-    free(placer);
+    placer_free(placer);
     host_topology_close(topology);
     return fingerprint;
 }

@@ -31,7 +31,7 @@ static int scratch_new(struct host_topology *host, struct scratch **made, struct
 
 static void scratch_free(struct scratch *scratch)
 {
-    free(scratch->placer);
+    placer_free(scratch->placer);
     free(scratch);
 }
 

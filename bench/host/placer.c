@@ -18,7 +18,7 @@ struct domain {
 
 struct placer *placer_new(struct host_topology *host)
 {
-    struct placer *placer = calloc(1, sizeof(*placer));
+    struct placer *placer = sparse_alloc(sizeof(*placer));
 
     if (placer) {
         placer->host = host;
@@ -26,6 +26,11 @@ struct placer *placer_new(struct host_topology *host)
         placer->previous = HOST_UNKNOWN;
     }
     return placer;
+}
+
+void placer_free(struct placer *placer)
+{
+    sparse_free(placer, sizeof(*placer));
 }
 
 void placer_occupy(struct placer *placer, int cpu)

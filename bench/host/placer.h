@@ -13,8 +13,9 @@ struct placer {
     uint16_t load[HOST_MAX_CPUS], core_load[HOST_MAX_CPUS]; /* threads on a CPU, and on its core */
 };
 
-/* It offers host->allowed. NULL if memory ran out; release it with free(). */
+/* It offers host->allowed. NULL if memory ran out. */
 struct placer *placer_new(struct host_topology *host);
+void placer_free(struct placer *placer);
 
 /* Takes CPUs for `count` threads that work together, the best first. */
 void placer_take(struct placer *placer, uint32_t count, int *cpus);

@@ -115,7 +115,7 @@ static int read_cpus(struct host_topology *host, struct error *error)
 
 int host_topology_open(const char *sysroot, struct host_topology **opened, struct error *error)
 {
-    struct host_topology *host = calloc(1, sizeof(*host));
+    struct host_topology *host = sparse_alloc(sizeof(*host));
 
     if (!host)
         return error_no_memory(error);
@@ -138,7 +138,7 @@ void host_topology_close(struct host_topology *host)
     cpu_list_free(&host->allowed);
     cpu_list_free(&host->usable);
     cpu_list_free(&host->group);
-    free(host);
+    sparse_free(host, sizeof(*host));
 }
 
 /* Asked for every CPU, the kernel grants the online ones of our cpuset. */

@@ -143,7 +143,7 @@ static int spread_pool(const struct job *job, struct pool *pool, struct error *e
     for (uint32_t done = 0; done < job->shared_cpus; done += job->busy)
         placer_take(placer, (uint32_t)min_u64(job->busy, job->shared_cpus - done) + spare,
                     &pool->cpus[done]);
-    free(placer);
+    placer_free(placer);
     return 0;
 }
 
@@ -216,7 +216,7 @@ static int pin_helpers(struct job *job, struct error *error)
         job->helper_cpus[i] = placer_take_near(placer, pinning_cpu(job, i / job->helpers, 0));
         shared |= placer->load[job->helper_cpus[i]] > 1;
     }
-    free(placer);
+    placer_free(placer);
     if (shared)
         add_warning(&job->warnings, "shared-cpu",
                     "%u threads share %u host CPUs, so the figures include waiting for one",
@@ -243,14 +243,14 @@ static void warn_of_mixed_kinds(struct job *job)
 int pinning_choose(struct job *job, struct error *error)
 {
     bool is_group = job->settings.vms || job->settings.overcommit;
-    struct pool *pool = calloc(1, sizeof(*pool));
+    struct pool *pool = sparse_alloc(sizeof(*pool));
 
     if (!pool)
         return error_no_memory(error);
     job->helpers = job->probe->helpers ? job->probe->helpers(job) : 0;
 
     int status = is_group ? pin_group(job, pool, error) : pin_one_vm(job, pool, error);
-    free(pool);
+    sparse_free(pool, sizeof(*pool));
     TRY(status);
     if (job->helpers)
         TRY(pin_helpers(job, error));
