@@ -5,7 +5,7 @@
 
 #include "vmm/arch.h"
 
-void device_null(const struct vm *vm, bool is_write, void *data, size_t bytes)
+HOT void device_null(const struct vm *vm, bool is_write, void *data, size_t bytes)
 {
     static const uint64_t value = ABI_NULL_VALUE;
 
@@ -19,7 +19,7 @@ void device_null(const struct vm *vm, bool is_write, void *data, size_t bytes)
         memcpy(data, &value, min_u64(bytes, sizeof(value)));
 }
 
-enum exit_type device_mmio(struct vcpu *vcpu)
+HOT enum exit_type device_mmio(struct vcpu *vcpu)
 {
     struct kvm_run *run = vcpu->run;
 

@@ -69,7 +69,7 @@ static int set_entry(struct vcpu *vcpu, struct error *error)
     return arch_register_steal_time(vcpu, area + offsetof(struct abi_cpu, steal_time), error);
 }
 
-static enum exit_type answer_exit(struct vcpu *vcpu)
+HOT static enum exit_type answer_exit(struct vcpu *vcpu)
 {
     return vcpu->run->exit_reason == KVM_EXIT_MMIO ? device_mmio(vcpu) : arch_handle_exit(vcpu);
 }

@@ -16,13 +16,13 @@ const char *exit_type_name(enum exit_type type)
     return names[type];
 }
 
-static enum exit_type answer_exit(struct vcpu *vcpu, int result)
+static enum exit_type answer_exit(struct vcpu *vcpu, const struct platform *platform, int result)
 {
     if (result < 0)
         return errno == EINTR ? EXIT_SIGNAL : EXIT_FAULT;
     if (vcpu->run->exit_reason == KVM_EXIT_DEBUG)
         return EXIT_DEBUG;
-    return vcpu->vm->config.platform->answer_exit(vcpu);
+    return platform->answer_exit(vcpu);
 }
 
 static enum action decide(struct vcpu *vcpu, enum exit_type type, int result)
@@ -42,13 +42,13 @@ static enum action decide(struct vcpu *vcpu, enum exit_type type, int result)
     }
 }
 
-static enum action log_exit(struct vcpu *vcpu)
+static enum action log_exit(struct vcpu *vcpu, struct exit_record record)
 {
     struct exit_log *log = &vcpu->log;
 
     if (log->count >= log->limit)
         return ACTION_CONTINUE;
-    log->records[log->count++] = vcpu->last_exit;
+    log->records[log->count++] = record;
     if (log->count < log->limit)
         return ACTION_CONTINUE;
     __atomic_fetch_add(&vcpu->progress, 1, __ATOMIC_RELAXED);
@@ -56,21 +56,23 @@ static enum action log_exit(struct vcpu *vcpu)
 }
 
 /* The measured path: no allocation, no lock, and no system call but KVM_RUN. */
-enum action vcpu_run(struct vcpu *vcpu)
+HOT enum action vcpu_run(struct vcpu *vcpu)
 {
     const struct vm_hooks hooks = vcpu->vm->hooks;
+    const struct platform platform = *vcpu->vm->config.platform;
     uint64_t entered = host_counter();
     enum action action;
 
     do {
         int result = hooks.run ? hooks.run(hooks.context, vcpu) : ioctl(vcpu->fd, KVM_RUN, 0);
         uint64_t returned = host_counter();
-        enum exit_type type = answer_exit(vcpu, result);
+        enum exit_type type = answer_exit(vcpu, &platform, result);
+        const struct exit_record record = {entered, returned, type};
 
-        vcpu->last_exit = (struct exit_record){entered, returned, type};
+        vcpu->last_exit = record;
         action = decide(vcpu, type, result);
 
-        enum action logged = log_exit(vcpu);
+        enum action logged = log_exit(vcpu, record);
         if (logged > action)
             action = logged;
 

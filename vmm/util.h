@@ -8,6 +8,9 @@
 
 #define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
 
+/* Runs at every exit. The linker keeps such code together, since an exit leaves the TLB cold. */
+#define HOT __attribute__((hot))
+
 #define KIB 1024ULL
 #define MIB (1024 * KIB)
 #define GIB (1024 * MIB)

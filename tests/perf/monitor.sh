@@ -1,15 +1,16 @@
 # shellcheck shell=bash
 # The monitor against a bare KVM_RUN loop, and how it scales. Pairs alternate, on one host CPU.
-probe=exit.mmio
-[[ $(uname -m) == x86_64 ]] && probe=exit.pio
+# KVM does more at each exit of a guest in Linux's state, and the yardstick's guest is bare.
+probe=exit.mmio same_guest=()
+[[ $(uname -m) == x86_64 ]] && probe=exit.pio same_guest=(--set guest-state=bare)
 cpu=$(exitlab run "$probe" --runs 1 --samples 1 --format json | jq '.results[0].config.host_cpus[0]')
 timed() { "$BUILD/perf/timed" "$@"; }
 
 # Ours is the whole timed phase over its exits, so it includes emptying the log into histograms.
 # jq waits until the end, since its start would compete with our side alone.
-for _ in {1..101}; do
+for _ in {1..201}; do
     taskset -c "$cpu" "$BUILD/perf/bare" 20000
-    exitlab run "$probe" --clock monitor --runs 1 --samples 20000 --format json 2>/dev/null
+    exitlab run "$probe" "${same_guest[@]}" --clock monitor --runs 1 --samples 20000 --format json 2>/dev/null
 done >rounds
 jq -r '. as $bare | input | .results[0]
     | (.vcpus[0].exits[] | select(.phase == "timed" and (.type == "pio" or .type == "mmio"))) as $exits

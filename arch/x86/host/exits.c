@@ -31,7 +31,7 @@ static enum exit_type answer_port(struct vcpu *vcpu)
     return EXIT_PIO;
 }
 
-enum exit_type arch_handle_exit(struct vcpu *vcpu)
+HOT enum exit_type arch_handle_exit(struct vcpu *vcpu)
 {
     struct kvm_run *run = vcpu->run;
 
