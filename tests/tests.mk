@@ -39,8 +39,10 @@ test-labs:
 	@for lab in svm arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=newest || exit; done
 	@for lab in svm-numa arm64-nvhe arm64-gicv2; do $(MAKE) test-lab LAB=$$lab || exit; done
 	@for lab in svm arm64; do $(MAKE) test-linux LAB=$$lab || exit; done
-	@echo "== make run, as on a machine with no KVM"
+	@echo "== the faults that need a lab; make run, as on a machine with no KVM"
 	@tests/lab/lab --prepare $(NATIVE_LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
+	$(MAKE) build/tests/faults && tests/lab/lab --attempts 3 --put build/tests/faults $(NATIVE_LAB) \
+		"faults '*_dirty_log' '*_by_the_host'" && \
 	$(MAKE) run KVM_DEVICE=/nonexistent 2>/dev/null | grep '^exit.mmio .* ok$$'
 
 NATIVE_LAB := $(if $(filter arm64,$(NATIVE)),arm64,svm)

@@ -8,9 +8,9 @@ timed() { "$BUILD/perf/timed" "$@"; }
 
 # Ours is the whole timed phase over its exits, so it includes emptying the log into histograms.
 # jq waits until the end, since its start would compete with our side alone.
-for _ in {1..201}; do
-    taskset -c "$cpu" "$BUILD/perf/bare" 20000
-    exitlab run "$probe" "${same_guest[@]}" --clock monitor --runs 1 --samples 20000 --format json 2>/dev/null
+for _ in {1..601}; do
+    taskset -c "$cpu" "$BUILD/perf/bare" 5000
+    exitlab run "$probe" "${same_guest[@]}" --clock monitor --runs 1 --samples 5000 --format json 2>/dev/null
 done >rounds
 jq -r '. as $bare | input | .results[0]
     | (.vcpus[0].exits[] | select(.phase == "timed" and (.type == "pio" or .type == "mmio"))) as $exits
