@@ -69,7 +69,7 @@ static struct phrase judge(const struct check *check, const struct measurement *
     *level = measurement->status == RESULT_SKIPPED ? SEVERITY_NOTE : SEVERITY_FAILURE;
     if (measurement->status == RESULT_SKIPPED)
         return phrase_of("skipped: %s", reason);
-    if (check->needs_nested_paging && !arch_acceleration(&measurement->job).nested_paging) {
+    if (check->needs_nested_paging && !measurement->job.acceleration.nested_paging) {
         *level = SEVERITY_NOTE;
         return phrase_of("skipped: needs EPT or NPT");
     }

@@ -76,7 +76,9 @@ static int check_vm(struct job *job, struct error *error)
             error, "this kernel cannot set halt polling for one VM; leave out --halt-poll");
     job->vm.steal_time = job->vcpu_state.publisher == VCPU_STATE_STEAL_TIME;
     TRY(arch_check(kvm, &job->vm, error));
-    return arch_configure_job(job, error);
+    TRY(arch_configure_job(job, error));
+    job->acceleration = arch_acceleration(job);
+    return 0;
 }
 
 static int configure(struct job *job, struct error *error)

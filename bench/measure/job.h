@@ -22,6 +22,16 @@ struct role {
     bool records;
 };
 
+/* What the host's settings say that the processor and KVM do for a job's guest. */
+struct acceleration {
+    bool nested_paging;    /* EPT or NPT */
+    bool posts_interrupts; /* APICv, AVIC, or a GICv4.1's direct SGIs */
+    bool virtualises_ipis; /* the sender takes no exit either */
+    bool fast_ipis;        /* KVM sends an IPI to one vCPU without leaving its inner loop */
+    bool advances_timer;   /* KVM fires the guest's timer early, and spins until the deadline */
+    bool hides_eoi_exits;  /* an EOI may trap, and be answered before KVM counts an exit */
+};
+
 struct job {
     struct host *host;
     const struct probe *probe;
@@ -33,6 +43,7 @@ struct job {
 
     struct vm_config vm; /* but for host_cpus, which differ from VM to VM */
     struct vcpu_state_config vcpu_state;
+    struct acceleration acceleration;
     uint32_t vms;         /* that run at once */
     uint32_t shared_cpus; /* the host CPUs that they share; zero without --vms and --overcommit */
     int *host_cpus;       /* by vCPU, for one VM after another */

@@ -168,8 +168,7 @@ static void conclude_runs(struct result *result)
     derive(result, probe->metrics);
     if (result->job->guest->has_vm)
         path_conclude(&(struct path_facts){result->job, result->statistics,
-                                           arch_acceleration(result->job),
-                                           result->claims.exit_removed},
+                                           result->job->acceleration, result->claims.exit_removed},
                       &result->metrics, &result->warnings);
     warn_of_runs(result);
     warn_of_counter(result);

@@ -82,7 +82,7 @@ bool job_leaves_flush_out(const struct job *job)
 
 const char *eoi_exits_hidden(const struct job *job)
 {
-    return arch_acceleration(job).hides_eoi_exits
+    return job->acceleration.hides_eoi_exits
                ? "this host may trap the GIC's CPU interface, and KVM does not count those exits"
                : NULL;
 }

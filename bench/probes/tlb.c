@@ -61,7 +61,7 @@ static const struct metric refill_metrics[] = {
 
 static bool has_nested_paging(const struct job *job)
 {
-    return arch_acceleration(job).nested_paging;
+    return job->acceleration.nested_paging;
 }
 
 #define LOCAL_FLUSH(...)                                                                    \

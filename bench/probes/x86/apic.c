@@ -31,7 +31,7 @@ static void warn_of_near_deadline(struct result *result)
 {
     uint64_t ns = job_value(result->job, &ahead);
 
-    if (ns && ns <= MAX_TIMER_ADVANCE_NS && arch_acceleration(result->job).advances_timer)
+    if (ns && ns <= MAX_TIMER_ADVANCE_NS && result->job->acceleration.advances_timer)
         add_warning(&result->warnings, "no-timer-armed",
                     "KVM fires timers up to 5 us early, so for this deadline it may arm none; use "
                     "--set ahead=10us");
