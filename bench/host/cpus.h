@@ -7,8 +7,9 @@
 #define HOST_MAX_CPUS 8192
 
 /*
- * Zeroed memory for a struct that holds tables by CPU, of which a host uses only the start. Unlike
- * calloc() it touches no page, which a short run would notice. NULL if memory ran out.
+ * Zeroed memory for tables by CPU, of which a host uses only the start. Unlike calloc() it touches
+ * no page, which a short run would notice. NULL if memory ran out. A leak checker does not look
+ * inside, so it must not hold the only pointer to anything.
  */
 void *sparse_alloc(size_t bytes);
 void sparse_free(void *memory, size_t bytes); /* accepts NULL */

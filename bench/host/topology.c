@@ -14,6 +14,7 @@
 
 #define DEVICES "%s/sys/devices/"
 #define LAST_CACHE_INDEX 4 /* after L1d, L1i, L2 and L3, a few processors have an L4 */
+#define TEXT_BYTES (HOST_MAX_CPUS * sizeof("8191"))
 #define KIND_SAMPLES 16
 #define SAME_KIND_RATIO 0.9 /* favoured cores are a few percent faster than the rest of a kind */
 
@@ -22,7 +23,7 @@ static bool read_list(struct host_topology *host, const char *path, struct cpu_l
 {
     struct error ignored;
 
-    if (!text_read_file(host->text, sizeof(host->text), DEVICES "%s", host->sysroot, path) ||
+    if (!text_read_file(host->text, TEXT_BYTES, DEVICES "%s", host->sysroot, path) ||
         cpu_list_read(host->text, list, &ignored) < 0)
         list->count = 0;
     return list->count;
@@ -92,6 +93,10 @@ static int read_cpus(struct host_topology *host, struct error *error)
 {
     struct cpu_set isolated = {0};
 
+    host->cpus = sparse_alloc(HOST_MAX_CPUS * sizeof(*host->cpus));
+    host->text = malloc(TEXT_BYTES);
+    if (!host->cpus || !host->text)
+        return error_no_memory(error);
     TRY(cpu_list_create(&host->online, error));
     TRY(cpu_list_create(&host->group, error));
     read_nodes(host);
@@ -115,7 +120,7 @@ static int read_cpus(struct host_topology *host, struct error *error)
 
 int host_topology_open(const char *sysroot, struct host_topology **opened, struct error *error)
 {
-    struct host_topology *host = sparse_alloc(sizeof(*host));
+    struct host_topology *host = calloc(1, sizeof(*host));
 
     if (!host)
         return error_no_memory(error);
@@ -138,7 +143,9 @@ void host_topology_close(struct host_topology *host)
     cpu_list_free(&host->allowed);
     cpu_list_free(&host->usable);
     cpu_list_free(&host->group);
-    sparse_free(host, sizeof(*host));
+    sparse_free(host->cpus, HOST_MAX_CPUS * sizeof(*host->cpus));
+    free(host->text);
+    free(host);
 }
 
 /* Asked for every CPU, the kernel grants the online ones of our cpuset. */

@@ -33,8 +33,8 @@ struct host_topology {
         int16_t group[HOST_LEVELS]; /* its number plus one; zero while unknown */
         uint8_t kind;
         bool read;
-    } cpus[HOST_MAX_CPUS];
-    char text[HOST_MAX_CPUS * sizeof("8191")];
+    } * cpus;   /* by number */
+    char *text; /* of the file being read */
 };
 
 /*
