@@ -102,9 +102,19 @@ static struct axis value_axis(const struct chart *chart, double from, double to)
     return make_axis(range, logarithmic, text_is(chart->spec, "unit", "ns"), from, to);
 }
 
+/* A column's name for the caption. A chart's times have units of their own. */
+static struct phrase without_ns(const char *name)
+{
+    size_t length = strlen(name), unit = strlen(" ns");
+    bool has_unit = length > unit && !strcmp(name + length - unit, " ns");
+
+    return phrase_of("%.*s", (int)(has_unit ? length - unit : length), name);
+}
+
 static void print_key(struct printer *out, size_t colour, const char *name)
 {
-    emit(out, "<span class='key c%zu'></span>%s&ensp; ", colour % SERIES_COLOURS, name);
+    emit(out, "<span class='key c%zu'></span>%s&ensp; ", colour % SERIES_COLOURS,
+         without_ns(name).text);
 }
 
 static void add_bar(struct table *table, const struct chart *chart, const struct axis *axis,
@@ -284,8 +294,8 @@ void print_chart(struct printer *out, const json_t *table)
          ? print_lines
          : print_bars)(out, &chart);
     if (json_at(chart.spec, "low/0"))
-        emit(out, "Intervals run from %s to %s. ", json_text_at(chart.spec, "low/0"),
-             json_text_at(chart.spec, "high/0"));
+        emit(out, "Intervals: %s to %s. ", without_ns(json_text_at(chart.spec, "low/0")).text,
+             without_ns(json_text_at(chart.spec, "high/0")).text);
     emit(out, "%s</figcaption></figure>\n",
          json_is_true(json_at(chart.spec, "log")) ? "The scale is logarithmic." : "");
     print_left_out(out, chart.count, rows, "rows");

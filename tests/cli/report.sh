@@ -87,6 +87,7 @@ test_report_leads_with_the_question_the_conclusion_and_a_chart() {
     has page "<title>A study</title>.*<h1>A study</h1>.*So it is.*class='chart'.*<details>.*aria-label='histogram'"
     lacks page '<details[^>]* open|>least<'
     has out '>two</td><td[^>]*>2.00 µs<'
+    has out '</span>a&ensp; Intervals: least to most'
     report_twice "$(report_length 'bar c0' 2)" "$(report_length 'bar c0' 1)"
     report_twice "$((4 * $(report_length interval 1) / 3))" "$(report_length 'bar c0' 1)"
     [[ $(grep -o "class='bar " out | wc -l) == 2 ]] || fail "a missing figure got a bar"
