@@ -77,8 +77,9 @@ $(BUILD)/obj/%.o: %.c | $(LISTS)
 	$(compile)
 
 # The guest is freestanding, and takes none of the user's flags: they are meant for the host.
+# A control must repeat in the same loop as a probe, so no loop is unrolled.
 GUEST_CFLAGS = -std=gnu11 -O2 $(WARNINGS) -I. -ffreestanding -fno-pie -fno-stack-protector \
-	-fno-asynchronous-unwind-tables -mgeneral-regs-only
+	-fno-asynchronous-unwind-tables -fno-unroll-loops -mgeneral-regs-only
 GUEST_CFLAGS_x86 := -mno-red-zone -fcf-protection=none
 GUEST_CFLAGS_arm64 := -mno-outline-atomics -mbranch-protection=none
 guest_sources = $(wildcard guest/*.c guest/payloads/*.c arch/$1/guest/*.[cS] arch/$1/guest/payloads/*.c)

@@ -135,4 +135,5 @@ TEST(monitor_a_counters_step_is_its_resolution)
 
     assert_true(number_at(facts, "counter_resolution_ns") == 10);
     json_decref(facts);
+    host_forget_fingerprint(&host);
 }
