@@ -156,7 +156,7 @@ test_linux_is_not_booted_where_kernel_code_is_interpreted() {
     linux_stand_ins
     expect 0 exitlab run control.empty --runs 1 --format json
     [[ $(jq .host.interprets_kernel_mode out) == true ]] || skip "this host runs kernel code in hardware"
-    expect 0 strace -fo calls -e trace=ioctl "$EXITLAB" run linux --kernel ours --format json
+    ASAN_OPTIONS=detect_leaks=0 expect 0 strace -fo calls -e trace=ioctl "$EXITLAB" run linux --kernel ours --format json
     holds out '.results[] | .status == "skipped" and (.reason | test("interprets kernel code"))'
     has calls KVM_GET_API_VERSION
     lacks calls KVM_CREATE_VM
