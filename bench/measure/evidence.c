@@ -23,11 +23,19 @@ static bool shows_removal(const struct job *job, const struct claim *claim)
            (!host->nested || host->emulated);
 }
 
+/* Where the timed exit may be gone, the host's interrupts must not hide that, nor pass for it. */
+static double count_for(const struct statistics *statistics, const struct evidence *evidence)
+{
+    double own = evidence->max_if_removed > 0 ? statistics_count(statistics, "sync_exits") : NAN;
+
+    return isnan(own) ? statistics_count(statistics, evidence->source) : own;
+}
+
 static struct claim check_claim(const struct job *job, const struct statistics *statistics,
                                 const struct evidence *evidence)
 {
     double scale = evidence->per_target ? job->targets : 1;
-    double count = statistics_count(statistics, evidence->source);
+    double count = count_for(statistics, evidence);
     struct claim claim = {evidence, count, count / (double)statistics->operations,
                           evidence->min * scale, evidence->max * scale};
 

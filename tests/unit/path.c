@@ -162,7 +162,9 @@ TEST(path_is_named_for_each_kind_of_host)
     }
 }
 
-static struct claims claims_for(struct evidence evidence, struct host_kind kind, uint64_t exits)
+/* `ticks` host interrupts come on top of `exits` in each operation. */
+static struct claims claims_with_ticks(struct evidence evidence, struct host_kind kind,
+                                       uint64_t exits, uint64_t ticks)
 {
     struct host host = {.kind = kind};
     const struct probe probe = {"test", .evidence = {evidence}};
@@ -172,12 +174,27 @@ static struct claims claims_for(struct evidence evidence, struct host_kind kind,
     struct claims claims;
     char failure[64] = "";
 
-    statistics->kvm[0].by_role[ROLE_SENDER] -= HOST_TICKS;
+    statistics->kvm[0].by_role[ROLE_SENDER] += ticks - HOST_TICKS;
+    statistics->kvm[2].by_role[ROLE_SENDER] = ticks; /* irq_exits */
     evidence_check(&job, statistics, &claims, &warnings, failure, sizeof(failure));
     assert_int_equal(warnings.count, claims.proof != PROOF_OK);
     warnings_free(&warnings);
     statistics_free(statistics);
     return claims;
+}
+
+static struct claims claims_for(struct evidence evidence, struct host_kind kind, uint64_t exits)
+{
+    return claims_with_ticks(evidence, kind, exits, 0);
+}
+
+TEST(path_host_interrupts_neither_hide_a_removed_exit_nor_pass_for_it)
+{
+    const struct evidence msr = TAKES_EXITS(1, OR_ONLY(0));
+
+    assert_true(claims_with_ticks(msr, (struct host_kind){0}, 0, OPERATIONS / 2).exit_removed);
+    assert_true(claims_with_ticks(msr, (struct host_kind){0}, 0, OPERATIONS).exit_removed);
+    assert_false(claims_with_ticks(msr, (struct host_kind){0}, 1, OPERATIONS).exit_removed);
 }
 
 TEST(path_a_removed_exit_is_a_finding_only_on_bare_metal)
