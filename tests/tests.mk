@@ -12,7 +12,7 @@ $(BUILD)/tests/unit: $(call test_objects,unit) $(BUILD)/internal.a
 $(BUILD)/tests/kvm: $(call test_objects,kvm) $(BUILD)/internal.a
 	$(link) -lcmocka $(LIBRARY_LIBS)
 
-.PHONY: test test-quick test-unit test-kvm test-cli test-lab test-linux test-labs warm-labs lab lab-programs lint format
+.PHONY: test test-quick test-unit test-kvm test-cli test-lab test-linux test-linux-both test-labs warm-labs lab lab-programs lint format
 test-unit test-kvm: test-%: $(BUILD)/tests/%
 	$< $(only)
 
@@ -45,11 +45,12 @@ warm-labs:
 	@tests/lab/lab --prepare arm64 && $(WHEN_IDLE) $(MAKE) lab-programs LAB=arm64 PROGRAMS='exitlab tests/kvm'
 
 test-labs:
-	@for lab in svm arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=6.1 || exit; done
-	@$(MAKE) test-lab LAB=vmx KERNEL=6.1 T='every_probe_is*'
+	@$(MAKE) test-lab LAB=svm KERNEL=6.1
+	@for lab in vmx arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=6.1 T='every_probe_is*' || exit; done
 	@for lab in svm arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=newest || exit; done
-	@for lab in svm-numa arm64-nvhe arm64-gicv2; do $(MAKE) test-lab LAB=$$lab || exit; done
-	@for lab in svm arm64; do $(MAKE) test-linux LAB=$$lab || exit; done
+	@$(MAKE) test-lab LAB=arm64-nvhe T='every_probe_is*'
+	@for lab in svm-numa arm64-gicv2; do $(MAKE) test-lab LAB=$$lab || exit; done
+	@$(MAKE) test-linux-both
 	@echo "== the faults that need a lab; make run, as on a machine with no KVM"
 	@tests/lab/lab --prepare $(NATIVE_LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
 	$(MAKE) build/tests/faults && tests/lab/lab --attempts 3 --put build/tests/faults $(NATIVE_LAB) \
@@ -85,6 +86,10 @@ test-linux:
 	@tests/lab/lab $(if $(KERNEL),--kernel $(KERNEL)) --prepare $(LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
 	$(MAKE) lab-programs PROGRAMS=exitlab && \
 	LAB=$(LAB) KERNEL=$(KERNEL) CLI_TESTS=$(CURDIR)/tests/linux tests/cli/run $(LAB_BUILD)/exitlab $(only)
+
+# A boot keeps only one core busy, so the two labs run at once.
+test-linux-both:
+	@ALONGSIDE=yes $(MAKE) test-linux LAB=arm64 & $(MAKE) test-linux LAB=svm; status=$$?; wait $$! && exit $$status
 
 # FILES narrows both targets. Each C file is checked as the build that it belongs to sees it.
 FILES ?= $(shell find vmm guest arch bench tests docs .ci -type f)

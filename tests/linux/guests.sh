@@ -23,7 +23,7 @@ in_lab() {
     kernel=$(lab --kernel-image "$LAB")
     script=$(cat)
     if is_x86; then unpacked "$kernel" >default; else cp "$kernel" default; fi
-    lab --timeout 1200 --out . --put "$EXITLAB" --put "default:/boot/${kernel##*/}" "$@" "$LAB" "
+    lab ${ALONGSIDE:+--alongside} --timeout 1200 --out . --put "$EXITLAB" --put "default:/boot/${kernel##*/}" "$@" "$LAB" "
         quick='$QUICK_BOOT'"'
         guest() {
             name=$1 command=$2
