@@ -19,7 +19,7 @@ int main(void)
 END
 echo init | cpio --quiet -o -H newc >initramfs
 
-"$ROOT/tests/lab/lab" --timeout 600 --put "$qemu/bin/qemu-system-x86_64" --put firmware --put initramfs \
+LAB_TREE=${qemu%/usr} "$ROOT/tests/lab/lab" --timeout 600 --put "$qemu/bin/qemu-system-x86_64" --put firmware --put initramfs \
     --put "$kernel:/work/kernel" --put "$EXITLAB" --put "$ROOT/tests/perf/peer/boots" svm "boots ${BOOTS:-3}" >lines
 
 boot() { awk -v tool="$1" -v field="$2" '$1 == tool { print $field }' lines | median; }

@@ -14,6 +14,8 @@ find_library_folders() {
 	fi
 	# The last one is the cross compiler's, with libatomic and the sanitizers.
 	LIBRARY_FOLDERS=("$root"{,/usr}"/lib/$cpu-linux-gnu" "/usr/$cpu-linux-gnu/lib")
+	# For a program that comes from an unpacked tree, such as the cache's QEMU.
+	[[ -z ${LAB_TREE-} ]] || LIBRARY_FOLDERS+=("$LAB_TREE"{,/usr}"/lib/$cpu-linux-gnu")
 }
 
 # Prints "loader PATH", "search PATH:..." and "library NAME" lines, in that order.
