@@ -56,12 +56,14 @@ static int create_and_destroy(const struct run *run, struct progress *progress, 
 {
     struct watchdog watchdog = {run->watchdog.stall_ns, .cancel_fd = -1};
     struct kvm kvm = *run->vm->kvm;
+    struct vm_config config = run->vm->config;
     struct vm *vm;
 
+    config.move_to =
+        NULL; /* it would take this vCPU's thread off its host CPU, inside the sample */
     progress->next = kvm.observer;
     kvm.observer = (struct kvm_observer){note_ioctl, progress};
-    TRY(vm_create(&kvm, &run->vm->config, &(struct vm_hooks){progress, .run = run_and_note}, &vm,
-                  error));
+    TRY(vm_create(&kvm, &config, &(struct vm_hooks){progress, .run = run_and_note}, &vm, error));
     progress->ended_ns[STEP_VCPUS] = monotonic_ns();
     vcpu_resume(&vm->vcpus[0], true);
 
