@@ -1,5 +1,6 @@
 #include "bench/measure/evidence.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "vmm/text.h"
@@ -75,12 +76,14 @@ void evidence_check(const struct job *job, const struct statistics *statistics,
                     struct claims *claims, struct warnings *warnings, char *failure, size_t size)
 {
     *claims = (struct claims){.proof = PROOF_UNPROVEN};
-    for (size_t i = 0; i < MAX_EVIDENCE && job->probe->evidence[i].source; i++) {
-        const struct evidence *evidence = &job->probe->evidence[i];
+    for (const struct evidence *evidence = job->probe->evidence; evidence && evidence->source;
+         evidence++) {
         char text[sizeof(struct error)] = "";
 
         if (evidence->applies && !evidence->applies(job))
             continue;
+        if (claims->count == MAX_CLAIMS)
+            abort();
 
         struct claim claim = check_claim(job, statistics, evidence);
         if (!claims->count || claim.proof > claims->proof)

@@ -5,6 +5,8 @@
 #include "bench/measure/statistics.h"
 #include "bench/util/proof.h"
 
+#define MAX_CLAIMS 10 /* that apply to one job */
+
 /* One entry of a row's evidence, held against the counts. */
 struct claim {
     const struct evidence *evidence;
@@ -15,7 +17,7 @@ struct claim {
 
 struct claims {
     size_t count;
-    struct claim list[MAX_EVIDENCE];
+    struct claim list[MAX_CLAIMS];
     enum proof proof;  /* the most doubtful of theirs; with no claim, PROOF_UNPROVEN */
     bool exit_removed; /* the processor did the timed work itself, as the row allows it to */
 };

@@ -42,6 +42,8 @@ struct evidence {
     const char *(*unprovable)(const struct job *job);
 };
 
+#define CLAIMS(...) ((const struct evidence[]){__VA_ARGS__, {0}})
+
 /* The parts that an operation's path can have. `explain` draws a diagram for each. */
 enum path_part {
     PATH_MONITOR = 1 << 0, /* an exit that returns from KVM_RUN */
@@ -69,7 +71,6 @@ enum path_part {
 #define TARGETS (1U << ROLE_TARGET)
 
 #define MAX_PARAMETERS 10
-#define MAX_EVIDENCE 10
 #define MAX_SERIES 7
 #define MAX_NEEDS 3
 
@@ -83,8 +84,8 @@ struct probe {
     /* Those in parameter.h named senders, target and targets decide which vCPUs take part. */
     const struct parameter *parameters[MAX_PARAMETERS];
     const struct need *needs[MAX_NEEDS];
-    struct evidence evidence[MAX_EVIDENCE];
-    const struct metric *metrics; /* those that are worked out at the end, if it has any */
+    const struct evidence *evidence; /* CLAIMS(), or a shared list that ends with an empty one */
+    const struct metric *metrics;    /* those that are worked out at the end, if it has any */
 
     bool in_default_set;
     bool only_when_named; /* it disturbs the whole host, so no family or glob selects it */

@@ -1,21 +1,21 @@
 /* Probes of the instrument itself. */
 #include "bench/probes/rows.h"
 
-#define NO_EXITS                                                          \
-    {                                                                     \
-        "exits", 0, 1 - NEARLY, EXPECTED,                                 \
-            "reading the counter exits here, which inflates every figure" \
-    }
+static const struct evidence no_exits[] = {
+    {"exits", 0, 1 - NEARLY, EXPECTED,
+     "reading the counter exits here, which inflates every figure"},
+    {0},
+};
 
 const struct probe control_probes[] = {
     {"control.empty", "the two timestamps with nothing between: part of every other figure",
      .path = PATH_GUEST, .parameters = {&parameter_senders}, .repeatable = true,
-     .in_default_set = true, .user_roles = SENDERS, .loop_roles = SENDERS, .evidence = {NO_EXITS}},
+     .in_default_set = true, .user_roles = SENDERS, .loop_roles = SENDERS, .evidence = no_exits},
     {"control.kernel", "the same, always in kernel mode, which some back ends interpret",
      .path = PATH_GUEST, .parameters = {&parameter_senders}, .repeatable = true,
-     .in_default_set = true, .evidence = {NO_EXITS}},
+     .in_default_set = true, .evidence = no_exits},
     {"control.token", "lock.round-robin with nobody to wait for: a vCPU passes itself the token",
      .path = PATH_GUEST, .repeatable = true, .user_roles = SENDERS, .loop_roles = SENDERS,
-     .evidence = {NO_EXITS}},
+     .evidence = no_exits},
     {0},
 };

@@ -67,8 +67,8 @@ const struct probe eventfd_probes[] = {
      .handler = "kvm_io_bus_write, ioeventfd_write", ONE_INSTRUCTION(&bus, &match),
      .user_roles = SENDERS, .loop_roles = SENDERS, .configure = configure, .prepare = attach,
      .release = release, .after_batch = count_signals,
-     .evidence = {EXACTLY("guest.host_eventfd_signals", 1,
-                          "the writes did not all signal the eventfd"),
-                  STAYS_IN_KERNEL("mmio"), STAYS_IN_KERNEL("pio")}},
+     .evidence = CLAIMS(
+         EXACTLY("guest.host_eventfd_signals", 1, "the writes did not all signal the eventfd"),
+         STAYS_IN_KERNEL("mmio"), STAYS_IN_KERNEL("pio"))},
     {0},
 };

@@ -106,6 +106,6 @@ const struct probe insn_probes[] = {
     {"insn", "any instructions, given as bytes", .path = PATH_GUEST, ONE_INSTRUCTION(&bytes),
      .only_when_named = true, .user_roles = SENDERS, .loop_roles = SENDERS, .configure = configure,
      .prepare = fill_slots, .metrics = metrics,
-     .evidence = {{"exits", 0, INFINITY, EXPECTED, "whether the bytes exit is unknown"}}},
+     .evidence = CLAIMS({"exits", 0, INFINITY, EXPECTED, "whether the bytes exit is unknown"})},
     {0},
 };

@@ -186,6 +186,6 @@ const struct probe mem_probes[] = {
      .user_roles = SENDERS, .loop_roles = SENDERS, .configure = configure, .prepare = build_chains,
      .release = release, .after_batch = reclaim_round, .after_run = verify_chains,
      .conclude = conclude,
-     .evidence = {EXACTLY("guest.links_checked", 1, "the chase was not checked")}},
+     .evidence = CLAIMS(EXACTLY("guest.links_checked", 1, "the chase was not checked"))},
     {0},
 };

@@ -36,12 +36,11 @@ const struct probe multicast_probes[] = {
      .path = PATH_MAY_HALT | PATH_IPI, ROUND_TRIP_SERIES,
      .parameters = {&parameter_targets, &method, &parameter_state, &parameter_idle},
      .needs = {NEED_UPSTREAM}, .configure = configure, .metrics = metrics,
-     .evidence = {INTERRUPTS_ARRIVE(.per_target = true),
-                  HALTS(.per_target = true),
-                  EXACTLY("guest.ipi_commands", 1, "the targets did not get a command each",
-                          .per_target = true, WITH(sends_to_each, "method=each")),
-                  {"kvm.hypercalls", NEARLY, INFINITY, EXPECTED,
-                   "KVM did not see them as hypercalls",
-                   WITH(uses_hypercall, "method=hypercall")}}},
+     .evidence =
+         CLAIMS(INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true),
+                EXACTLY("guest.ipi_commands", 1, "the targets did not get a command each",
+                        .per_target = true, WITH(sends_to_each, "method=each")),
+                {"kvm.hypercalls", NEARLY, INFINITY, EXPECTED, "KVM did not see them as hypercalls",
+                 WITH(uses_hypercall, "method=hypercall")})},
     {0},
 };

@@ -69,44 +69,47 @@ static bool has_nested_paging(const struct job *job)
     .path = PATH_FLUSH, .repeatable = true, .user_roles = SENDERS, .loop_roles = SENDERS,   \
     .configure = configure_mappings
 
-#define FLUSHES_WITHOUT_EXIT                                                                 \
-    FLUSHES,                                                                                 \
+#define WITHOUT_EXIT                                                                         \
     {                                                                                        \
         "sync_exits", 0, 1 - NEARLY, EXPECTED,                                               \
             "the figure includes exits, as AMD takes for CR4.PGE where INVPCID is not used", \
             WITH(has_nested_paging, "EPT or NPT")                                            \
     }
 
-/* An interrupt can evict the neighbour now and then. A flush of everything always does. */
-#define KEEPS_NEIGHBOUR                                                                     \
-    {                                                                                       \
-        "guest.neighbours_kept", 0.5, 1, EXPECTED,                                          \
-            "another page's translation went too, so this may be the cost of a full flush", \
-            WITH(has_nested_paging, "EPT or NPT")                                           \
-    }
+static const struct evidence flushes_space[] = {FLUSHES, WITHOUT_EXIT, {0}};
+
+static const struct evidence flushes_pages[] = {
+    FLUSHES,
+    WITHOUT_EXIT,
+    /* An interrupt can evict the neighbour now and then. A flush of everything always does. */
+    {"guest.neighbours_kept", 0.5, 1, EXPECTED,
+     "another page's translation went too, so this may be the cost of a full flush",
+     WITH(has_nested_paging, "EPT or NPT")},
+    {0},
+};
 
 const struct probe tlb_probes[] = {
     {"tlb.page", "flushing one page", LOCAL_FLUSH(), .in_default_set = true,
-     .evidence = {FLUSHES_WITHOUT_EXIT, KEEPS_NEIGHBOUR}},
+     .evidence = flushes_pages},
     {"tlb.range", "flushing a range, page by page", LOCAL_FLUSH(&range_pages),
-     .evidence = {FLUSHES_WITHOUT_EXIT, KEEPS_NEIGHBOUR}},
+     .evidence = flushes_pages},
     {"tlb.asid", "flushing one address space, but not global pages", LOCAL_FLUSH(),
-     .evidence = {FLUSHES_WITHOUT_EXIT}},
+     .evidence = flushes_space},
     {"tlb.all", "flushing everything", LOCAL_FLUSH(), .in_default_set = true,
-     .evidence = {FLUSHES_WITHOUT_EXIT}},
+     .evidence = flushes_space},
     {"tlb.refill", "walking a working set after its address space was flushed", .path = PATH_FLUSH,
      .series = {"cold", "warm"},
      .parameters = {&working_set, &guest_page, &parameter_host_page, &arch_tlb_parameter,
                     &parameter_flush},
      .in_default_set = true, .user_roles = SENDERS, .loop_roles = SENDERS,
      .configure = configure_refill, .after_run = note_host_pages, .conclude = conclude_refill,
-     .metrics = refill_metrics, .evidence = {FLUSHES}},
+     .metrics = refill_metrics, .evidence = CLAIMS(FLUSHES)},
     {"tlb.shootdown", "flushing pages on other vCPUs by IPI, until all acknowledge",
      .path = PATH_FLUSH | PATH_MAY_HALT | PATH_IPI, ROUND_TRIP_SERIES,
      .parameters = {&parameter_targets, &parameter_state, &parameter_idle, &pages,
                     &parameter_flush},
      .in_default_set = true, .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS,
      .configure = configure_mappings, .sends_unicast = true,
-     .evidence = {FLUSHES, INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true)}},
+     .evidence = CLAIMS(FLUSHES, INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true))},
     {0},
 };

@@ -104,6 +104,6 @@ const struct probe vm_probes[] = {
      .path = PATH_CREATE,
      .series = {"total", "create_vm", "memory", "platform", "vcpus", "first_run", "teardown"},
      .on_call = time_creation,
-     .evidence = {EXACTLY("guest.host_vms_booted", 1, "some new guests did not start")}},
+     .evidence = CLAIMS(EXACTLY("guest.host_vms_booted", 1, "some new guests did not start"))},
     {0},
 };

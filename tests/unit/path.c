@@ -167,7 +167,7 @@ static struct claims claims_with_ticks(struct evidence evidence, struct host_kin
                                        uint64_t exits, uint64_t ticks)
 {
     struct host host = {.kind = kind};
-    const struct probe probe = {"test", .evidence = {evidence}};
+    const struct probe probe = {"test", .evidence = CLAIMS(evidence)};
     const struct job job = {&host, &probe};
     struct statistics *statistics = counted(&job, (struct counts){exits}, (struct counts){0});
     struct warnings warnings = {0};

@@ -97,11 +97,11 @@ static void explain_probe(const struct choice *choice)
                choice->alias->presets ? choice->alias->presets : "");
     for (size_t i = 0; i < MAX_NEEDS && probe->needs[i]; i++)
         printf("It needs %s.\n", probe->needs[i]->what);
-    if (!probe->evidence[0].source)
+    if (!probe->evidence)
         return;
     paths_print(probe, stdout);
     puts("\nWhat proves it");
-    for (size_t i = 0; i < MAX_EVIDENCE && probe->evidence[i].source; i++)
+    for (size_t i = 0; probe->evidence[i].source; i++)
         print_claim(&probe->evidence[i]);
     puts("\nWhat changes it (parameters are shown with their defaults)");
     print_settings(probe);

@@ -14,16 +14,17 @@ const struct probe arm64_event_probes[] = {
      .path = PATH_SHARED_MEMORY, .series = {"one_way"},
      .parameters = {&parameter_target, &parameter_idle}, .target_records = true,
      .two_clocks = 1U << 0, .user_roles = SENDERS | TARGETS,
-     .evidence = {{"guest.halts", NEARLY, MAX_WAITS, EXPECTED,
-                   "WFE did not wait for the store, so this is the latency of a spin loop",
-                   .max_per_idle_ms = EVENTS_PER_MS},
-                  {"kvm.wfe_exit_stat", 0, 1 - NEARLY, EXPECTED,
-                   "WFE was trapped, as it is on a shared host CPU, so the figure includes KVM's "
-                   "yield"}}},
+     .evidence =
+         CLAIMS({"guest.halts", NEARLY, MAX_WAITS, EXPECTED,
+                 "WFE did not wait for the store, so this is the latency of a spin loop",
+                 .max_per_idle_ms = EVENTS_PER_MS},
+                {"kvm.wfe_exit_stat", 0, 1 - NEARLY, EXPECTED,
+                 "WFE was trapped, as it is on a shared host CPU, so the figure includes KVM's "
+                 "yield"})},
     {"ipi.timer-lateness", "how late a running vCPU's timer interrupt is", .path = PATH_TIMER,
      .series = {"lateness"}, .parameters = {&parameter_senders, &ahead},
      .needs = {&arch_need_timer},
-     .evidence = {INTERRUPTS_ARRIVE(), EXACTLY("guest.halts", 0, "the vCPU was not running"),
-                  EXACTLY("guest.clock_reversals", 0, "some timers fired early")}},
+     .evidence = CLAIMS(INTERRUPTS_ARRIVE(), EXACTLY("guest.halts", 0, "the vCPU was not running"),
+                        EXACTLY("guest.clock_reversals", 0, "some timers fired early"))},
     {0},
 };

@@ -46,7 +46,7 @@ const struct probe arm64_interrupt_probes[] = {
      .path = PATH_MAY_HALT | PATH_LPI, ROUND_TRIP_SERIES,
      .parameters = {&parameter_target, &parameter_state, &parameter_idle},
      .configure = reserve_tables, .prepare = create_its,
-     .evidence = {INTERRUPTS_ARRIVE(), HALTS(),
-                  COUNTED_BY_KVM("mmio_exit_kernel", "KVM did not emulate the ITS")}},
+     .evidence = CLAIMS(INTERRUPTS_ARRIVE(), HALTS(),
+                        COUNTED_BY_KVM("mmio_exit_kernel", "KVM did not emulate the ITS"))},
     {0},
 };

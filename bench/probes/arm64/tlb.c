@@ -28,9 +28,9 @@ const struct probe arm64_tlb_probes[] = {
                     &parameter_flush},
      .in_default_set = true, .repeatable = true, .user_roles = SENDERS | TARGETS,
      .configure = configure,
-     .evidence = {FLUSHES,
-                  EXACTLY("guest.interrupts", 0, "the targets were interrupted",
-                          WITH(targets_run, "state=running")),
-                  HALTS(.per_target = true)}},
+     .evidence = CLAIMS(FLUSHES,
+                        EXACTLY("guest.interrupts", 0, "the targets were interrupted",
+                                WITH(targets_run, "state=running")),
+                        HALTS(.per_target = true))},
     {0},
 };
