@@ -5,6 +5,13 @@
 
 #include "vmm/text.h"
 
+static bool applies(const struct job *job, const struct evidence *evidence)
+{
+    if (evidence->parameter && !(evidence->choices >> job_value(job, evidence->parameter) & 1))
+        return false;
+    return !evidence->applies || evidence->applies(job);
+}
+
 /* An interpreter's own pauses count as exits, but they cannot show that an instruction took one. */
 static bool counts_an_interpreter(const struct job *job, const struct evidence *evidence)
 {
@@ -80,7 +87,7 @@ void evidence_check(const struct job *job, const struct statistics *statistics,
          evidence++) {
         char text[sizeof(struct error)] = "";
 
-        if (evidence->applies && !evidence->applies(job))
+        if (!applies(job, evidence))
             continue;
         if (claims->count == MAX_CLAIMS)
             abort();

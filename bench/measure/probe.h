@@ -34,10 +34,13 @@ struct evidence {
     enum strength strength;
     const char *otherwise; /* what a contradiction means */
     bool per_target;
+    unsigned choices; /* bit i: it applies where `parameter`, if there is one, has choice i */
+    const struct parameter *parameter;
     bool (*applies)(const struct job *job); /* NULL for always */
-    const char *when;                       /* the settings with which it applies, in words */
-    double max_per_idle_ms;                 /* added to `max` for each ms of the `idle` parameter */
-    double max_if_removed; /* if the processor may do without the timed exit: what is then left */
+    const char *when;                       /* those two conditions in words, or NULL */
+
+    double max_per_idle_ms; /* added to `max` for each ms of the `idle` parameter */
+    double max_if_removed;  /* if the processor may do without the timed exit: what is then left */
     /* Returns why this host's counts cannot settle the claim, or NULL. */
     const char *(*unprovable)(const struct job *job);
 };

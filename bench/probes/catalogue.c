@@ -12,9 +12,9 @@
 #undef ENTRY
 
 #define ENTRY(family) family##_probes,
-static const struct probe *const shared_tables[] = {
+static const struct probe *const tables[] = {
 #include "families.def"
-    NULL,
+    arch_probes,
 };
 
 static size_t family_length(const char *name)
@@ -23,10 +23,11 @@ static size_t family_length(const char *name)
 }
 
 /* Keeps the families in alphabetical order, and each in the order of its rows. */
-static void insert_rows(struct selection *all, const struct probe *const *tables)
+void catalogue_all(struct selection *all)
 {
-    for (; *tables; tables++) {
-        for (const struct probe *probe = *tables; probe->name; probe++) {
+    all->count = 0;
+    for (size_t i = 0; i < COUNT_OF(tables); i++) {
+        for (const struct probe *probe = tables[i]; probe->name; probe++) {
             size_t place = all->count++;
 
             if (place == MAX_PROBES)
@@ -38,13 +39,6 @@ static void insert_rows(struct selection *all, const struct probe *const *tables
             all->choices[place] = (struct choice){probe, NULL};
         }
     }
-}
-
-void catalogue_all(struct selection *selection)
-{
-    selection->count = 0;
-    insert_rows(selection, shared_tables);
-    insert_rows(selection, arch_probe_tables);
 }
 
 const struct probe *catalogue_find(const char *name)

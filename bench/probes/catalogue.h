@@ -2,13 +2,10 @@
 #pragma once
 
 #include "bench/measure/configure.h"
-
-/* In bench/probes/NAME, for each architecture. */
-extern const struct probe *const arch_probe_tables[]; /* NULL-terminated */
-extern const struct alias *const arch_aliases;        /* ended by an empty one */
+#include "bench/probes/arch.h"
 
 /* All of them, family by family. */
-void catalogue_all(struct selection *selection);
+void catalogue_all(struct selection *all);
 
 /* NULL if there is no probe of exactly this name. */
 const struct probe *catalogue_find(const char *name);

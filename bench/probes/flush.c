@@ -33,16 +33,6 @@ static enum abi_strategy strategy_of(const struct job *job)
     return (enum abi_strategy)job_value(job, &strategy);
 }
 
-static bool uses_plain_ipis(const struct job *job)
-{
-    return strategy_of(job) == STRATEGY_IPI;
-}
-
-static bool uses_upstream(const struct job *job)
-{
-    return strategy_of(job) == STRATEGY_UPSTREAM;
-}
-
 static bool should_defer(const struct job *job)
 {
     return strategy_of(job) == STRATEGY_MAIL && job->vcpu_state.away_ns &&
@@ -51,15 +41,16 @@ static bool should_defer(const struct job *job)
 
 static int configure(struct job *job, struct error *error)
 {
+    enum abi_strategy how = strategy_of(job);
     bool racing = job_value(job, &race) != RACE_NONE;
 
-    if (strategy_of(job) != STRATEGY_MAIL && (racing || job_value(job, &flaw)))
+    if (how != STRATEGY_MAIL && (racing || job_value(job, &flaw)))
         return error_unsupported(error, "race and flaw need --set strategy=mail");
-    if (uses_upstream(job))
+    if (how == STRATEGY_UPSTREAM)
         TRY(arch_check_steal_time_flush(&job->host->kvm, error));
-    if (!uses_plain_ipis(job))
+    if (how != STRATEGY_IPI)
         job->vcpu_state.publisher =
-            uses_upstream(job) ? VCPU_STATE_STEAL_TIME : VCPU_STATE_REGISTERED;
+            how == STRATEGY_UPSTREAM ? VCPU_STATE_STEAL_TIME : VCPU_STATE_REGISTERED;
     job_override(job, &parameter_vcpu_state, job->vcpu_state.publisher, "the strategy decides it");
     if (racing)
         job_override(job, &away, UNTIL_RECALLED_NS, "a forced race recalls the targets itself");
@@ -74,8 +65,9 @@ static int configure(struct job *job, struct error *error)
 /* The guest cannot see a flush that KVM makes for it, so KVM's own count must cover them all. */
 static int verify_kvm_flushed(struct run *run, struct error *error)
 {
-    if (uses_upstream(run->job) && statistics_count(run->statistics, "kvm.tlb_flush") <
-                                       statistics_count(run->statistics, "guest.flushes_deferred"))
+    if (strategy_of(run->job) == STRATEGY_UPSTREAM &&
+        statistics_count(run->statistics, "kvm.tlb_flush") <
+            statistics_count(run->statistics, "guest.flushes_deferred"))
         return error_failed(error, EPROTO, "KVM counted fewer TLB flushes than were left to it");
     return 0;
 }
@@ -98,13 +90,13 @@ const struct probe flush_probes[] = {
                  "a flush was lost: a target went on with an old generation"),
          NO_STALE_TRANSLATIONS,
          EXACTLY("guest.ipis_sent", 1, "not every target was sent its IPI", .per_target = true,
-                 WITH(uses_plain_ipis, "strategy=ipi")),
+                 WITH_CHOICE(&strategy, STRATEGY_IPI, "strategy=ipi")),
          {"guest.flushes_deferred", NEARLY, 1, EXPECTED,
           "some targets were back before the shootdown; raise --set away", .per_target = true,
           WITH(should_defer, "strategy=mail, away above 0 and race=none")},
          {"guest.flushes_deferred", 1.0 / MAX_SAMPLES, INFINITY, EXPECTED,
           "the upstream form did not engage: KVM marked no target as preempted, so these "
           "are plain IPIs",
-          WITH(uses_upstream, "strategy=upstream")})},
+          WITH_CHOICE(&strategy, STRATEGY_UPSTREAM, "strategy=upstream")})},
     {0},
 };

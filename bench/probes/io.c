@@ -15,20 +15,10 @@ static enum worker_kind kind_of(const struct job *job)
     return (enum worker_kind)job_value(job, &worker);
 }
 
-static bool is_synchronous(const struct job *job)
-{
-    return kind_of(job) == WORKER_SYNC;
-}
-
-static bool is_asynchronous(const struct job *job)
-{
-    return !is_synchronous(job);
-}
-
 /* The worker, and with SQPOLL the kernel's poller. */
 static uint32_t count_helpers(const struct job *job)
 {
-    return kind_of(job) == WORKER_SQPOLL ? 2 : is_asynchronous(job);
+    return kind_of(job) == WORKER_SQPOLL ? 2 : kind_of(job) != WORKER_SYNC;
 }
 
 static struct worker_cpus place_worker(const struct job *job, uint32_t vm)
@@ -42,7 +32,7 @@ static struct worker_cpus place_worker(const struct job *job, uint32_t vm)
 
 static int configure(struct job *job, struct error *error)
 {
-    if (job->settings.clock == CLOCK_MONITOR && is_asynchronous(job))
+    if (job->settings.clock == CLOCK_MONITOR && kind_of(job) != WORKER_SYNC)
         return error_unsupported(error, "reaches the monitor's clock only with --set worker=sync");
     return worker_check(&job->host->kvm, kind_of(job), place_worker(job, 0), error);
 }
@@ -90,9 +80,9 @@ const struct probe io_probes[] = {
      .prepare = start_worker, .release = stop_worker, .metrics = metrics,
      .evidence = CLAIMS(INTERRUPTS_ARRIVE(),
                         EXACTLY("monitor.mmio", 0, "the doorbell missed the ioeventfd",
-                                WITH(is_asynchronous, "any worker but sync")),
+                                WITH_ANY_BUT(&worker, WORKER_SYNC, "any worker but sync")),
                         EXACTLY("monitor.mmio", 1, "the doorbell missed the monitor",
-                                WITH(is_synchronous, "worker=sync")),
+                                WITH_CHOICE(&worker, WORKER_SYNC, "worker=sync")),
                         HALTS_STAY_IN_GUEST)},
     {0},
 };

@@ -1,5 +1,24 @@
 /* Inter-processor interrupts. */
+#include "bench/probes/arch.h"
 #include "bench/probes/rows.h"
+
+static const struct parameter method = {
+    "method",
+    "a command for each target; for each 16 (a logical cluster, or a GIC's target list); the "
+    "all-but-self shorthand; or KVM's hypercall",
+    CHOICES_OF(ABI_METHODS), .fallback = "each"};
+
+static int configure_multicast(struct job *job, struct error *error)
+{
+    enum abi_method how = (enum abi_method)job_value(job, &method);
+
+    if (how == METHOD_SHORTHAND && job->busy < topology_vcpus(&job->vm.topology))
+        return error_unsupported(error, "the shorthand reaches every other vCPU; use targets=all");
+    return arch_configure_multicast(job, how, error);
+}
+
+static const struct metric multicast_metrics[] = {
+    {"commands_per_op", "count", .source = "guest.ipi_commands", .scale = 1}, {0}};
 
 const struct probe ipi_probes[] = {
     {"ipi.self", "an IPI to oneself, until the handler has returned", .path = PATH_SELF_IPI,
@@ -23,5 +42,15 @@ const struct probe ipi_probes[] = {
      .in_default_set = true, .sends_in_own_mode = true, .user_roles = ARCH_USER_IPIS | TARGETS,
      .loop_roles = TARGETS,
      .evidence = CLAIMS(INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true))},
+    {"ipi.multicast", "IPIs to many vCPUs by one of four methods, until all acknowledge",
+     .path = PATH_MAY_HALT | PATH_IPI, ROUND_TRIP_SERIES,
+     .parameters = {&parameter_targets, &method, &parameter_state, &parameter_idle},
+     .needs = {&need_upstream}, .configure = configure_multicast, .metrics = multicast_metrics,
+     .evidence =
+         CLAIMS(INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true),
+                EXACTLY("guest.ipi_commands", 1, "the targets did not get a command each",
+                        .per_target = true, WITH_CHOICE(&method, METHOD_EACH, "method=each")),
+                COUNTED_BY_KVM("hypercalls", "KVM did not see them as hypercalls",
+                               WITH_CHOICE(&method, METHOD_HYPERCALL, "method=hypercall")))},
     {0},
 };

@@ -68,8 +68,11 @@ static int withhold(struct job *job, const struct parameter *parameter, unsigned
 
 static int configure(struct job *job, struct error *error)
 {
+    if (job_value(job, &tasks) == TASKS_APART && job->busy < 2)
+        return error_unsupported(error, "needs at least 2 vCPUs for tasks=apart; raise --smp");
     if (!in_guest(job))
         return 0;
+
     job->vm.huge_host_pages = job_value(job, &host_page);
     TRY(withhold(job, &pv_flush, ARCH_NO_PV_FLUSH, error));
     return withhold(job, &pv_spinlocks, ARCH_NO_PV_SPINLOCKS, error);
@@ -87,6 +90,8 @@ static int write_setup(struct run *run, struct error *error)
     setup->huge_pages = job_value(job, &chain_page);
     setup->placement = job_value(job, &tasks);
     setup->unmapping = job_value(job, &unmap);
+    snprintf(setup->program, sizeof(setup->program), "%s", job_text(job, &parameter_program) ?: "");
+    snprintf(setup->arguments, sizeof(setup->arguments), "%s", job_text(job, &args) ?: "");
     return 0;
 }
 
@@ -125,13 +130,6 @@ static void warn_of_placement(struct result *result)
                     "the tasks shared a CPU for %.0f%% of one run and %.0f%% of another, so the "
                     "figures mix two paths; use --warm-up, or --set tasks=together or apart",
                     100 * least, 100 * most);
-}
-
-static int configure_pipe(struct job *job, struct error *error)
-{
-    if (job_value(job, &tasks) == TASKS_APART && job->busy < 2)
-        return error_unsupported(error, "needs at least 2 vCPUs for tasks=apart; raise --smp");
-    return configure(job, error);
 }
 
 static int configure_chase(struct job *job, struct error *error)
@@ -195,15 +193,6 @@ static int configure_exec(struct job *job, struct error *error)
     return configure(job, error);
 }
 
-static int prepare_exec(struct run *run, struct error *error)
-{
-    struct linux_setup *setup = &((struct workload *)run->guest_state)->setup;
-
-    snprintf(setup->program, sizeof(setup->program), "%s", job_text(run->job, &parameter_program));
-    snprintf(setup->arguments, sizeof(setup->arguments), "%s", job_text(run->job, &args));
-    return write_setup(run, error);
-}
-
 static const struct metric exit_status = {"exit_status", "status", MERGE_MAX, METRIC_INTEGER};
 static const struct metric output_bytes = {"output_bytes", "bytes", MERGE_MAX, METRIC_INTEGER};
 static const struct metric output = {"output", .type = METRIC_TEXT, .section = ""};
@@ -235,16 +224,6 @@ static void warn_of_output(struct result *result)
                     "only the last %llu KiB of the output are kept", LINUX_OUTPUT_BYTES / KIB);
 }
 
-static bool forced_together(const struct job *job)
-{
-    return job_value(job, &tasks) == TASKS_TOGETHER;
-}
-
-static bool forced_apart(const struct job *job)
-{
-    return job_value(job, &tasks) == TASKS_APART;
-}
-
 static bool polls_when_idle(const struct job *job)
 {
     return strstr(job->settings.append, "idle=poll") || strstr(job->settings.append, "nohlt");
@@ -264,7 +243,7 @@ static bool halts_without_exits(const struct job *job)
 
 static bool apart_with_halts(const struct job *job)
 {
-    return forced_apart(job) && halts_with_exits(job);
+    return job_value(job, &tasks) == TASKS_APART && halts_with_exits(job);
 }
 
 /* The paravirtual flush sends no IPI to a preempted vCPU, and under overcommit it is meant to. */
@@ -308,63 +287,49 @@ static const struct metric pipe_metrics[] = {
 static const struct metric lock_metrics[] = {
     COMMON_METRICS, {"acquisitions_per_second", "1/s", .derive = acquisitions_per_second}, {0}};
 
-#define WORKLOAD(...)     \
-    .guest = choose_kind, \
+#define WORKLOAD(...)                             \
+    .guest = choose_kind, .prepare = write_setup, \
     .parameters = {&parameter_on, &host_page, &pv_flush, &pv_spinlocks, __VA_ARGS__}
-#define PLAIN \
-    .configure = configure, .prepare = write_setup, .after_run = finish_run, .metrics = metrics
+#define PLAIN .configure = configure, .after_run = finish_run, .metrics = metrics
 
-#define AT_LEAST(source, count, strength, otherwise, ...)                   \
-    {                                                                       \
-        source, NEARLY *(count), INFINITY, strength, otherwise, __VA_ARGS__ \
-    }
-#define TOO_SOON "some wake-ups came before the halt"
-#define NO_HALT_EXITS                                                        \
-    {                                                                        \
-        "kvm." ARCH_HALT_EXITS, 0, 0, EXPECTED,                              \
-            "this host takes halt exits although it agreed to disable them", \
-            WITH(halts_without_exits, "--disable-exits hlt")                 \
-    }
-#define IDLE_CPU_HALTS                                                             \
-    AT_LEAST("kvm." ARCH_HALT_EXITS, 1, EXPECTED,                                  \
-             TOO_SOON "; raise the idle time (--set idle=1ms)" ARCH_OR_HALTS_STAY, \
-             WITH(halts_with_exits, "a guest that halts")),                        \
-        NO_HALT_EXITS
+#define HALTS_STAY NO_HALT_EXITS(halts_without_exits, "--disable-exits hlt")
+#define IDLE_CPU_HALTS                                                       \
+    COUNTED_BY_KVM(ARCH_HALT_EXITS, TOO_SOON IDLE_LONGER ARCH_OR_HALTS_STAY, \
+                   WITH(halts_with_exits, "a guest that halts")),            \
+        HALTS_STAY
 
 const struct probe linux_probes[] = {
     {"linux.pipe", "a token's round trip between two processes, over pipes",
-     WORKLOAD(&parameter_all_targets, &tasks), .migrates = true, .configure = configure_pipe,
-     .prepare = write_setup, .after_run = finish_pipe, .conclude = warn_of_placement,
-     .metrics = pipe_metrics, .path = PATH_MAY_HALT | PATH_IPI,
+     WORKLOAD(&parameter_all_targets, &tasks), .migrates = true, .configure = configure,
+     .after_run = finish_pipe, .conclude = warn_of_placement, .metrics = pipe_metrics,
+     .path = PATH_MAY_HALT | PATH_IPI,
      .evidence =
          CLAIMS(EXACTLY("guest.handovers", SWITCHES, "the token did not make every round trip"),
                 AT_LEAST("guest.context_switches", SWITCHES, EXPECTED,
                          "the token often came back before its sender slept"),
                 EXACTLY("guest.same_cpu", 1, "the tasks were not kept together",
-                        WITH(forced_together, "tasks=together")),
+                        WITH_CHOICE(&tasks, TASKS_TOGETHER, "tasks=together")),
                 {"guest.same_cpu", 0, 0, EXPECTED, "the tasks shared a host CPU; change --pin",
-                 WITH(forced_apart, "tasks=apart")},
+                 WITH_CHOICE(&tasks, TASKS_APART, "tasks=apart")},
                 AT_LEAST("guest.ipis", SWITCHES, EXPECTED, TOO_SOON ", and needed no IPI",
                          WITH(apart_with_halts, "tasks=apart in a guest that halts")),
-                NO_HALT_EXITS)},
+                HALTS_STAY)},
     {"linux.futex", "from FUTEX_WAKE to the thread that slept on another CPU",
      WORKLOAD(&parameter_target, &parameter_idle), PLAIN, .two_clocks = 1U << 0,
      .path = PATH_HALT | PATH_IPI,
-     .evidence = CLAIMS(
-         EXACTLY("guest.handovers", 1, "not every call woke the thread"),
-         AT_LEAST("guest.context_switches", 1, EXPECTED,
-                  "the thread often had not left its CPU; raise the idle time (--set idle=1ms)"),
-         AT_LEAST("guest.ipis", 1, EXPECTED, TOO_SOON ", and needed no IPI",
-                  WITH(halts_with_exits, "a guest that halts")),
-         IDLE_CPU_HALTS)},
+     .evidence = CLAIMS(EXACTLY("guest.handovers", 1, "not every call woke the thread"),
+                        AT_LEAST("guest.context_switches", 1, EXPECTED,
+                                 "the thread often had not left its CPU" IDLE_LONGER),
+                        AT_LEAST("guest.ipis", 1, EXPECTED, TOO_SOON ", and needed no IPI",
+                                 WITH(halts_with_exits, "a guest that halts")),
+                        IDLE_CPU_HALTS)},
     {"linux.sleep", "how late clock_nanosleep() returns, with no timer slack",
      WORKLOAD(&parameter_idle), PLAIN, .path = PATH_HALT | PATH_TIMER,
-     .evidence = CLAIMS(
-         AT_LEAST("guest.timer_interrupts", 1, EXPECTED,
-                  "too few of the CPU's own timer interrupts were counted"),
-         AT_LEAST("guest.context_switches", 1, EXPECTED,
-                  "the deadline had often passed already; raise the idle time (--set idle=1ms)"),
-         IDLE_CPU_HALTS)},
+     .evidence = CLAIMS(AT_LEAST("guest.timer_interrupts", 1, EXPECTED,
+                                 "too few of the CPU's own timer interrupts were counted"),
+                        AT_LEAST("guest.context_switches", 1, EXPECTED,
+                                 "the deadline had often passed already" IDLE_LONGER),
+                        IDLE_CPU_HALTS)},
     {"linux.membarrier", "membarrier() with a thread running on each of the other CPUs",
      WORKLOAD(&parameter_targets), PLAIN, .path = PATH_IPI,
      .evidence =
@@ -387,21 +352,20 @@ const struct probe linux_probes[] = {
      .evidence =
          CLAIMS(AT_LEAST("guest.context_switches", 2, REQUIRED, "the threads did not switch"))},
     {"linux.lock", "a system call that takes a kernel spinlock, for which the other CPUs contend",
-     WORKLOAD(&parameter_targets), .configure = configure, .prepare = write_setup,
-     .after_run = finish_run, .metrics = lock_metrics, .path = PATH_SHARED_MEMORY,
+     WORKLOAD(&parameter_targets), .configure = configure, .after_run = finish_run,
+     .metrics = lock_metrics, .path = PATH_SHARED_MEMORY,
      .evidence =
          CLAIMS({"guest.lock_acquisitions", 1, INFINITY, REQUIRED, "the lock was not taken"},
                 {"guest.handovers", 0.25, INFINITY, EXPECTED,
                  "the lock was mostly uncontended: the other threads were seldom running"})},
     {"linux.chase", "one load in a random chain of pointers, in a process",
-     WORKLOAD(&chain, &loads, &chain_page), .configure = configure_chase, .prepare = write_setup,
-     .after_run = finish_chase, .conclude = warn_of_host_pages, .metrics = metrics,
-     .path = PATH_GUEST,
+     WORKLOAD(&chain, &loads, &chain_page), .configure = configure_chase, .after_run = finish_chase,
+     .conclude = warn_of_host_pages, .metrics = metrics, .path = PATH_GUEST,
      .evidence = CLAIMS(EXACTLY("guest.links_checked", 1, "the chase went astray"))},
     {"linux.exec", "your own static program, from its start to its end",
      WORKLOAD(&parameter_all_targets, &parameter_program, &args), .migrates = true,
-     .configure = configure_exec, .prepare = prepare_exec, .after_run = finish_exec,
-     .conclude = warn_of_output, .metrics = metrics, .path = PATH_GUEST | PATH_KERNEL,
+     .configure = configure_exec, .after_run = finish_exec, .conclude = warn_of_output,
+     .metrics = metrics, .path = PATH_GUEST | PATH_KERNEL,
      .evidence = CLAIMS({"guest.programs_passed", 1, 1, EXPECTED,
                          "the program failed; see its exit status and its output"})},
     {0},

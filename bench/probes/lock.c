@@ -1,8 +1,8 @@
 /* Contention between vCPUs. */
-#include "bench/probes/lock.h"
 
 #include <inttypes.h>
 
+#include "bench/probes/arch.h"
 #include "bench/probes/rows.h"
 #include "vmm/memory.h"
 

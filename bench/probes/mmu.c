@@ -3,7 +3,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#include "bench/probes/upstream.h"
+#include "bench/probes/rows.h"
 #include "vmm/arch.h"
 #include "vmm/memory.h"
 
@@ -23,26 +23,10 @@ static const struct parameter pages = {
     "pages",        "host pages written between two looks at the log", PARAMETER_COUNT, "64", 1,
     MAX_DIRTY_PAGES};
 
-/* The sample that a vCPU is taking. */
-static struct abi_sample *current_sample(const struct vcpu *vcpu)
-{
-    return &vcpu->shared->samples[vcpu->shared->count % ABI_BATCH_SAMPLES];
-}
-
-static bool only_ages(const struct job *job)
-{
-    return job_value(job, &action) == HOST_AGE;
-}
-
-static bool invalidates(const struct job *job)
-{
-    return !only_ages(job);
-}
-
 /* arm64's KVM broadcasts a TLBI as it unmaps, and has no counter for that. */
 static bool kicks_vcpus(const struct job *job)
 {
-    return ARCH_FLUSHES_BY_IPI && invalidates(job);
+    return ARCH_FLUSHES_BY_IPI && job_value(job, &action) != HOST_AGE;
 }
 
 static int configure_flush(struct job *job, struct error *error)
@@ -52,7 +36,7 @@ static int configure_flush(struct job *job, struct error *error)
     if (job->vm.huge_host_pages)
         job->vm.arena_bytes = memory_arena_bytes(&job->vm);
     job_settle(job, &range, job->vm.arena_bytes);
-    if (job->vm.hugetlb && only_ages(job))
+    if (job->vm.hugetlb && job_value(job, &action) == HOST_AGE)
         return error_unsupported(error, "the host does not age hugetlbfs pages");
     return 0;
 }
@@ -133,19 +117,19 @@ const struct probe mmu_probes[] = {
     {"tlb.host-flush", "the host's call to unmap, write-protect or age a running guest's memory",
      .path = PATH_HOST_FLUSH, .series = {"host_call", "stall", "refill"},
      .parameters = {&parameter_targets, &action, &range, &parameter_host_page},
-     .needs = {NEED_UPSTREAM}, .configure = configure_flush, .on_call = act_on_range,
+     .needs = {&need_upstream}, .configure = configure_flush, .on_call = act_on_range,
      .after_run = note_host_pages, .conclude = warn_of_host_pages,
-     .evidence =
-         CLAIMS(NO_STALE_TRANSLATIONS,
-                {"kvm.remote_tlb_flush", NEARLY, INFINITY, EXPECTED,
-                 "KVM often found no other vCPU in the guest to flush; give each a host CPU",
-                 WITH(kicks_vcpus, "unmap or protect on x86")},
-                {ARCH_PAGE_FAULTS, NEARLY, INFINITY, EXPECTED, "the refill did not fault in KVM",
-                 WITH(invalidates, "unmap or protect")},
-                {"kvm.remote_tlb_flush", 0, 1 - NEARLY, EXPECTED,
-                 "this kernel flushes for MADV_COLD", WITH(only_ages, "action=age")})},
+     .evidence = CLAIMS(
+         NO_STALE_TRANSLATIONS,
+         {"kvm.remote_tlb_flush", NEARLY, INFINITY, EXPECTED,
+          "KVM often found no other vCPU in the guest to flush; give each a host CPU",
+          WITH(kicks_vcpus, "unmap or protect on x86")},
+         {ARCH_PAGE_FAULTS, NEARLY, INFINITY, EXPECTED, "the refill did not fault in KVM",
+          WITH_ANY_BUT(&action, HOST_AGE, "unmap or protect")},
+         {"kvm.remote_tlb_flush", 0, 1 - NEARLY, EXPECTED, "this kernel flushes for MADV_COLD",
+          WITH_CHOICE(&action, HOST_AGE, "action=age")})},
     {"exit.dirty", "the first store to a page since the dirty log was cleared", .path = PATH_DIRTY,
-     .series = {"first_write", "fetch", "clear"}, .parameters = {&pages}, .needs = {NEED_UPSTREAM},
+     .series = {"first_write", "fetch", "clear"}, .parameters = {&pages}, .needs = {&need_upstream},
      .configure = configure_dirty, .prepare = start_logging, .release = free_bitmap,
      .on_call = harvest,
      .evidence = CLAIMS(EXACTLY("guest.host_dirty_pages", 1,

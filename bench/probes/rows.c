@@ -54,6 +54,14 @@ void warn_of_host_pages(struct result *result)
                     "/sys/kernel/mm/transparent_hugepage/enabled");
 }
 
+static bool runs_kernel_mode(const struct job *job)
+{
+    return !job->host->kind.interprets_kernel_mode;
+}
+
+const struct need need_upstream = {"a back end that does not interpret kernel mode",
+                                   runs_kernel_mode};
+
 bool job_never(const struct job *job)
 {
     (void)job;
@@ -73,11 +81,6 @@ bool job_halts_with_exits(const struct job *job)
 bool job_halts_without_exits(const struct job *job)
 {
     return halts(job) && job->vm.disabled_exits & DISABLE_HLT;
-}
-
-bool job_leaves_flush_out(const struct job *job)
-{
-    return !job_value(job, &parameter_flush);
 }
 
 const char *eoi_exits_hidden(const struct job *job)

@@ -21,38 +21,18 @@ static const struct parameter one_bystander = {"targets",      "the bystander",
                                                PARAMETER_TEXT, "1",
                                                .fixed = true,  .variant_of = &parameter_targets};
 
-static enum abi_form form_of(const struct job *job)
-{
-    return (enum abi_form)job_value(job, &form);
-}
-
-static bool flushes(const struct job *job)
-{
-    return form_of(job) != FORM_NONE;
-}
-
-static bool sends_ipis(const struct job *job)
-{
-    return form_of(job) == FORM_IPI;
-}
-
-static bool sends_no_ipis(const struct job *job)
-{
-    return !sends_ipis(job);
-}
-
 static int configure_senders(struct job *job, struct error *error)
 {
-    uint64_t scope;
+    uint64_t how = job_value(job, &form), scope;
 
-    if (form_of(job) == FORM_BROADCAST &&
+    if (how == FORM_BROADCAST &&
         parameter_parse(&arch_tlb_parameter, "broadcast", &scope, error) < 0)
         return error_unsupported(error, "this architecture's guests have no broadcast "
                                         "invalidation; form=ipi is its counterpart");
-    if (!flushes(job) && !job->probe->target_records)
+    if (how == FORM_NONE && !job->probe->target_records)
         return error_unsupported(error, "form=none leaves nothing to time");
     /* On hardware only IPIs can starve the bystander; an emulator queues broadcasts for it too. */
-    if (!sends_ipis(job) && !job->host->kind.emulated)
+    if (how != FORM_IPI && !job->host->kind.emulated)
         job_override(job, &ration, MAX_SAMPLES, "only IPIs are rationed");
     job->vm.arena_bytes =
         (ABI_BYSTANDER_PAGES + ABI_SENDER_PAGES(1) * job->senders) * ABI_PAGE_BYTES;
@@ -83,18 +63,18 @@ static void note_starvation(struct result *result)
 
 #define UNINTERRUPTED                                        \
     EXACTLY("guest.interrupts", 0, "a vCPU was interrupted", \
-            WITH(sends_no_ipis, "any form but ipi"))
+            WITH_ANY_BUT(&form, FORM_IPI, "any form but ipi"))
 
 const struct probe tlbi_probes[] = {
     {"tlbi.send", "invalidating one page, while other senders do and a bystander works",
      .path = PATH_FLUSH | PATH_IPI, SENDERS_AND_BYSTANDER(), .sends_unicast = true,
      .repeatable = true,
-     .evidence =
-         CLAIMS(NO_STALE_TRANSLATIONS, UNINTERRUPTED,
-                EXACTLY("guest.ipis_sent", 1, "IPIs were left out", WITH(sends_ipis, "form=ipi")),
-                {"exits", 0, 1 - NEARLY, EXPECTED,
-                 "the guest exits for a flush, or to reach kernel mode for it",
-                 WITH(sends_no_ipis, "any form but ipi")})},
+     .evidence = CLAIMS(NO_STALE_TRANSLATIONS, UNINTERRUPTED,
+                        EXACTLY("guest.ipis_sent", 1, "IPIs were left out",
+                                WITH_CHOICE(&form, FORM_IPI, "form=ipi")),
+                        {"exits", 0, 1 - NEARLY, EXPECTED,
+                         "the guest exits for a flush, or to reach kernel mode for it",
+                         WITH_ANY_BUT(&form, FORM_IPI, "any form but ipi")})},
     {"tlbi.bystander", "a fixed walk over pages of one's own, while others invalidate theirs",
      .path = PATH_FLUSH | PATH_IPI, SENDERS_AND_BYSTANDER(&laps, &ration),
      .conclude = note_starvation, .target_records = true,
@@ -104,7 +84,7 @@ const struct probe tlbi_probes[] = {
                 UNINTERRUPTED,
                 {"guest.flushes_met", 1, INFINITY, EXPECTED,
                  "most walks met no flush, so the slowdown is understated; raise --set laps",
-                 WITH(flushes, "any form but none")})},
+                 WITH_ANY_BUT(&form, FORM_NONE, "any form but none")})},
     {"tlbi.switch", "a switch to another address space, and the first load there",
      .path = PATH_SWITCH, .parameters = {&tracking, &arch_tlb_parameter}, .repeatable = true,
      .configure = configure_spaces, .evidence = CLAIMS(NO_STALE_TRANSLATIONS)},

@@ -79,7 +79,7 @@ static int create_and_destroy(const struct run *run, struct progress *progress, 
 
 static int time_creation(struct run *run, struct vcpu *vcpu, struct error *error)
 {
-    struct abi_sample *sample = &vcpu->shared->samples[vcpu->shared->count % ABI_BATCH_SAMPLES];
+
     struct progress progress = {0};
     const uint64_t *ended = progress.ended_ns;
     int reported = create_and_destroy(run, &progress, error);
@@ -92,7 +92,7 @@ static int time_creation(struct run *run, struct vcpu *vcpu, struct error *error
         uint64_t ticks = ns_to_ticks(ns, run->vm->counter_hz);
 
         if (step < ABI_SERIES)
-            sample->ticks[step] = ticks;
+            current_sample(vcpu)->ticks[step] = ticks;
         else if (histogram_add(&run->vcpus[run_role(run, vcpu)].series[step], ticks) < 0)
             return error_no_memory(error);
     }

@@ -29,7 +29,7 @@ static void print_claim(const struct evidence *claim)
     bool once = claim->min > 0 && claim->min <= 1.0 / MAX_SAMPLES;
     char text[512] = "";
 
-    if (claim->applies)
+    if (claim->when)
         text_append(text, sizeof(text), "with %s, ", claim->when);
     text_append(text, sizeof(text), "%s counts ", counted_by(claim->source));
     if (claim->min == claim->max)

@@ -1,5 +1,0 @@
-#include "bench/measure/aliases.h"
-
-#include "bench/probes/catalogue.h"
-
-const struct alias *const arch_aliases = arm64_aliases;
