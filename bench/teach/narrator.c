@@ -229,8 +229,7 @@ int narrate_exits(struct plan *plan, struct code *code, struct ioctl_list *ioctl
     struct measurement *measurement = plan->measurements[0];
     struct narrator *narrator = calloc(1, sizeof(*narrator));
 
-    if (!narrator ||
-        !(narrator->coverage = recorder_attach(measurement, print_batch, narrator, NULL))) {
+    if (!narrator || !(narrator->coverage = recorder_attach(measurement, print_batch, narrator))) {
         free(narrator);
         return error_no_memory(error);
     }

@@ -2,9 +2,10 @@
 
 #include <inttypes.h>
 #include <stdarg.h>
-#include <stdlib.h>
+#include <string.h>
 
-#include "bench/measure/run.h"
+#include "bench/trace/recorder.h"
+
 #include "bench/util/json.h"
 #include "vmm/arch.h"
 #include "vmm/text.h"
@@ -12,25 +13,10 @@
 #define PID 1
 #define TID(vcpu) ((vcpu) + 1) /* viewers take thread 0 for the idle task */
 
-struct vcpu_track {
-    bool open;
-    struct event began;     /* the crossing that began the vCPU's present state */
-    uint64_t awaited_arrow; /* ends at its next entry; zero for none */
-};
-
-struct perfetto {
-    FILE *out;
-    const struct job *job;
-    uint64_t counter_hz;
-    const struct vm *vm;
-    uint64_t origin, run, arrows;
-    struct vcpu_track tracks[];
-};
-
 static uint64_t ns_at(const struct perfetto *perfetto, uint64_t ticks)
 {
     return (uint64_t)((__uint128_t)(ticks - min_u64(ticks, perfetto->origin)) * NS_PER_S /
-                      perfetto->vm->counter_hz);
+                      perfetto->counter_hz);
 }
 
 /* The format's unit is the microsecond. Integers keep the locale out of it. */
@@ -174,51 +160,55 @@ static void put_event(struct perfetto *perfetto, const struct event *event)
     }
 }
 
-struct perfetto *perfetto_begin(FILE *out, const struct job *job)
+/* Nobody is left to read the rest, so a failed write ends the run at once. */
+static int write_batch(void *context, const struct event_batch *batch, struct error *error)
 {
-    uint32_t vcpus = topology_vcpus(&job->vm.topology);
-    struct perfetto *perfetto = calloc(1, sizeof(*perfetto) + vcpus * sizeof(struct vcpu_track));
+    struct perfetto *perfetto = context;
 
-    if (!perfetto)
-        return NULL;
+    if (perfetto->run != batch->run->number)
+        memset(perfetto->tracks, 0, sizeof(perfetto->tracks));
+    perfetto->run = batch->run->number;
+    perfetto->vm = batch->run->vm;
+    perfetto->counter_hz = perfetto->vm->counter_hz;
+    for (size_t i = 0; i < batch->count; i++)
+        put_event(perfetto, &batch->events[i]);
+    if (!ferror(perfetto->out))
+        return 0;
+    error_errno(error, "cannot write the trace");
+    perfetto->failure = *error;
+    host_cancel(perfetto->job->host);
+    return error->code;
+}
+
+int perfetto_begin(struct perfetto *perfetto, struct measurement *measurement, FILE *out,
+                   struct error *error)
+{
+    const struct job *job = &measurement->job;
+
     *perfetto = (struct perfetto){.out = out, .job = job, .origin = host_counter()};
+    if (!(perfetto->coverage = recorder_attach(measurement, write_batch, perfetto)))
+        return error_no_memory(error);
     fprintf(out,
             "{\"displayTimeUnit\":\"ns\",\"traceEvents\":[\n{\"ph\":\"M\",\"pid\":%d,"
             "\"name\":\"process_name\",\"args\":{\"name\":\"exitlab %s\"}}",
             PID, job->probe->name);
-    for (uint32_t i = 0; i < vcpus; i++)
+    for (uint32_t i = 0; i < topology_vcpus(&job->vm.topology); i++)
         fprintf(out,
                 ",\n{\"ph\":\"M\",\"pid\":%d,\"tid\":%u,\"name\":\"thread_name\","
                 "\"args\":{\"name\":\"vCPU %u\"}}",
                 PID, TID(i), i);
-    return perfetto;
+    return 0;
 }
 
-int perfetto_write(void *context, const struct event_batch *batch, struct error *error)
+int perfetto_end(const struct perfetto *perfetto, json_t *config, struct error *error)
 {
-    struct perfetto *perfetto = context;
-    uint64_t run = batch->run->number;
-
-    perfetto->vm = batch->run->vm;
-    perfetto->counter_hz = perfetto->vm->counter_hz;
-    for (uint32_t i = 0; run != perfetto->run && i < perfetto->vm->vcpu_count; i++)
-        perfetto->tracks[i] = (struct vcpu_track){0};
-    perfetto->run = run;
-    for (size_t i = 0; i < batch->count; i++)
-        put_event(perfetto, &batch->events[i]);
-    return ferror(perfetto->out) ? error_errno(error, "cannot write the trace") : 0;
-}
-
-int perfetto_end(struct perfetto *perfetto, json_t *config, const struct coverage *coverage,
-                 struct error *error)
-{
-    const struct job *job = perfetto->job;
+    const struct coverage *coverage = perfetto->coverage;
     double ns_per_tick = (double)NS_PER_S / (double)perfetto->counter_hz;
     json_t *about = json_pack(
-        "{ss so so so so so so}", "probe", job->probe->name, "config", config, "kernel_missing",
-        json_text(coverage->no_kernel), "scheduler_missing", json_text(coverage->no_scheduler),
-        "guest_error_ns", json_figure((double)coverage->guest_error * ns_per_tick),
-        "kernel_error_ns",
+        "{ss so so so so so so}", "probe", perfetto->job->probe->name, "config", config,
+        "kernel_missing", json_text(coverage->no_kernel), "scheduler_missing",
+        json_text(coverage->no_scheduler), "guest_error_ns",
+        json_figure((double)coverage->guest_error * ns_per_tick), "kernel_error_ns",
         json_figure(*coverage->no_scheduler ? NAN : (double)coverage->kernel_error * ns_per_tick),
         "lost_events", json_count(coverage->lost));
     bool complete = about != NULL;
@@ -227,6 +217,6 @@ int perfetto_end(struct perfetto *perfetto, json_t *config, const struct coverag
     json_dumpf(about, perfetto->out, JSON_COMPACT);
     fputs("}\n", perfetto->out);
     json_decref(about);
-    free(perfetto);
+
     return complete ? 0 : error_no_memory(error);
 }

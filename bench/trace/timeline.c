@@ -55,6 +55,22 @@ static int read_batch(void *context, const struct event_batch *batch, struct err
     return reasons_add(&timeline->reasons, batch) < 0 ? error_no_memory(error) : 0;
 }
 
+/* Takes a phase like the timed one, with no perf event open and no exit logged. */
+static int sample_untraced(void *context, struct run *run, struct error *error)
+{
+    struct timeline *timeline = context;
+    struct phase untraced = run->timed;
+
+    untraced.timed = false;
+    for (uint32_t i = 0; i < run->job->busy; i++)
+        if (run->job->roles[i].records)
+            run_vcpu(run, i)->log.limit = 0;
+    TRY(run_phase(run, untraced, error));
+    if (histogram_merge(&timeline->untraced, &run->statistics->series[0]) < 0)
+        return error_no_memory(error);
+    return 0;
+}
+
 static json_t *clock_json(const char *missing, uint64_t error, const struct statistics *statistics)
 {
     double error_ns = (double)error * NS_PER_S / (double)statistics->counter_hz;
@@ -133,12 +149,12 @@ int timeline_attach(struct measurement *measurement, struct error *error)
         return 0;
 
     struct timeline *timeline = calloc(1, sizeof(*timeline));
-    if (!timeline || !(timeline->coverage = recorder_attach(measurement, read_batch, timeline,
-                                                            &timeline->untraced))) {
+    if (!timeline || !(timeline->coverage = recorder_attach(measurement, read_batch, timeline))) {
         free(timeline);
         return error_no_memory(error);
     }
     timeline->observer = (struct observer){.context = timeline,
+                                           .warmed_up = sample_untraced,
                                            .reset = reset,
                                            .conclude = conclude,
                                            .describe = describe,

@@ -7,7 +7,7 @@
 #include "bench/teach/notes.h"
 #include "bench/teach/steps.h"
 #include "bench/trace/perfetto.h"
-#include "bench/trace/recorder.h"
+
 #include "bench/util/parse.h"
 
 #define STEP_TIMEOUT_NS (60 * NS_PER_S)
@@ -28,25 +28,6 @@ static const struct option_spec trace_options[] = {
     {0},
 };
 
-struct trace {
-    struct host *host;
-    struct perfetto *perfetto;
-    struct error failure; /* of writing; its code is zero until then */
-};
-
-/* Nobody is left to read the rest, so a failed write ends the run at once. */
-static int write_batch(void *context, const struct event_batch *batch, struct error *error)
-{
-    struct trace *trace = context;
-    int status = perfetto_write(trace->perfetto, batch, error);
-
-    if (status < 0) {
-        trace->failure = *error;
-        host_cancel(trace->host);
-    }
-    return status;
-}
-
 static void warn_of_gaps(const struct coverage *coverage)
 {
     if (*coverage->no_kernel)
@@ -60,19 +41,17 @@ static void warn_of_gaps(const struct coverage *coverage)
 /* Leaves a complete file however the probe ends. */
 static int write_perfetto(struct plan *plan, FILE *out, struct error *error)
 {
-    struct trace trace = {.host = plan->host};
     struct measurement *measurement = plan->measurements[0];
-    const struct coverage *coverage = recorder_attach(measurement, write_batch, &trace, NULL);
+    struct perfetto perfetto;
 
-    if (!coverage || !(trace.perfetto = perfetto_begin(out, &measurement->job)))
-        return error_no_memory(error);
+    TRY(perfetto_begin(&perfetto, measurement, out, error));
 
     int status = run_plan(plan, error);
-    int ended = perfetto_end(trace.perfetto, config_json(measurement), coverage, error);
+    int ended = perfetto_end(&perfetto, config_json(measurement), error);
 
-    warn_of_gaps(coverage);
-    if (trace.failure.code) {
-        *error = trace.failure;
+    warn_of_gaps(perfetto.coverage);
+    if (perfetto.failure.code) {
+        *error = perfetto.failure;
         return error->code;
     }
     return status < 0 ? status : ended;
