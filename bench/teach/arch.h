@@ -4,20 +4,19 @@
 #include "bench/teach/code.h"
 #include "vmm/vm.h"
 
-/* The places in the kernel that `explain` points to. */
+/* The places in the kernel that `explain` points to, where the architectures differ. */
 enum place {
     PLACE_NONE,
     PLACE_DISPATCH,
     PLACE_HANDLER, /* the row's `handler` */
     PLACE_RUN_IOCTL,
     PLACE_HALT,
-    PLACE_POLL,
+
     PLACE_SEND,
     PLACE_KICK,
     PLACE_INJECT,
     PLACE_TIMER,
-    PLACE_IOEVENTFD,
-    PLACE_IRQFD,
+
     PLACE_FLUSH,
     PLACE_PREEMPT,
     PLACE_DEFERRED_FLUSH,

@@ -32,6 +32,13 @@ const char *code_name(const struct code *code, const Elf64_Sym *symbol)
     return code->image.names + symbol->st_name;
 }
 
+const char *code_function(const struct code *code, uint64_t address)
+{
+    const Elf64_Sym *function = image_function(&code->image, address);
+
+    return function ? code_name(code, function) : "";
+}
+
 /* A function written in assembly may have no size. It then ends where the next begins. */
 uint64_t code_function_end(const struct code *code, const Elf64_Sym *function)
 {

@@ -34,6 +34,9 @@ const char *code_name(const struct code *code, const Elf64_Sym *symbol);
 uint64_t code_function_end(const struct code *code, const Elf64_Sym *function);
 /* The name of a symbol at this address that starts with `prefix`, or NULL. */
 const char *code_mark(const struct code *code, const char *prefix, uint64_t address);
+/* The name of the function that holds an address, or "". */
+const char *code_function(const struct code *code, uint64_t address);
+
 /* "function+0x12". */
 struct phrase code_place(const struct code *code, uint64_t address);
 

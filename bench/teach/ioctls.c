@@ -53,12 +53,19 @@ static const struct named reasons_to_enable[] = {
 
 static const char *capability_name(uint64_t number)
 {
+    /* Pointers to the names would be relocated at the start of every command. */
+    static const struct {
+        uint32_t number;
+        char name[60];
+    } capabilities[] = {
 #define ENTRY(name) {name, #name},
-    static const struct named names[] = {
 #include "capabilities.def"
-        {0}};
+    };
 
-    return text_for(names, number) ?: "a capability newer than this build's headers";
+    for (size_t i = 0; i < COUNT_OF(capabilities); i++)
+        if (capabilities[i].number == number)
+            return capabilities[i].name;
+    return "a capability newer than this build's headers";
 }
 
 static struct phrase argument_of(const struct kvm_call *call)

@@ -57,11 +57,11 @@ void print_insn_note(const json_t *result, FILE *out)
 static void print_code(const struct code *code, const struct guest_fault *fault, FILE *out)
 {
     uint64_t pc = fault->registers.pc;
-    const Elf64_Sym *function = image_function(&code->image, pc);
+    const char *function = code_function(code, pc);
     struct instruction before = code_before(code, pc);
 
     /* The image does not hold what the monitor wrote into that payload. */
-    if (before.size && function && strcmp(code_name(code, function), "payload_insn") != 0) {
+    if (before.size && *function && strcmp(function, "payload_insn") != 0) {
         fputs("  ", out);
         code_print(code, &before, out);
     }

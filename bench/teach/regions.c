@@ -90,12 +90,15 @@ static void follow(struct walk *walk, const Elf64_Sym *function, uint64_t at)
     }
 }
 
-static void forget_region(struct walk *walk)
+/* Flags the region from `begin`, in place of the last. True if it has a second timestamp. */
+static bool flag_region(struct walk *walk, uint64_t begin, bool open)
 {
     for (size_t i = 0; i < walk->code->size; i++)
         walk->flags[i] &= (unsigned char)~IN_REGION;
     walk->closed = false;
-    walk->open_from = 0;
+    walk->open_from = open ? begin : 0;
+    follow(walk, image_function(&walk->code->image, begin), begin);
+    return walk->closed;
 }
 
 struct regions regions_find(const struct code *code, uint64_t payload)
@@ -105,11 +108,8 @@ struct regions regions_find(const struct code *code, uint64_t payload)
     struct regions regions = {0};
 
     search(&walk, payload, &regions);
-    for (size_t i = 0; i < regions.count; i++) {
-        follow(&walk, image_function(&code->image, regions.begins[i]), regions.begins[i]);
-        regions.ends_in_handler[i] = !walk.closed;
-        forget_region(&walk);
-    }
+    for (size_t i = 0; i < regions.count; i++)
+        regions.ends_in_handler[i] = !flag_region(&walk, regions.begins[i], false);
     return regions;
 }
 
@@ -125,19 +125,20 @@ static struct phrase conditions_of(struct walk *walk, uint64_t begin)
 
         if (strncmp(name, MARK_VARIANT, strlen(MARK_VARIANT)) != 0)
             continue;
-        follow(walk, image_function(&code->image, mark->st_value), mark->st_value);
+        flag_region(walk, mark->st_value, false);
         if (*flags_at(walk, code_before(code, begin).address) & IN_REGION)
             all = phrase_of("%s%s%s", all.text, *all.text ? " and" : "", strchr(name, ' '));
-        forget_region(walk);
     }
     return *all.text ? all : phrase_of(" by default");
 }
 
-/* Prints what follow() flagged, in the order of memory but starting from `begin`. */
-static void print_flagged(struct walk *walk, uint64_t begin, FILE *out)
+/* Prints the region from `begin`, in the order of memory but starting there. */
+static void print_code(struct walk *walk, uint64_t begin, bool open, FILE *out)
 {
     const struct code *code = walk->code;
     uint64_t expected = begin;
+
+    flag_region(walk, begin, open);
 
     for (uint64_t i = 0; i < code->size; i++) {
         uint64_t at = code->base + (begin - code->base + i) % code->size;
@@ -157,30 +158,22 @@ static void print_flagged(struct walk *walk, uint64_t begin, FILE *out)
         if (code_mark(code, MARK_END, instruction_is(&instruction, JUMPS) ? target : expected))
             fputs("          -- second timestamp --\n", out);
     }
-    forget_region(walk);
 }
 
 static void print_region(struct walk *walk, uint64_t begin, bool open, FILE *out)
 {
-    const struct code *code = walk->code;
-
-    walk->open_from = open ? begin : 0;
-    follow(walk, image_function(&code->image, begin), begin);
     fputs("          -- first timestamp --\n", out);
-    if (code_mark(code, MARK_END, begin))
+    if (code_mark(walk->code, MARK_END, begin))
         fputs("          -- second timestamp --\n", out);
-    print_flagged(walk, begin, out);
+    print_code(walk, begin, open, out);
     if (open)
         fputs("          -- the second timestamp is in the interrupt's handler --\n", out);
 }
 
 static void print_function(struct walk *walk, uint64_t start, const char *why, FILE *out)
 {
-    const Elf64_Sym *function = image_function(&walk->code->image, start);
-
-    fprintf(out, "\n%s, %s:\n", code_name(walk->code, function), why);
-    follow(walk, function, start);
-    print_flagged(walk, start, out);
+    fprintf(out, "\n%s, %s:\n", code_function(walk->code, start), why);
+    print_code(walk, start, false, out);
 }
 
 void regions_print(const struct code *code, const struct regions *regions, FILE *out)

@@ -1,5 +1,6 @@
 #include "bench/teach/steps.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -26,7 +27,7 @@ struct stepper {
     struct error failure; /* its code is zero until something fails */
     struct registers before;
     const char *returned; /* the exit to the monitor that the current instruction made */
-    const Elf64_Sym *function;
+    const char *function;
     uint64_t steps, hidden;
     uint64_t shown[MAX_LINES];
     size_t lines;
@@ -62,12 +63,12 @@ static bool worth_showing(struct stepper *stepper, uint64_t pc)
 static void print_step(struct stepper *stepper, const struct registers *after)
 {
     const struct registers *before = &stepper->before;
-    const Elf64_Sym *function = image_function(&stepper->code->image, before->pc);
+    const char *function = code_function(stepper->code, before->pc);
     struct instruction instruction = code_at(stepper->code, before->pc);
     char changes[1024] = "";
 
-    if (function && function != stepper->function)
-        fprintf(stepper->out, "%s:\n", code_name(stepper->code, function));
+    if (*function && function != stepper->function)
+        fprintf(stepper->out, "%s:\n", function);
     stepper->function = function;
     if (code_mark(stepper->code, MARK_END, before->pc))
         fputs("          -- a timestamp --\n", stepper->out);
@@ -81,13 +82,6 @@ static void print_step(struct stepper *stepper, const struct registers *after)
             code_describe(stepper->code, &instruction).text, changes);
 }
 
-static bool is_in(const struct code *code, uint64_t pc, const char *name)
-{
-    const Elf64_Sym *function = image_function(&code->image, pc);
-
-    return function && !strcmp(code_name(code, function), name);
-}
-
 /* KVM does not always report the step of an instruction that it emulated, so one may be missed. */
 static bool is_at_end(const struct code *code, uint64_t pc)
 {
@@ -99,12 +93,12 @@ static bool is_at_end(const struct code *code, uint64_t pc)
 static const char *ending(const struct stepper *stepper, const struct job *job, uint64_t pc)
 {
     const struct code *code = stepper->code;
+    const char *function = code_function(code, pc);
     struct instruction next = code_at(code, pc);
 
-    if (is_at_end(code, pc) && !is_in(code, pc, INTERRUPT_HANDLER))
+    if (is_at_end(code, pc) && strcmp(function, INTERRUPT_HANDLER) != 0)
         return "second timestamp";
-    if (stepper->ends_in_handler &&
-        (is_in(code, pc, "elapsed") || is_in(code, pc, "sampling") || is_in(code, pc, "delay")))
+    if (stepper->ends_in_handler && !fnmatch("@(elapsed|sampling|delay)", function, FNM_EXTMATCH))
         return "the second timestamp is the interrupt handler's";
     /* KVM's emulator puts off a halt that it single-steps, and then halts in the wrong place. */
     if (job->host->kind.interprets_kernel_mode && instruction_is(&next, "hlt"))

@@ -10,13 +10,12 @@ const char *const arch_places[PLACES] = {
     [PLACE_DISPATCH] = "handle_exit",
     [PLACE_RUN_IOCTL] = "kvm_handle_mmio_return",
     [PLACE_HALT] = "kvm_handle_wfx, kvm_vcpu_wfi",
-    [PLACE_POLL] = "kvm_vcpu_halt, kvm_vcpu_block",
+
     [PLACE_SEND] = "vgic_v3_dispatch_sgi or vgic_mmio_write_sgir",
     [PLACE_KICK] = "vgic_queue_irq_unlock, kvm_vcpu_kick",
     [PLACE_INJECT] = "kvm_vgic_flush_hwstate",
     [PLACE_TIMER] = "kvm_bg_timer_expire or kvm_arch_timer_handler",
-    [PLACE_IOEVENTFD] = "ioeventfd_write",
-    [PLACE_IRQFD] = "irqfd_wakeup",
+
     [PLACE_SPIN] = "kvm_handle_wfx, kvm_vcpu_on_spin",
 };
 
