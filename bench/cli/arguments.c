@@ -68,11 +68,11 @@ static int refuse_option(const struct command *command, const struct option_tabl
 }
 
 /* Of an option given twice the last counts, as scripts expect, but never in silence. */
-static void warn_of_repeats(const struct arguments *arguments)
+static void warn_of_repeats(const struct invocation *call)
 {
-    for (const struct given_option *given = arguments->options;
-         given < arguments->options + arguments->option_count; given++) {
-        const char *last = option_value(arguments, given->spec->name, "");
+    for (const struct given_option *given = call->options;
+         given < call->options + call->option_count; given++) {
+        const char *last = option_value(call, given->spec->name, "");
 
         if (!given->spec->repeats && strcmp(given->value, last) != 0)
             fprintf(stderr, "exitlab: warning: --%s %.60s is not used: --%s %.60s comes after it\n",
@@ -80,7 +80,7 @@ static void warn_of_repeats(const struct arguments *arguments)
     }
 }
 
-int arguments_parse(const struct command *command, char *const *line, struct arguments *arguments,
+int arguments_parse(const struct command *command, char *const *line, struct invocation *call,
                     struct error *error)
 {
     struct option_tables tables = {.letters = "-:"};
@@ -94,12 +94,12 @@ int arguments_parse(const struct command *command, char *const *line, struct arg
             add_option(&tables, spec);
     for (; line[count]; count++)
         most_options += strlen(line[count]);
-    *arguments = (struct arguments){
+    *call = (struct invocation){
         .line = line,
-        .words = calloc((size_t)count + 1, sizeof(*arguments->words)),
-        .options = calloc(most_options, sizeof(*arguments->options)),
+        .words = calloc((size_t)count + 1, sizeof(*call->words)),
+        .options = calloc(most_options, sizeof(*call->options)),
     };
-    if (!arguments->words || !arguments->options)
+    if (!call->words || !call->options)
         return error_no_memory(error);
 
     optind = 0;
@@ -107,37 +107,40 @@ int arguments_parse(const struct command *command, char *const *line, struct arg
         const struct option_spec *spec = find_option(&tables, code);
 
         if (code == OPERAND)
-            arguments->words[arguments->word_count++] = optarg;
+            call->words[call->word_count++] = optarg;
         else if (spec)
-            arguments->options[arguments->option_count++] =
-                (struct given_option){spec, spec->value ? optarg : "", arguments->word_count};
+            call->options[call->option_count++] =
+                (struct given_option){spec, spec->value ? optarg : "", call->word_count};
         else
             return refuse_option(command, &tables, line[optind - 1], error);
     }
     while (optind < count)
-        arguments->words[arguments->word_count++] = line[optind++];
-    if (arguments->word_count && !command->operands)
+        call->words[call->word_count++] = line[optind++];
+    if (call->word_count && !command->operands)
         return error_input(error, "%s takes options only, not '%.60s'; see 'exitlab %s --help'",
-                           command->name, arguments->words[0], command->name);
-    warn_of_repeats(arguments);
+                           command->name, call->words[0], command->name);
+    warn_of_repeats(call);
+    call->path = option_value(call, "output", NULL);
+
     return 0;
 }
 
-void arguments_free(struct arguments *arguments)
+const char *option_value(const struct invocation *call, const char *name, const char *fallback)
 {
-    free(arguments->words);
-    free(arguments->options);
-}
-
-const char *option_value(const struct arguments *arguments, const char *name, const char *fallback)
-{
-    for (size_t i = arguments->option_count; i-- > 0;)
-        if (!strcmp(arguments->options[i].spec->name, name))
-            return arguments->options[i].value;
+    for (size_t i = call->option_count; i-- > 0;)
+        if (!strcmp(call->options[i].spec->name, name))
+            return call->options[i].value;
     return fallback;
 }
 
-bool option_given(const struct arguments *arguments, const char *name)
+bool option_given(const struct invocation *call, const char *name)
 {
-    return option_value(arguments, name, NULL) != NULL;
+    return option_value(call, name, NULL) != NULL;
+}
+
+int option_choice(const struct invocation *call, const char *name, const char *const *choices,
+                  struct error *error)
+{
+    return parse_choice(phrase_of("--%s", name).text, option_value(call, name, choices[0]), choices,
+                        error);
 }

@@ -1,7 +1,9 @@
-/* What a command is, and how its arguments reach it. One file in commands/ is one command. */
+/* What a command is, and what it is given to work with. One file in commands/ is one command. */
 #pragma once
 
-#include "bench/measure/options.h"
+#include "bench/measure/plan.h"
+#include "bench/report/formats.h"
+#include "bench/report/output.h"
 
 enum exit_status {
     STATUS_DONE = 0,
@@ -19,15 +21,25 @@ struct given_option {
     size_t words_before; /* the operands that came earlier on the line */
 };
 
-struct arguments {
+/* One call of a command. It owns what the command takes up, so that the command can just return. */
+struct invocation {
     char *const *line; /* the command's name and all that follows, NULL-terminated */
     const char **words;
     size_t word_count;
     struct given_option *options; /* in the order given */
     size_t option_count;
+    const char *path;            /* of -o, or NULL */
+    const struct format *format; /* set by check_output() */
+
+    struct host host;
+    struct plan plan;     /* plan.host is NULL until open_host() */
+    struct output output; /* once opened, it is kept unless the command returns an error */
+    json_t *document;     /* what the command has measured, loaded or compared */
+    json_t *kept;         /* by keep() */
+    void *memory;         /* from malloc(), for state that a small stack would not hold */
 };
 
-#define MAX_OPTION_GROUPS 4
+#define MAX_OPTION_GROUPS 5
 
 /* commands/NAME.c defines `const struct command NAME_command`; the Makefile lists the files. */
 struct command {
@@ -37,16 +49,28 @@ struct command {
     const char *details; /* the help's closing text, with examples */
     const struct option_spec *options[MAX_OPTION_GROUPS];
     /* Returns an exit status, or a negative errno with *error filled for main() to print. */
-    int (*run)(const struct arguments *arguments, struct error *error);
+    int (*run)(struct invocation *call, struct error *error);
 };
 
 extern const struct command *const commands[]; /* NULL-terminated */
 
-/* `line` is as in struct arguments. Release the result with arguments_free(), also on failure. */
-int arguments_parse(const struct command *command, char *const *line, struct arguments *arguments,
+/* Call invocation_close() afterwards, also on failure. */
+int arguments_parse(const struct command *command, char *const *line, struct invocation *call,
                     struct error *error);
-void arguments_free(struct arguments *arguments);
 
 /* The last value given for an option, or `fallback`. */
-const char *option_value(const struct arguments *arguments, const char *name, const char *fallback);
-bool option_given(const struct arguments *arguments, const char *name);
+const char *option_value(const struct invocation *call, const char *name, const char *fallback);
+bool option_given(const struct invocation *call, const char *name);
+
+/* The index of an option's value in a NULL-terminated list, whose first is the default. */
+int option_choice(const struct invocation *call, const char *name, const char *const *choices,
+                  struct error *error);
+
+/* Takes over a new value, and returns it. NULL means that memory ran out. */
+json_t *keep(struct invocation *call, json_t *value);
+
+/* Opens --device for call->plan; SIGINT, SIGTERM and SIGHUP cancel it. `observer` may be NULL. */
+int open_host(struct invocation *call, const struct kvm_observer *observer, struct error *error);
+
+/* Takes the command's status, and returns the final one. */
+int invocation_close(struct invocation *call, int status, struct error *error);

@@ -67,7 +67,7 @@ static int dispatch(char *const *line, struct error *error)
     bool wants_help =
         !strcmp(line[0], "help") || !strcmp(line[0], "--help") || !strcmp(line[0], "-h");
     const struct command *command = NULL;
-    struct arguments arguments;
+    struct invocation call;
 
     if (!strcmp(line[0], "--version")) {
         puts("exitlab " EXITLAB_VERSION);
@@ -80,13 +80,12 @@ static int dispatch(char *const *line, struct error *error)
     line += wants_help;
     TRY(find_command(line[0], &command, error));
 
-    int status = arguments_parse(command, line, &arguments, error);
-    if (status == 0 && (wants_help || option_given(&arguments, "help")))
+    int status = arguments_parse(command, line, &call, error);
+    if (status == 0 && (wants_help || option_given(&call, "help")))
         print_help(command);
     else if (status == 0)
-        status = command->run(&arguments, error);
-    arguments_free(&arguments);
-    return status;
+        status = command->run(&call, error);
+    return invocation_close(&call, status, error);
 }
 
 static enum exit_status status_for(const struct error *error)

@@ -1,90 +1,18 @@
 #include "bench/cli/measuring.h"
 
-#include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
+
 #include <unistd.h>
 
+#include "bench/report/terminal.h"
+#include "bench/result/write.h"
+#include "bench/studies/common/document.h"
+#include "bench/teach/notes.h"
 #include "vmm/clock.h"
 
 #define ERASE_LINE "\r\033[K"
 #define PROGRESS_INTERVAL_NS (100 * NS_PER_MS)
-#define SAME_REQUEST_NS (20 * NS_PER_MS) /* timeout(1) signals the process, then its group */
-#define GRACE_SECONDS 1
-
-static const int stop_signals[] = {SIGINT, SIGTERM, SIGHUP};
-static const struct host *volatile host_to_cancel;
-
-static void give_up(int number)
-{
-    (void)number;
-    _exit(STATUS_INTERRUPTED);
-}
-
-/* The first asks for an orderly end. A second sets it a deadline, since the output may be blocked.
- */
-static void on_stop_signal(int number)
-{
-    static uint64_t first_ns;
-    static bool repeated;
-    const struct host *host = host_to_cancel;
-
-    (void)number;
-    if (host)
-        host_cancel(host);
-    if (!first_ns) {
-        first_ns = monotonic_ns();
-    } else if (!repeated && monotonic_ns() - first_ns > SAME_REQUEST_NS) {
-        repeated = true;
-        signal(SIGALRM, give_up);
-        alarm(GRACE_SECONDS);
-    }
-}
-
-static void cancel_on_signals(const struct host *host)
-{
-    struct sigaction action = {.sa_handler = on_stop_signal, .sa_flags = SA_RESTART};
-    struct sigaction old;
-
-    host_to_cancel = host;
-    for (size_t i = 0; i < COUNT_OF(stop_signals); i++) {
-        sigaction(stop_signals[i], &action, &old);
-        if (stop_signals[i] == SIGHUP && old.sa_handler == SIG_IGN) /* under nohup */
-            sigaction(SIGHUP, &old, NULL);
-    }
-}
-
-/* Each vCPU costs descriptors, and the usual soft limit is too low for the largest VMs. */
-static void lift_descriptor_limit(void)
-{
-    struct rlimit descriptors;
-
-    if (getrlimit(RLIMIT_NOFILE, &descriptors) == 0) {
-        descriptors.rlim_cur = descriptors.rlim_max;
-        setrlimit(RLIMIT_NOFILE, &descriptors);
-    }
-}
-
-int open_host(const struct arguments *arguments, const struct kvm_observer *observer,
-              struct host *host, struct error *error)
-{
-    struct host_options options = {.device = option_value(arguments, "device", NULL)};
-
-    lift_descriptor_limit();
-    if (observer)
-        options.observer = *observer;
-    TRY(host_open(host, &options, error));
-    cancel_on_signals(host);
-    return 0;
-}
-
-void close_host(struct host *host)
-{
-    host_to_cancel = NULL;
-    host_close(host);
-}
 
 struct progress_line {
     uint64_t started_ns, shown_ns;
@@ -122,4 +50,108 @@ int run_plan(struct plan *plan, struct error *error)
     plan->report = NULL;
     plan->context = NULL;
     return status < 0 && error->kind == ERROR_CANCELLED ? 0 : status;
+}
+
+int measure_plan(struct invocation *call, struct error *error)
+{
+    json_decref(call->document);
+    call->document = NULL;
+    TRY(run_plan(&call->plan, error));
+    return plan_document(&call->plan, call->line, &call->document, error);
+}
+
+bool writes_table_to_stdout(const struct invocation *call)
+{
+    return !call->path && !strcmp(option_value(call, "format", "table"), "table");
+}
+
+/* For the formats that have no place for it: names each result whose proof is not ok. */
+static void warn_of_proofs(const json_t *document)
+{
+    each_item(json_at(document, "results"), i, result) {
+        struct phrase title = result_title(result);
+
+        make_printable(title.text);
+        if (result_ok(result) && proof_of(result) != PROOF_OK)
+            fprintf(stderr,
+                    "exitlab: warning: %s: proof %s; the figures may not be of the probe's path\n",
+                    title.text, result_proof(result));
+    }
+}
+
+int write_document(const struct invocation *call, format_writer *write, const json_t *document,
+                   struct error *error)
+{
+    struct style style = {.ticks = option_given(call, "ticks"),
+                          .verbose = option_given(call, "verbose")};
+
+    TRY(format_write(write, call->path, document, style, error));
+    if (write == write_ministat || (write == write_mail && !json_at(document, "study")))
+        warn_of_proofs(document);
+    return 0;
+}
+
+/* A reader gets each warning once. A log gets a line for every result that has it. */
+static int summarise_warnings(const json_t *document, struct error *error)
+{
+    struct printer out = {stderr, SYNTAX_TEXT, {.terminal = true}};
+
+    print_warnings(&out, document);
+    return printer_close(&out) ? 0 : error_no_memory(error);
+}
+
+/* A table on the terminal already holds the warnings; any other destination would hide them. */
+int deliver_results(const struct invocation *call, struct error *error)
+{
+    const json_t *results = json_at(call->document, "results");
+    bool table = writes_table_to_stdout(call), measured = false;
+    bool hidden = !table || !isatty(STDOUT_FILENO), logged = hidden && !isatty(STDERR_FILENO);
+    int status = STATUS_DONE;
+
+    each_item(results, i, result)
+        measured |= result_ok(result);
+    if (!measured && host_cancelled(&call->host) && call->path && access(call->path, F_OK) == 0)
+        return error_set(error, ERROR_CANCELLED, ECANCELED,
+                         "interrupted before any run finished; nothing was written");
+    TRY(write_document(call, call->format->write, call->document, error));
+    if (hidden && !logged)
+        TRY(summarise_warnings(call->document, error));
+    each_item(results, i, result) {
+        print_insn_note(result, table ? stdout : stderr);
+        each_item(logged ? json_at(result, "warnings") : NULL, w, warning)
+            fprintf(stderr, "exitlab: warning: %s: %s\n", result_title(result).text,
+                    json_string_value(warning));
+        if (!text_is(result, "status", "failed"))
+            continue;
+        fflush(stdout);
+        print_failure(result_title(result).text, json_text_at(result, "reason"),
+                      &call->plan.measurements[i]->fault, stderr);
+        status = STATUS_FAILED;
+    }
+    if (host_cancelled(&call->host))
+        return error_set(error, ERROR_CANCELLED, ECANCELED,
+                         "interrupted; the finished runs were written");
+    return status;
+}
+
+int run_study(struct invocation *call, const struct study_spec *spec, struct selection *selection,
+              struct error *error)
+{
+    struct study *study = call->memory = calloc(1, sizeof(*study));
+
+    if (!study)
+        return error_no_memory(error);
+    study->spec = spec;
+    study->quick = option_given(call, "quick");
+    study->selection = selection;
+    study->plan = &call->plan;
+    TRY(study_defaults(spec, study->quick, &study->settings, error));
+    TRY(read_settings(call, &study->settings, error));
+    TRY(study_check(study, error));
+    TRY(check_output(call, error));
+    TRY(open_host(call, NULL, error));
+    TRY(spec->plan(study, error));
+    TRY(measure_plan(call, error));
+    TRY(study_report(study, call->document, error));
+    return deliver_results(call, error);
 }

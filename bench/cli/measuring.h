@@ -1,15 +1,24 @@
-/* While a command measures: its host, Ctrl-C and the progress line. */
+/* The steps of a command that measures, from running its plan to its exit status. */
 #pragma once
 
-#include "bench/cli/deliver.h"
 #include "bench/cli/settings.h"
-#include "bench/trace/timeline.h"
-
-/* Opens --device. Until close_host(), SIGINT, SIGTERM and SIGHUP cancel it. `observer` may be NULL.
- */
-int open_host(const struct arguments *arguments, const struct kvm_observer *observer,
-              struct host *host, struct error *error);
-void close_host(struct host *host);
+#include "bench/studies/common/study.h"
 
 /* Runs a plan, with progress on a terminal. An interruption is no error: see deliver_results(). */
 int run_plan(struct plan *plan, struct error *error);
+
+/* Runs call->plan, and makes its result file call->document. It may be called again for more. */
+int measure_plan(struct invocation *call, struct error *error);
+
+bool writes_table_to_stdout(const struct invocation *call);
+
+/* Writes as -o, --ticks and -v say, and warns of weak proof if the format has no place for it. */
+int write_document(const struct invocation *call, format_writer *write, const json_t *document,
+                   struct error *error);
+
+/* Writes call->document, names its failures on standard error, and returns the exit status. */
+int deliver_results(const struct invocation *call, struct error *error);
+
+/* All the steps, for a command that is a study. `selection` is as in struct study. */
+int run_study(struct invocation *call, const struct study_spec *spec, struct selection *selection,
+              struct error *error);

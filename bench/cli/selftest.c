@@ -3,12 +3,11 @@
 #include <string.h>
 
 #include "bench/measure/path.h"
-#include "bench/measure/plan.h"
+
 #include "bench/probes/catalogue.h"
 #include "bench/probes/rows.h"
 #include "bench/result/fields.h"
 #include "bench/result/write.h"
-#include "bench/trace/timeline.h"
 
 #define MAX_SETTINGS 4
 
@@ -111,7 +110,9 @@ static int run_check(struct plan *plan, const struct check *check, struct checku
     struct settings settings = settings_default();
     enum severity level;
 
+    plan_free(plan);
     settings.runs = 1;
+
     for (size_t i = 0; i < MAX_SETTINGS && check->settings[i]; i++)
         TRY(settings_assign(&settings, check->settings[i], error));
     TRY(plan_add_one(plan, &(struct choice){row ? row : &bare}, &settings, error));
@@ -129,7 +130,7 @@ static int run_check(struct plan *plan, const struct check *check, struct checku
     return level == SEVERITY_FAILURE;
 }
 
-int selftest(struct host *host, struct checkup *checkup, struct error *error)
+int selftest(struct plan *plan, struct checkup *checkup, struct error *error)
 {
     struct selection usual = {0};
     int failures = 0;
@@ -137,11 +138,9 @@ int selftest(struct host *host, struct checkup *checkup, struct error *error)
     TRY(catalogue_select(&usual, NULL, error));
     for (size_t i = 0; i < usual.count + COUNT_OF(checks); i++) {
         const char *name = i < usual.count ? usual.choices[i].probe->name : NULL;
-        struct plan plan = {host, timeline_attach};
-        int failed = run_check(&plan, name ? &(struct check){name, name} : &checks[i - usual.count],
+        int failed = run_check(plan, name ? &(struct check){name, name} : &checks[i - usual.count],
                                checkup, error);
 
-        plan_free(&plan);
         TRY(failed);
         failures += failed;
     }

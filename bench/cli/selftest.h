@@ -2,7 +2,7 @@
 #pragma once
 
 #include "bench/host/checks.h"
-#include "bench/host/host.h"
+#include "bench/measure/plan.h"
 
 /* Adds an outcome for each check. Returns how many failed, or an error. No guest is crashed. */
-int selftest(struct host *host, struct checkup *checkup, struct error *error);
+int selftest(struct plan *plan, struct checkup *checkup, struct error *error);

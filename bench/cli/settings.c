@@ -1,8 +1,7 @@
 #include "bench/cli/settings.h"
 
+#include <stdlib.h>
 #include <string.h>
-
-#include "bench/report/output.h"
 
 const struct option_spec device_options[] = {
     {"device", "PATH", "the KVM device", .fallback = KVM_DEFAULT_DEVICE},
@@ -14,6 +13,13 @@ const struct option_spec output_options[] = {
     {"output", "FILE", "write there when complete; the extension can choose the format", 'o'},
     {"ticks", NULL, "show the table in counter ticks"},
     {"verbose", NULL, "show all evidence and every exit record in the table", 'v'},
+    {0},
+};
+
+const struct option_spec standard_options[] = {
+    {"metric", "NAME", "what to compare: p50 (default), p99, mean, exits or cpu"},
+    {"alpha", "RISK", "of any false alarm among all the comparisons (default 0.05)"},
+    {"min-effect", "PCT", "the least change that is called one (default 5)"},
     {0},
 };
 
@@ -34,35 +40,57 @@ static int read_setting(const struct given_option *given, struct settings *setti
     return 0;
 }
 
-int read_settings(const struct arguments *arguments, struct settings *settings, struct error *error)
+int read_settings(const struct invocation *call, struct settings *settings, struct error *error)
 {
-    for (size_t i = 0; i < arguments->option_count; i++)
+    for (size_t i = 0; i < call->option_count; i++)
         for (const struct option_spec *spec = setting_options; spec->name; spec++)
-            if (arguments->options[i].spec == spec)
-                TRY(read_setting(&arguments->options[i], settings, error));
+            if (call->options[i].spec == spec)
+                TRY(read_setting(&call->options[i], settings, error));
     return 0;
 }
 
-int read_selection(const struct arguments *arguments, struct selection *selection,
-                   struct error *error)
+int read_selection(const struct invocation *call, struct selection *selection, struct error *error)
 {
     selection->count = 0;
-    for (size_t i = 0; i < arguments->word_count; i++)
-        TRY(catalogue_select(selection, arguments->words[i], error));
-    return arguments->word_count ? 0 : catalogue_select(selection, NULL, error);
+    for (size_t i = 0; i < call->word_count; i++)
+        TRY(catalogue_select(selection, call->words[i], error));
+    return call->word_count ? 0 : catalogue_select(selection, NULL, error);
 }
 
-int read_format(const struct arguments *arguments, const struct format **format,
-                struct error *error)
+/* Leaves *value alone if the option was not given. A percentage may end in its sign. */
+static int read_real(const struct invocation *call, const char *name, bool is_percent,
+                     double *value, struct error *error)
 {
-    return format_find(option_value(arguments, "format", NULL),
-                       option_value(arguments, "output", NULL), format, error);
+    const char *text = option_value(call, name, NULL);
+    char *end;
+
+    if (!text)
+        return 0;
+    *value = strtod(text, &end);
+    if (end != text && !end[is_percent && *end == '%'] && isfinite(*value) &&
+        (is_percent ? *value >= 0 : *value > 0 && *value < 1))
+        return 0;
+    return error_input(error, "--%s: '%.40s' is not %s", name, text,
+                       is_percent ? "a percentage of 0 or more, such as 5 or 2.5"
+                                  : "a number between 0 and 1, such as 0.05");
 }
 
-int check_output(const struct arguments *arguments, struct error *error)
+int read_standard(const struct invocation *call, struct standard *standard, struct error *error)
 {
-    const struct format *format;
+    int metric = option_choice(call, "metric", compare_metric_names, error);
 
-    TRY(read_format(arguments, &format, error));
-    return output_check(option_value(arguments, "output", NULL), error);
+    TRY(metric);
+    *standard = DEFAULT_STANDARD;
+    standard->metric = (enum compare_metric)metric;
+    standard->design = option_given(call, "decide") ? DESIGN_ROUNDS : DESIGN_RUNS;
+    TRY(read_real(call, "alpha", false, &standard->alpha, error));
+    TRY(read_real(call, "min-effect", true, &standard->min_effect, error));
+    TRY(read_real(call, "decide", true, &standard->min_effect, error));
+    return read_real(call, "fail-above", true, &standard->fail_above, error);
+}
+
+int check_output(struct invocation *call, struct error *error)
+{
+    TRY(format_find(option_value(call, "format", NULL), call->path, &call->format, error));
+    return output_check(call->path, error);
 }

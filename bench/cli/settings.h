@@ -1,24 +1,20 @@
-/* The options that the measuring commands share, and reading them. */
+/* The options that several commands share, and reading them. */
 #pragma once
 
 #include "bench/cli/command.h"
 #include "bench/probes/catalogue.h"
-#include "bench/report/formats.h"
+#include "bench/result/compare.h"
 
-extern const struct option_spec device_options[];
-extern const struct option_spec output_options[];
+extern const struct option_spec device_options[], output_options[], standard_options[];
 
 /* Applies the given setting_options on top of *settings. */
-int read_settings(const struct arguments *arguments, struct settings *settings,
-                  struct error *error);
+int read_settings(const struct invocation *call, struct settings *settings, struct error *error);
 
 /* The probes that the operands name, or the default set. */
-int read_selection(const struct arguments *arguments, struct selection *selection,
-                   struct error *error);
+int read_selection(const struct invocation *call, struct selection *selection, struct error *error);
 
-/* The format that --format and -o ask for. */
-int read_format(const struct arguments *arguments, const struct format **format,
-                struct error *error);
+/* The standard for a verdict: standard_options, --decide and --fail-above. */
+int read_standard(const struct invocation *call, struct standard *standard, struct error *error);
 
-/* Refuses a bad --format or -o before any time is spent. */
-int check_output(const struct arguments *arguments, struct error *error);
+/* Sets call->format, and refuses a bad --format or -o before any time is spent. */
+int check_output(struct invocation *call, struct error *error);

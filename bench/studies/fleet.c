@@ -186,7 +186,7 @@ static void conclude(struct study *study)
                    "The original ran multichase over 4 GB in each of 64 Linux guests for four "
                    "hours, on 128 CPUs and 256 GB with swap, MGLRU on and THP off. This host has "
                    "%u CPUs and %s; MGLRU is %s, THP is %s.",
-                   study->plan.host->allowed.count,
+                   study->plan->host->allowed.count,
                    json_is_true(json_at(study->host, "swap")) ? "swap" : "no swap",
                    host_setting(study, "mglru"), host_setting(study, "thp"));
     add_difference(study,

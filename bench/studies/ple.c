@@ -63,7 +63,7 @@ static int add_group(struct study *study, uint64_t ratio, const char *lock, stru
 static int add_traced(struct study *study, struct error *error)
 {
     const int *pinned = study->rows[0].measurement->job.host_cpus;
-    int cpu = pinned && pinned[0] >= 0 ? pinned[0] : study->plan.host->allowed.cpus[0];
+    int cpu = pinned && pinned[0] >= 0 ? pinned[0] : study->plan->host->allowed.cpus[0];
     struct study_row row = {
         {"traced"},
         "lock.spin",

@@ -80,8 +80,8 @@ static int add_test(struct study *study, const struct test *test, bool several, 
     struct study_row row = {
         .one_vm = true, .tables = several ? COST | SEVERAL : COST, .about = test, .study = study};
     /* A lap among vCPUs that share host CPUs takes several time slices. */
-    bool crawls = test->alone && vcpus_of(&row) > study->plan.host->allowed.count && study->quick &&
-                  !settings_given(&study->settings, "samples");
+    bool crawls = test->alone && vcpus_of(&row) > study->plan->host->allowed.count &&
+                  study->quick && !settings_given(&study->settings, "samples");
 
     row.probe = several || !test->needs_company ? test->probes[!catalogue_find(test->probes[0])]
                                                 : test->alone;
@@ -126,7 +126,7 @@ static int plan(struct study *study, struct error *error)
             TRY(add_test(study, test, size, error));
     if (!settings_given(settings, "time"))
         settings->time_ns *= LONGER;
-    if (!settings->vms && shooting <= study->plan.host->allowed.count)
+    if (!settings->vms && shooting <= study->plan->host->allowed.count)
         settings->vms = settings->overcommit;
     for (enum scene scene = RUNNING; scene < SCENES; scene++)
         TRY(add_scene(study, scene, error));

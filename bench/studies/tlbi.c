@@ -64,7 +64,7 @@ static int add_form(struct study *study, enum table table, enum abi_form form, u
 static int plan(struct study *study, struct error *error)
 {
     struct topology *topology = &study->settings.topology;
-    uint64_t host_cpus = study->plan.host->allowed.count;
+    uint64_t host_cpus = study->plan->host->allowed.count;
 
     if (!topology->sockets)
         *topology = topology_flat((uint32_t)min_u64(max_u64(host_cpus, FEWEST_VCPUS), MOST_VCPUS));
@@ -145,7 +145,7 @@ static void conclude_senders(struct study *study)
 
 static void conclude_break_even(struct study *study)
 {
-    const struct host_kind *host = &study->plan.host->kind;
+    const struct host_kind *host = &study->plan->host->kind;
     const struct study_row *remote = find(study, SEND, remote_form(), 1);
     const struct study_row *tracked = study_row(study, "switch tracked");
     struct judgement reach = against_baseline(remote), tracking = against_baseline(tracked);

@@ -24,7 +24,7 @@ __attribute__((visibility("default"))) const char *__lsan_default_suppressions(v
     return "leak:allocate_or_leave";
 }
 
-struct invocation {
+struct trial {
     const struct command *command;
     const char *options;
     bool repeatable; /* it writes the same every time */
@@ -37,22 +37,22 @@ static struct phrase scratch_file(void)
 }
 
 /* Runs the command as main() would, without its warnings on our standard error. */
-static int invoke(const struct invocation *invocation, struct error *error)
+static int invoke(const struct trial *trial, struct error *error)
 {
-    struct phrase line = phrase_of("%s %s --format json -o %s", invocation->command->name,
-                                   invocation->options, scratch_file().text);
+    struct phrase line = phrase_of("%s %s --format json -o %s", trial->command->name,
+                                   trial->options, scratch_file().text);
     char *words[MAX_WORDS] = {0}, *rest = line.text;
     FILE *ours = stderr;
-    struct arguments arguments;
+    struct invocation call;
 
     for (size_t i = 0; rest && i + 1 < MAX_WORDS; i++)
         words[i] = strsep(&rest, " ");
     stderr = fopen("/dev/null", "we"); /* a sanitiser still has the descriptor */
 
-    int status = arguments_parse(invocation->command, words, &arguments, error);
+    int status = arguments_parse(trial->command, words, &call, error);
     if (status == 0)
-        status = invocation->command->run(&arguments, error);
-    arguments_free(&arguments);
+        status = trial->command->run(&call, error);
+    status = invocation_close(&call, status, error);
     fclose(stderr);
     stderr = ours;
     return status;
@@ -72,8 +72,8 @@ static void require_whole(const json_t *written, const json_t *whole)
 
 static bool try_command(const void *context, const char **failed, struct error *error)
 {
-    const struct invocation *invocation = context;
-    int status = invoke(invocation, error);
+    const struct trial *trial = context;
+    int status = invoke(trial, error);
 
     *failed = inject_end();
 
@@ -84,12 +84,12 @@ static bool try_command(const void *context, const char **failed, struct error *
     each_item(json_at(written, "results"), i, result)
         if (*failed && *json_text_at(result, "reason"))
             status = error_failed(error, EIO, "%s", json_text_at(result, "reason"));
-    if (status == 0 && !*invocation->whole)
-        *invocation->whole = json_incref(written);
-    if (status == 0 && invocation->repeatable)
-        require(json_equal(written, *invocation->whole), "%s changed the output", *failed);
+    if (status == 0 && !*trial->whole)
+        *trial->whole = json_incref(written);
+    if (status == 0 && trial->repeatable)
+        require(json_equal(written, *trial->whole), "%s changed the output", *failed);
     else if (status == 0)
-        require_whole(written, *invocation->whole);
+        require_whole(written, *trial->whole);
     json_decref(written);
     return status == 0;
 }
@@ -98,9 +98,9 @@ static bool try_command(const void *context, const char **failed, struct error *
 static void fail_command(const struct command *command, const char *options, long stride)
 {
     json_t *whole = NULL;
-    const struct invocation invocation = {command, options, command == &compare_command, &whole};
+    const struct trial trial = {command, options, command == &compare_command, &whole};
 
-    assert_true(fail_in_turn(command->name, try_command, &invocation, stride) > 0.5);
+    assert_true(fail_in_turn(command->name, try_command, &trial, stride) > 0.5);
     json_decref(whole);
 }
 

@@ -1,5 +1,5 @@
 /* A command line of `run`, one word a line, as far as it is read before KVM is opened. */
-#include "bench/cli/measuring.h"
+#include "bench/cli/settings.h"
 #include "tests/fuzz/fuzz.h"
 
 #define MAX_WORDS 32
@@ -12,19 +12,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     char *line[MAX_WORDS + 1] = {"run"};
     struct settings settings = settings_default();
     struct selection selection;
-    struct arguments arguments;
+    struct invocation call;
     struct error error;
 
     for (size_t i = 1; i < MAX_WORDS; i++)
         line[i] = strsep(&rest, "\n");
-    if (arguments_parse(&run, line, &arguments, &error) < 0 ||
-        read_settings(&arguments, &settings, &error) < 0 ||
-        read_selection(&arguments, &selection, &error) < 0 ||
+    if (arguments_parse(&run, line, &call, &error) < 0 ||
+        read_settings(&call, &settings, &error) < 0 ||
+        read_selection(&call, &selection, &error) < 0 ||
         settings_check(&settings, &selection, &error) < 0)
         must(error.kind == ERROR_INPUT && *error.message);
     else
         must(selection.count > 0 && settings.runs >= 1 && settings.samples <= MAX_SAMPLES);
-    arguments_free(&arguments);
+    invocation_close(&call, 0, &error);
     free(text);
     return 0;
 }

@@ -1,9 +1,9 @@
 /* exitlab compare: result files against the first of them, or several boots against several. */
 #include <string.h>
 
-#include "bench/cli/experiment.h"
 #include "bench/cli/import.h"
-#include "bench/report/output.h"
+#include "bench/cli/measuring.h"
+
 #include "bench/report/verdicts.h"
 #include "bench/result/comparisons.h"
 #include "bench/result/load.h"
@@ -13,10 +13,9 @@ static const struct option_spec compare_options[] = {
      .repeats = true},
     {"after", "FILE...", "the same for the change; six files in all are the least",
      .repeats = true},
-    {"metric", "NAME", METRIC_HELP},
+
     {"fail-above", "PCT", "exit with 4 if anything is slower by more, with 125 if unsure"},
-    {"alpha", "RISK", ALPHA_HELP},
-    {"min-effect", "PCT", MIN_EFFECT_HELP},
+
     {"format", "FORMAT", "table (default), json, csv, markdown, mail or ministat"},
     {"output", "FILE", "write there when complete; the extension can choose the format", 'o'},
     {"verbose", NULL, "on a terminal, give each row its own notes", 'v'},
@@ -33,17 +32,14 @@ static const struct view {
     {"mail", write_mail, true},  {"ministat", write_ministat, true},
 };
 
-static int find_view(const struct arguments *arguments, const struct view **view,
-                     struct error *error)
+static int find_view(struct invocation *call, const struct view **view, struct error *error)
 {
-    const struct format *format;
-
-    TRY(read_format(arguments, &format, error));
+    TRY(check_output(call, error));
     for (*view = views; *view < views + COUNT_OF(views); ++*view)
-        if (!strcmp((*view)->format, format->name))
-            return check_output(arguments, error);
+        if (!strcmp((*view)->format, call->format->name))
+            return 0;
     return error_input(error, "a comparison has no %s format; 'exitlab show' gives a file's",
-                       format->name);
+                       call->format->name);
 }
 
 /* One document with every file's results, labelled by file. It has a host if they share one. */
@@ -69,21 +65,6 @@ static json_t *merge_files(const json_t *files)
         }
     }
     return json_finish(merged, complete && (!host || !json_object_set(merged, "host", host)));
-}
-
-static int write_view(const struct arguments *arguments, const struct view *view,
-                      const json_t *files, const json_t *report, struct error *error)
-{
-    struct style style = {.verbose = option_given(arguments, "verbose")};
-    json_t *shown = view->of_runs ? merge_files(files) : json_incref((json_t *)report);
-    int status = shown ? format_write(view->write, option_value(arguments, "output", NULL), shown,
-                                      style, error)
-                       : error_no_memory(error);
-
-    if (status == 0 && view->of_runs)
-        warn_of_proofs(shown);
-    json_decref(shown);
-    return status;
 }
 
 /* Says why the first comparison with this outcome has it. */
@@ -125,10 +106,10 @@ static int gate_status(const json_t *report, const struct standard *standard)
     return failed ? STATUS_REGRESSION : undecided ? STATUS_UNDECIDED : STATUS_DONE;
 }
 
-static int load_one(const struct arguments *arguments, const char *path, const char *side,
+static int load_one(const struct invocation *call, const char *path, const char *side,
                     json_t *files, struct error *error)
 {
-    TRY(output_check_inputs(option_value(arguments, "output", NULL), &path, 1, error));
+    TRY(output_check_inputs(call->path, &path, 1, error));
     TRY(load_files(&path, 1, import_output, files, error));
     return !side || json_put(json_array_get(files, json_array_size(files) - 1), "side",
                              json_string(side))
@@ -137,85 +118,75 @@ static int load_one(const struct arguments *arguments, const char *path, const c
 }
 
 /* Loads the value of each --SIDE, and the operands from there to the next option. */
-static int load_side(const struct arguments *arguments, const char *side, json_t *files,
+static int load_side(const struct invocation *call, const char *side, json_t *files,
                      size_t *operands, struct error *error)
 {
-    for (size_t i = 0; i < arguments->option_count; i++) {
-        const struct given_option *given = &arguments->options[i];
-        size_t end =
-            i + 1 < arguments->option_count ? given[1].words_before : arguments->word_count;
+    for (size_t i = 0; i < call->option_count; i++) {
+        const struct given_option *given = &call->options[i];
+        size_t end = i + 1 < call->option_count ? given[1].words_before : call->word_count;
 
         if (strcmp(given->spec->name, side) != 0)
             continue;
         if (!strncmp(given->value, "--", 2))
             return error_input(error, "--%s needs one or more files", side);
-        TRY(load_one(arguments, given->value, side, files, error));
+        TRY(load_one(call, given->value, side, files, error));
         for (size_t word = given->words_before; word < end; word++, ++*operands)
-            TRY(load_one(arguments, arguments->words[word], side, files, error));
+            TRY(load_one(call, call->words[word], side, files, error));
     }
     return 0;
 }
 
-static int load_inputs(const struct arguments *arguments, json_t *files, struct error *error)
+static int load_inputs(const struct invocation *call, json_t *files, struct error *error)
 {
-    bool before = option_given(arguments, "before"), after = option_given(arguments, "after");
-    size_t operands = 0, count = arguments->word_count;
+    bool before = option_given(call, "before"), after = option_given(call, "after");
+    size_t operands = 0, count = call->word_count;
 
-    for (size_t i = 0; i < arguments->option_count; i++)
-        count += arguments->options[i].spec->repeats; /* as only --before and --after do */
+    for (size_t i = 0; i < call->option_count; i++)
+        count += call->options[i].spec->repeats; /* as only --before and --after do */
     TRY(check_file_count(count, error));
     if (!before && !after) {
-        if (arguments->word_count < 2)
+        if (call->word_count < 2)
             return error_input(error,
                                "compare takes two or more result files; 'exitlab show' takes one");
-        for (size_t i = 0; i < arguments->word_count; i++)
-            TRY(load_one(arguments, arguments->words[i], NULL, files, error));
+        for (size_t i = 0; i < call->word_count; i++)
+            TRY(load_one(call, call->words[i], NULL, files, error));
         return 0;
     }
-    TRY(load_side(arguments, "before", files, &operands, error));
-    TRY(load_side(arguments, "after", files, &operands, error));
-    if (!before || !after || operands < arguments->word_count)
+    TRY(load_side(call, "before", files, &operands, error));
+    TRY(load_side(call, "after", files, &operands, error));
+    if (!before || !after || operands < call->word_count)
         return error_input(error, "give both sides, each with its files right behind it: "
                                   "--before FILE... --after FILE...");
     return 0;
 }
 
-static int judge_files(const struct arguments *arguments, json_t *files, json_t *notes,
-                       json_t **report, struct error *error)
+static int compare(struct invocation *call, struct error *error)
 {
+    json_t *files = keep(call, json_array()), *notes = keep(call, json_array());
     struct standard standard;
     const struct view *view;
     bool in_cycles;
 
-    TRY(read_standard(arguments, &standard, error));
-    TRY(find_view(arguments, &view, error));
-    TRY(load_inputs(arguments, files, error));
+    TRY(read_standard(call, &standard, error));
+    TRY(find_view(call, &view, error));
+    TRY(load_inputs(call, files, error));
     TRY(import_align(files, notes, &in_cycles, error));
     if (in_cycles && view->of_runs)
         return error_input(error,
                            "the %s format is in ns, and no file gives the TSC's rate to "
                            "convert cycles; use another format",
                            view->format);
-    if (option_given(arguments, "before") && json_array_size(files) > 2)
+    if (option_given(call, "before") && json_array_size(files) > 2)
         standard.design = DESIGN_BOOTS;
-    TRY(compare_files(files, &standard, report, error));
-    if (json_array_extend(json_at(*report, "warnings"), notes) ||
-        (in_cycles && !json_put(*report, "unit", json_string("cycles"))))
+    TRY(compare_files(files, &standard, &call->document, error));
+
+    json_t *report = call->document;
+    const json_t *shown = view->of_runs ? keep(call, merge_files(files)) : report;
+    if (!shown || json_array_extend(json_at(report, "warnings"), notes) ||
+        (in_cycles && !json_put(report, "unit", json_string("cycles"))))
         return error_no_memory(error);
-    TRY(write_view(arguments, view, files, *report, error));
-    return gate_status(*report, &standard);
-}
-
-static int compare(const struct arguments *arguments, struct error *error)
-{
-    json_t *files = json_array(), *notes = json_array(), *report = NULL;
-    int status = files && notes ? judge_files(arguments, files, notes, &report, error)
-                                : error_no_memory(error);
-
-    json_decref(report);
-    json_decref(notes);
-    json_decref(files);
-    return status;
+    TRY(write_document(call, view->write, shown, error));
+    return gate_status(report, &standard);
 }
 
 const struct command compare_command = {
@@ -229,6 +200,6 @@ const struct command compare_command = {
         "  exitlab compare --before old/*.json --after new/*.json\n"
         "  exitlab compare --before good/*.json --after now.json --fail-above 5\n"
         "  exitlab compare vmexit.txt run.json --metric mean\n",
-    .options = {compare_options},
+    .options = {compare_options, standard_options},
     .run = compare,
 };

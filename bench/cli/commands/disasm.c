@@ -106,21 +106,21 @@ static int print_foreign(const struct code *code, const char *pattern, struct er
                                pattern, known);
 }
 
-static int disasm(const struct arguments *arguments, struct error *error)
+static int disasm(struct invocation *call, struct error *error)
 {
     struct image image = image_native();
     struct code code;
 
-    if (!arguments->word_count)
+    if (!call->word_count)
         return error_input(error, "name a probe, such as exit.mmio; 'exitlab list' shows them");
-    if (option_given(arguments, "arch"))
-        TRY(choose_image(option_value(arguments, "arch", NULL), &image, error));
+    if (option_given(call, "arch"))
+        TRY(choose_image(option_value(call, "arch", NULL), &image, error));
     TRY(code_open(&code, image, error));
 
     bool own = image.file == image_native().file;
     int status = 0;
-    for (size_t i = 0; status == 0 && i < arguments->word_count; i++)
-        status = (own ? print_own : print_foreign)(&code, arguments->words[i], error);
+    for (size_t i = 0; status == 0 && i < call->word_count; i++)
+        status = (own ? print_own : print_foreign)(&code, call->words[i], error);
     code_close(&code);
     return status;
 }

@@ -1,15 +1,10 @@
 /* exitlab doctor: is this host fit to measure on, and what would make it so? */
 #include <stdlib.h>
-#include <string.h>
 
-#include "bench/cli/measuring.h"
 #include "bench/cli/selftest.h"
-#include "bench/host/checks.h"
-#include "bench/host/host.h"
-#include "bench/report/output.h"
+#include "bench/cli/settings.h"
+
 #include "bench/report/table.h"
-#include "bench/util/parse.h"
-#include "vmm/kvm.h"
 
 static const struct {
     const char *name;
@@ -68,48 +63,45 @@ static void print_json(struct printer *out, json_t *host, const struct checkup *
     emit(out, "\n");
 }
 
-/* Only a VM tells the counter's rate and step, so `facts` gains them here. */
-static int run_selftest(const struct arguments *arguments, json_t *facts, struct checkup *checkup,
-                        struct error *error)
+static int doctor(struct invocation *call, struct error *error)
 {
-    struct host host;
-
-    TRY(open_host(arguments, NULL, &host, error));
-
-    int failures = selftest(&host, checkup, error);
-    json_t *learnt = host_describe(&host);
-    bool complete = learnt && !json_object_update(facts, learnt);
-
-    json_decref(learnt);
-    close_host(&host);
-    return complete ? failures : error_no_memory(error);
-}
-
-static int examine(const struct arguments *arguments, bool json, json_t *host,
-                   struct checkup *checkup, struct error *error)
-{
+    static const char *const formats[] = {"table", "json", NULL};
+    int json = option_choice(call, "format", formats, error), failures = 0;
+    bool testing = option_given(call, "selftest");
     struct error refusal;
+
+    TRY(json);
+    TRY(output_check(call->path, error));
+
+    json_t *host = keep(call, host_inspect());
+    struct checkup *checkup = call->memory = calloc(1, sizeof(*checkup));
+    if (!host || !checkup)
+        return error_no_memory(error);
+
     bool usable =
-        check_kvm(checkup, option_value(arguments, "device", KVM_DEFAULT_DEVICE), &refusal) == 0;
+        check_kvm(checkup, option_value(call, "device", KVM_DEFAULT_DEVICE), &refusal) == 0;
     check_settings(checkup, host);
     check_resources(checkup);
+    if (testing && usable) {
+        TRY(open_host(call, NULL, error));
+        TRY(failures = selftest(&call->plan, checkup, error));
+        /* Only a VM tells the counter's rate and step. */
+        if (json_object_update(host, keep(call, host_describe(&call->host))))
+            return error_no_memory(error);
+    }
+    TRY(output_open(&call->output, call->path, error));
 
-    bool testing = option_given(arguments, "selftest");
-    int failures = testing && usable ? run_selftest(arguments, host, checkup, error) : 0;
-    TRY(failures);
-
-    struct output output;
-    TRY(output_open(&output, option_value(arguments, "output", NULL), error));
-
-    struct printer out = {output.stream,
-                          SYNTAX_TEXT,
-                          {output_wants_colour(output.stream),
-                           .terminal = !json && !testing && isatty(fileno(output.stream))}};
+    FILE *stream = call->output.stream;
+    struct printer out = {
+        stream,
+        SYNTAX_TEXT,
+        {output_wants_colour(stream), .terminal = !json && !testing && isatty(fileno(stream))}};
     if (json)
         print_json(&out, host, checkup, usable);
     else
         print_table(&out, host, checkup, testing);
-    TRY(output_close(&output, printer_close(&out) ? 0 : error_no_memory(error), error));
+    /* The report is kept, although what it tells may end the command with an error. */
+    TRY(output_close(&call->output, printer_close(&out) ? 0 : error_no_memory(error), error));
     if (failures)
         return error_failed(error, EPROTO, "%d of the self-test's checks failed", failures);
     if (usable)
@@ -118,26 +110,8 @@ static int examine(const struct arguments *arguments, bool json, json_t *host,
     return error_negative(refusal.code);
 }
 
-static int doctor(const struct arguments *arguments, struct error *error)
-{
-    static const char *const formats[] = {"table", "json", NULL};
-    int format =
-        parse_choice("--format", option_value(arguments, "format", "table"), formats, error);
-    TRY(format);
-    TRY(output_check(option_value(arguments, "output", NULL), error));
-
-    json_t *host = host_inspect();
-    struct checkup *checkup = calloc(1, sizeof(*checkup));
-    int status = host && checkup
-                     ? examine(arguments, !strcmp(formats[format], "json"), host, checkup, error)
-                     : error_no_memory(error);
-    free(checkup);
-    json_decref(host);
-    return status;
-}
-
 static const struct option_spec options[] = {
-    {"device", "PATH", "the KVM device (default " KVM_DEFAULT_DEVICE ")"},
+
     {"selftest", NULL, "also run guests that check exitlab's behaviour here, for a bug report"},
     {"format", "NAME", "table (default) or json"},
     {"output", "FILE", "write there instead of to standard output", 'o'},
@@ -150,6 +124,6 @@ const struct command doctor_command = {
     .details =
         "It changes nothing, and runs no guest without --selftest. The exit status is 3 if KVM is\n"
         "unusable and 1 if the self-test fails; warnings and notes leave it at 0.\n",
-    .options = {options},
+    .options = {device_options, options},
     .run = doctor,
 };

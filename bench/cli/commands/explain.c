@@ -1,7 +1,7 @@
 /* exitlab explain: a probe's path, its proof and its settings, all read from its row. */
 #include <fnmatch.h>
 
-#include "bench/cli/measuring.h"
+#include "bench/cli/settings.h"
 #include "bench/teach/paths.h"
 #include "bench/util/text.h"
 #include "vmm/text.h"
@@ -110,13 +110,13 @@ static void explain_probe(const struct choice *choice)
            probe->name, probe->name);
 }
 
-static int explain(const struct arguments *arguments, struct error *error)
+static int explain(struct invocation *call, struct error *error)
 {
     struct selection selection;
 
-    if (!arguments->word_count)
+    if (!call->word_count)
         return error_input(error, "name a probe, such as ipi.halted; 'exitlab list' shows them");
-    TRY(read_selection(arguments, &selection, error));
+    TRY(read_selection(call, &selection, error));
     for (size_t i = 0; i < selection.count; i++) {
         if (i)
             putchar('\n');

@@ -1,11 +1,10 @@
 /* exitlab list: the probes, and whether each can run here. */
 #include <string.h>
 
-#include "bench/cli/measuring.h"
-#include "bench/probes/catalogue.h"
-#include "bench/report/output.h"
+#include "bench/cli/settings.h"
+
 #include "bench/report/table.h"
-#include "bench/util/parse.h"
+
 #include "vmm/text.h"
 
 enum layout {
@@ -139,49 +138,45 @@ static void print_markdown(struct printer *out, const json_t *probes)
     }
 }
 
-static int list(const struct arguments *arguments, struct error *error)
+static int list(struct invocation *call, struct error *error)
 {
     static const char *const layouts[] = {"table", "json", "markdown", "names", NULL};
-    int layout =
-        parse_choice("--format", option_value(arguments, "format", "table"), layouts, error);
+    int layout = option_choice(call, "format", layouts, error);
     struct settings settings = settings_default();
     struct error obstacle = {0};
     struct selection selection;
-    struct output output;
-    struct host host;
 
     TRY(layout);
-    TRY(read_settings(arguments, &settings, error));
-    TRY(read_selection(arguments, &selection, error));
-    if (!arguments->word_count)
+    TRY(read_settings(call, &settings, error));
+    TRY(read_selection(call, &selection, error));
+    if (!call->word_count)
         catalogue_all(&selection);
-    TRY(output_open(&output, option_value(arguments, "output", NULL), error));
+    TRY(output_open(&call->output, call->path, error));
 
-    bool opened = layout <= LAYOUT_JSON && open_host(arguments, NULL, &host, &obstacle) == 0;
-    bool has_kvm = opened && host_check_kvm(&host, &obstacle) == 0;
-    struct printer out = {output.stream,
+    bool has_kvm = layout <= LAYOUT_JSON && open_host(call, NULL, &obstacle) == 0 &&
+                   host_check_kvm(&call->host, &obstacle) == 0;
+    struct printer out = {call->output.stream,
                           layout == LAYOUT_MARKDOWN ? SYNTAX_MARKDOWN : SYNTAX_TEXT,
-                          {.terminal = isatty(fileno(output.stream))}};
+                          {.terminal = isatty(fileno(call->output.stream))}};
     json_t *document = printer_keep(&out, json_pack("{s[]}", "probes"));
     json_t *probes = json_at(document, "probes");
 
     for (size_t i = 0; i < selection.count; i++)
         out.out_of_memory |= !json_push(
-            probes, describe(&selection.choices[i], opened ? &host : NULL, &settings, obstacle));
-    if (opened)
-        close_host(&host);
+            probes, describe(&selection.choices[i], call->plan.host, &settings, obstacle));
+
     if (obstacle.code)
         fprintf(stderr, "exitlab: no probe can run here: %s\n", obstacle.message);
     if (layout == LAYOUT_JSON)
         out.out_of_memory |= !write_json(out.stream, document, NULL);
     else if (layout == LAYOUT_TABLE)
-        print_text(&out, probes, has_kvm, arguments->word_count);
+        print_text(&out, probes, has_kvm, call->word_count);
     else if (layout == LAYOUT_MARKDOWN)
         print_markdown(&out, probes);
     else
         each_item(probes, i, probe)
             emit(&out, "%s\n", json_text_at(probe, "name"));
-    return output_close(&output, printer_close(&out) ? STATUS_DONE : error_no_memory(error), error);
+    return printer_close(&out) ? STATUS_DONE : error_no_memory(error);
 }
 
 static const struct option_spec options[] = {

@@ -40,16 +40,16 @@ static bool has_one_target(const struct probe *probe)
 }
 
 /* A family or glob may name other probes too; those are left out. */
-static int select_probes(const struct arguments *arguments, struct selection *selection,
+static int select_probes(const struct invocation *call, struct selection *selection,
                          struct error *error)
 {
     size_t kept = 0;
 
-    if (!arguments->word_count) {
+    if (!call->word_count) {
         TRY(catalogue_select(selection, "ipi.running", error));
         return catalogue_select(selection, "hlt.wake", error);
     }
-    TRY(read_selection(arguments, selection, error));
+    TRY(read_selection(call, selection, error));
     for (size_t i = 0; i < selection->count; i++) {
         const struct choice choice = selection->choices[i];
 
@@ -83,7 +83,7 @@ static int choose_cpus(struct host_topology *host, struct settings *settings, st
     return settings_set(settings, "pin", list, error);
 }
 
-static int choose_defaults(const struct arguments *arguments, struct settings *settings,
+static int choose_defaults(const struct invocation *call, struct settings *settings,
                            struct error *error)
 {
     struct host_topology *host;
@@ -92,7 +92,7 @@ static int choose_defaults(const struct arguments *arguments, struct settings *s
 
     TRY(host_topology_open(NULL, &host, error));
     uint64_t vcpus = min_u64(host->allowed.count, ALL_CPUS_UP_TO);
-    if (!option_given(arguments, "pin")) {
+    if (!option_given(call, "pin")) {
         status = choose_cpus(host, settings, &cpus, error);
         vcpus = cpus.count;
     } else if (placement_policy(settings->pin) == POLICY_LIST) {
@@ -106,24 +106,26 @@ static int choose_defaults(const struct arguments *arguments, struct settings *s
     return status;
 }
 
-static int matrix(const struct arguments *arguments, struct error *error)
+static int matrix(struct invocation *call, struct error *error)
 {
     struct experiment experiment = {.base = settings_default(), .point = apply_pair};
 
-    TRY(read_settings(arguments, &experiment.base, error));
+    TRY(read_settings(call, &experiment.base, error));
     if (settings_parameter(&experiment.base, "sender") ||
         settings_parameter(&experiment.base, "target"))
         return error_input(error,
                            "a matrix takes every sender and target; for one pair, use 'run'");
-    TRY(select_probes(arguments, &experiment.selection, error));
-    TRY(choose_defaults(arguments, &experiment.base, error));
+    TRY(select_probes(call, &experiment.selection, error));
+    TRY(choose_defaults(call, &experiment.base, error));
 
     size_t vcpus = topology_vcpus(&experiment.base.topology);
     if (vcpus < 2 || vcpus > MATRIX_MAX_VCPUS)
         return error_input(error, "a matrix takes from 2 vCPUs to the limit of %d; change --smp",
                            MATRIX_MAX_VCPUS);
     experiment.points = vcpus * (vcpus - 1);
-    return run_experiment(arguments, &experiment, error);
+    TRY(plan_experiment(call, &experiment, error));
+    TRY(measure_experiment(call, &experiment, error));
+    return deliver_results(call, error);
 }
 
 const struct command matrix_command = {

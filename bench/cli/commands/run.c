@@ -1,35 +1,20 @@
 /* exitlab run: measure some probes. */
 #include "bench/cli/measuring.h"
 
-static int measure(const struct arguments *arguments, struct plan *plan, struct error *error)
-{
-    json_t *document;
-
-    plan->host->summary_only = writes_table_to_stdout(arguments);
-    TRY(run_plan(plan, error));
-    TRY(plan_document(plan, arguments->line, &document, error));
-    return deliver_results(arguments, plan, document, error);
-}
-
-static int run(const struct arguments *arguments, struct error *error)
+static int run(struct invocation *call, struct error *error)
 {
     struct settings settings = settings_default();
     struct selection selection;
-    struct host host;
-    struct plan plan = {&host, timeline_attach};
 
-    TRY(read_settings(arguments, &settings, error));
-    TRY(read_selection(arguments, &selection, error));
+    TRY(read_settings(call, &settings, error));
+    TRY(read_selection(call, &selection, error));
     TRY(settings_check(&settings, &selection, error));
-    TRY(check_output(arguments, error));
-    TRY(open_host(arguments, NULL, &host, error));
-
-    int status = plan_add(&plan, &selection, &settings, error);
-    if (status == 0)
-        status = measure(arguments, &plan, error);
-    plan_free(&plan);
-    close_host(&host);
-    return status;
+    TRY(check_output(call, error));
+    TRY(open_host(call, NULL, error));
+    TRY(plan_add(&call->plan, &selection, &settings, error));
+    call->host.summary_only = writes_table_to_stdout(call);
+    TRY(measure_plan(call, error));
+    return deliver_results(call, error);
 }
 
 const struct command run_command = {

@@ -1,21 +1,17 @@
 /* exitlab show: a saved result file, in any format. */
 #include "bench/cli/measuring.h"
-#include "bench/report/output.h"
+
 #include "bench/result/load.h"
 
-static int show(const struct arguments *arguments, struct error *error)
+static int show(struct invocation *call, struct error *error)
 {
-    json_t *document;
 
-    if (arguments->word_count != 1)
+    if (call->word_count != 1)
         return error_input(error, "show takes one result file; 'exitlab compare' takes several");
-    TRY(check_output(arguments, error));
-    TRY(output_check_inputs(option_value(arguments, "output", NULL), arguments->words, 1, error));
-    TRY(load_results(arguments->words[0], NULL, &document, error));
-
-    int status = write_results(arguments, document, error);
-    json_decref(document);
-    return status;
+    TRY(check_output(call, error));
+    TRY(output_check_inputs(call->path, call->words, 1, error));
+    TRY(load_results(call->words[0], NULL, &call->document, error));
+    return write_document(call, call->format->write, call->document, error);
 }
 
 const struct command show_command = {

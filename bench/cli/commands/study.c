@@ -1,8 +1,17 @@
 /* exitlab study: repeat an experiment from the linux-kernel list, and say what it shows here. */
 #include <string.h>
 
-#include "bench/cli/studying.h"
-#include "bench/studies/common/list.h"
+#include "bench/cli/measuring.h"
+
+/* bench/studies/NAME.c defines `const struct study_spec NAME_study`. */
+#define ENTRY(name) extern const struct study_spec name##_study;
+#include "studies.def"
+#undef ENTRY
+
+#define ENTRY(name) &name##_study,
+static const struct study_spec *const studies[] = {
+#include "studies.def"
+};
 
 static const struct option_spec study_options[] = {
     {"quick", NULL, "fewer and shorter runs: at most 20 s on real KVM, without --kernel"},
@@ -40,48 +49,35 @@ static int list_settings(const struct study_spec *study, const char *heading, st
     return 0;
 }
 
-static int list_study(const struct study_spec *study, struct error *error)
+static int list_studies(struct error *error)
 {
-    printf("%-9s %s\n", study->name, study->title);
-    TRY(list_settings(study, "defaults", error));
-    return study->on_linux ? list_settings(study->on_linux, "with --kernel", error) : 0;
-}
-
-static int check_no_linux(const struct study *study, struct error *error)
-{
-    static const char *const options[] = {"kernel", "append", "memory"};
-
-    for (size_t i = 0; i < COUNT_OF(options); i++)
-        if (settings_given(&study->settings, options[i]))
-            return error_input(error, "--%s is for a Linux guest; %s", options[i],
-                               study->spec->on_linux ? "name its kernel with --kernel"
-                                                     : "this study has none, so leave it out");
-    return 0;
-}
-
-static int run(const struct arguments *arguments, struct error *error)
-{
-    struct study study = {.quick = option_given(arguments, "quick")};
-
-    if (!arguments->word_count && !arguments->option_count) {
-        for (size_t i = 0; studies[i]; i++)
-            TRY(list_study(studies[i], error));
-        puts("\nThe first value is the default, unless the study varies or scales it by itself.");
-        return STATUS_DONE;
+    for (size_t i = 0; i < COUNT_OF(studies); i++) {
+        printf("%-9s %s\n", studies[i]->name, studies[i]->title);
+        TRY(list_settings(studies[i], "defaults", error));
+        if (studies[i]->on_linux)
+            TRY(list_settings(studies[i]->on_linux, "with --kernel", error));
     }
-    if (arguments->word_count != 1)
-        return error_input(error, "name one study; 'exitlab study' lists them");
-    TRY(study_find(arguments->words[0], &study.spec, error));
+    puts("\nThe first value is the default, unless the study varies or scales it by itself.");
+    return STATUS_DONE;
+}
 
-    bool on_linux = option_given(arguments, "kernel") && study.spec->on_linux;
-    if (on_linux)
-        study.spec = study.spec->on_linux;
-    TRY(study_defaults(study.spec, study.quick, &study.settings, error));
-    TRY(read_settings(arguments, &study.settings, error));
-    if (!on_linux)
-        TRY(check_no_linux(&study, error));
-    TRY(study_check(&study, error));
-    return run_study(arguments, &study, error);
+static int run(struct invocation *call, struct error *error)
+{
+    const char *names[COUNT_OF(studies) + 1] = {0};
+
+    if (!call->word_count && !call->option_count)
+        return list_studies(error);
+    if (call->word_count != 1)
+        return error_input(error, "name one study; 'exitlab study' lists them");
+    for (size_t i = 0; i < COUNT_OF(studies); i++)
+        names[i] = studies[i]->name;
+
+    int index = parse_choice("study", call->words[0], names, error);
+    TRY(index);
+
+    const struct study_spec *spec = studies[index];
+    bool on_linux = spec->on_linux && option_given(call, "kernel");
+    return run_study(call, on_linux ? spec->on_linux : spec, NULL, error);
 }
 
 const struct command study_command = {

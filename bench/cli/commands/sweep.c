@@ -3,11 +3,16 @@
 #include <strings.h>
 
 #include "bench/cli/experiment.h"
-#include "bench/result/fields.h"
+#include "bench/result/comparisons.h"
+#include "vmm/clock.h"
+
+#define MAX_POINTS 10000
 
 #define MAX_AXES 24
 #define MAX_BUDGET_NS (86400 * NS_PER_S)
 #define DEFAULT_BUDGET "60"
+#define LEAST_ADDED_ROUNDS 4
+#define LOOKS_PER_DOUBLING 8 /* each look builds the whole document */
 
 static const struct option_spec sweep_options[] = {
     {"vary", "KEY=VALUE", "one value of an option or a probe's parameter; repeat for each value",
@@ -15,10 +20,9 @@ static const struct option_spec sweep_options[] = {
     {"against", "KEY", "compare along this key, within each combination of the others"},
     {"decide", "PCT", "add rounds until each change is shown, or shown to be under PCT"},
     {"budget", "SECONDS", "when --decide gives up", .fallback = DEFAULT_BUDGET},
-    {"metric", "NAME", METRIC_HELP},
+
     {"seed", "N", "of the order of the runs (default 0)"},
-    {"alpha", "RISK", ALPHA_HELP},
-    {"min-effect", "PCT", MIN_EFFECT_HELP},
+
     {0},
 };
 
@@ -29,11 +33,13 @@ struct axis {
 };
 
 struct grid {
-    const struct arguments *arguments;
-    const struct selection *selection;
+    const struct invocation *call;
+    struct experiment experiment;
     struct axis axes[MAX_AXES];
-    size_t axis_count, points;
+    size_t axis_count;
     const struct axis *against; /* NULL to compare every point with the first */
+    struct standard standard;
+    uint64_t budget_ns; /* how long to go on adding rounds; zero without --decide */
 };
 
 static bool is_on_axis(const struct given_option *given, const struct axis *axis)
@@ -51,7 +57,7 @@ static int check_value(const struct grid *grid, const char *assignment, struct e
         return error_input(error, "--vary: '%.60s' is not KEY=VALUE, such as halt-poll=0",
                            assignment);
     if (strchr(assignment, ',') && (settings_assign(&alone, assignment, error) < 0 ||
-                                    settings_check(&alone, grid->selection, error) < 0))
+                                    settings_check(&alone, &grid->experiment.selection, error) < 0))
         return error_prefix(error, "--vary takes one value at a time, and '%.60s' is not one",
                             assignment);
     return 0;
@@ -74,12 +80,12 @@ static int add_value(struct grid *grid, const struct given_option *given, struct
 
 static int read_grid(struct grid *grid, struct error *error)
 {
-    const struct arguments *arguments = grid->arguments;
+    const struct invocation *call = grid->call;
     double points = 1;
 
-    for (size_t i = 0; i < arguments->option_count; i++)
-        if (arguments->options[i].spec == &sweep_options[0])
-            TRY(add_value(grid, &arguments->options[i], error));
+    for (size_t i = 0; i < call->option_count; i++)
+        if (call->options[i].spec == &sweep_options[0])
+            TRY(add_value(grid, &call->options[i], error));
     if (!grid->axis_count)
         return error_input(error, "nothing to vary; give --vary once for each value, as in "
                                   "--vary halt-poll=0 --vary halt-poll=200us");
@@ -88,55 +94,49 @@ static int read_grid(struct grid *grid, struct error *error)
     if (points > MAX_POINTS)
         return error_input(error, "%.0f points is over the limit of %d for a sweep; vary less",
                            points, MAX_POINTS);
-    grid->points = (size_t)points;
+    grid->experiment.points = (size_t)points;
     return 0;
 }
 
 static const char *value_on_axis(const struct grid *grid, const struct axis *axis, size_t place)
 {
-    const struct given_option *given = grid->arguments->options;
+    const struct given_option *given = grid->call->options;
 
     while (!is_on_axis(given, axis) || place--)
         given++;
     return given->value;
 }
 
-static int read_against(struct grid *grid, json_t **titles, struct error *error)
+static int read_against(struct grid *grid, struct error *error)
 {
-    const char *key = option_value(grid->arguments, "against", NULL);
+    const char *key = option_value(grid->call, "against", NULL);
 
     for (size_t i = 0; key && i < grid->axis_count; i++)
         if (!strncasecmp(grid->axes[i].key, phrase_of("%s=", key).text, strlen(key) + 1))
             grid->against = &grid->axes[i];
-    if (!key)
-        return 0;
-    if (!grid->against || grid->against->count < 2)
+    if (key && (!grid->against || grid->against->count < 2))
         return error_input(
             error, "--against: '%.60s' is not a key to which --vary gives two or more values", key);
-    *titles = json_array();
-    for (size_t i = 0; i < grid->against->count; i++)
-        if (!json_push(*titles, json_text(value_on_axis(grid, grid->against, i))))
-            return error_no_memory(error);
     return 0;
 }
 
-static int read_decide(const struct arguments *arguments, struct experiment *experiment,
-                       struct error *error)
+static int read_decide(struct grid *grid, struct error *error)
 {
-    if (!option_given(arguments, "decide"))
-        return option_given(arguments, "budget")
+    const struct invocation *call = grid->call;
+
+    if (!option_given(call, "decide"))
+        return option_given(call, "budget")
                    ? error_input(error, "--budget limits --decide PCT, which was not given")
                    : 0;
-    if (option_given(arguments, "min-effect"))
+    if (option_given(call, "min-effect"))
         return error_input(error, "--decide PCT is the minimum effect too; leave out --min-effect");
-    if (experiment->standard->min_effect == 0)
+    if (grid->standard.min_effect == 0)
         return error_input(
             error, "--decide: no change can be shown to be under 0%%; give more, such as 2");
-    TRY(parse_quantity("--budget", option_value(arguments, "budget", DEFAULT_BUDGET),
-                       QUANTITY_SECONDS, 1, MAX_BUDGET_NS, &experiment->budget_ns, error));
-    /* Runs differ more from each other than within themselves, so many short ones decide soonest.
-     */
-    return settings_add_defaults(&experiment->base, "time=3ms", error);
+    TRY(parse_quantity("--budget", option_value(call, "budget", DEFAULT_BUDGET), QUANTITY_SECONDS,
+                       1, MAX_BUDGET_NS, &grid->budget_ns, error));
+    /* Runs differ more from each other than within, so many short ones decide soonest. */
+    return settings_add_defaults(&grid->experiment.base, "time=3ms", error);
 }
 
 /* The key named last changes fastest. */
@@ -145,7 +145,7 @@ static int apply_point(const void *context, size_t index, struct settings *setti
 {
     const struct grid *grid = context;
     struct phrase label = {""}, row = {""};
-    size_t stride = grid->points, column = 0;
+    size_t stride = grid->experiment.points, column = 0;
     bool varies_time = false;
 
     for (size_t i = 0; i < grid->axis_count; i++) {
@@ -173,26 +173,69 @@ static int apply_point(const void *context, size_t index, struct settings *setti
     return json_put(tags, "label", json_text(label.text)) ? 0 : error_no_memory(error);
 }
 
-static int sweep(const struct arguments *arguments, struct error *error)
+static int add_comparisons(const struct grid *grid, json_t *document, struct error *error)
 {
-    struct grid grid = {arguments};
-    struct standard standard;
-    struct experiment experiment = {
-        .base = settings_default(), .context = &grid, .point = apply_point, .standard = &standard};
+    if (grid->against && !json_put(document, "against", json_array()))
+        return error_no_memory(error);
+    for (size_t i = 0; grid->against && i < grid->against->count; i++)
+        if (!json_push(json_at(document, "against"),
+                       json_text(value_on_axis(grid, grid->against, i))))
+            return error_no_memory(error);
+    return compare_points(document, &grid->standard, error);
+}
 
-    grid.selection = &experiment.selection;
-    TRY(read_selection(arguments, &experiment.selection, error));
+static bool is_undecided(const json_t *document, const char *probe)
+{
+    each_item(json_at(document, "comparisons"), i, one)
+        if (text_is(one, "doubt", "noise") && text_is(one, "probe", probe))
+            return true;
+    return false;
+}
+
+/*
+ * Asks for more rounds of each probe that has a comparison which they could decide. All points of
+ * a probe go on together, so that their runs stay paired. Returns whether any does.
+ */
+static bool add_rounds(const struct grid *grid, uint64_t spent_ns)
+{
+    const struct plan *plan = &grid->call->plan;
+    bool undecided = false, going_on = false;
+
+    for (size_t i = 0; i < plan->count && spent_ns < grid->budget_ns; i++) {
+        struct measurement *measurement = plan->measurements[i];
+        uint64_t done = measurement->run_count;
+        double affordable =
+            ceil((double)done * (double)(grid->budget_ns - spent_ns) / (double)spent_ns);
+        double more =
+            fmin(affordable, (double)max_u64(LEAST_ADDED_ROUNDS, done / LOOKS_PER_DOUBLING));
+
+        if (i % grid->experiment.points == 0)
+            undecided = is_undecided(grid->call->document, measurement->job.probe->name);
+        if (!undecided || measurement->status != RESULT_OK)
+            continue;
+        measurement->runs_wanted = min_u64(done + (uint64_t)more, MAX_RUNS);
+        going_on |= measurement->runs_wanted > done;
+    }
+    return going_on;
+}
+
+static int sweep(struct invocation *call, struct error *error)
+{
+    struct grid grid = {call, {settings_default(), .context = &grid, .point = apply_point}};
+    uint64_t started_ns = monotonic_ns();
+
+    TRY(read_selection(call, &grid.experiment.selection, error));
     TRY(read_grid(&grid, error));
-    TRY(read_standard(arguments, &standard, error));
-    TRY(read_decide(arguments, &experiment, error));
-    TRY(read_settings(arguments, &experiment.base, error));
-    experiment.points = grid.points;
-
-    int status = read_against(&grid, &experiment.against, error);
-    if (status == 0)
-        status = run_experiment(arguments, &experiment, error);
-    json_decref(experiment.against);
-    return status;
+    TRY(read_standard(call, &grid.standard, error));
+    TRY(read_decide(&grid, error));
+    TRY(read_settings(call, &grid.experiment.base, error));
+    TRY(read_against(&grid, error));
+    TRY(plan_experiment(call, &grid.experiment, error));
+    do {
+        TRY(measure_experiment(call, &grid.experiment, error));
+        TRY(add_comparisons(&grid, call->document, error));
+    } while (!host_cancelled(&call->host) && add_rounds(&grid, monotonic_ns() - started_ns));
+    return deliver_results(call, error);
 }
 
 const struct command sweep_command = {
@@ -205,6 +248,6 @@ const struct command sweep_command = {
                "  exitlab sweep exit.mmio --vary delay=0 --vary delay=100ns --decide 2\n"
                "  exitlab sweep hlt.wake --vary=idle={20us,1ms} --vary=halt-poll={0,200us} "
                "--against halt-poll\n",
-    .options = {sweep_options, setting_options, output_options, device_options},
+    .options = {sweep_options, standard_options, setting_options, output_options, device_options},
     .run = sweep,
 };

@@ -50,16 +50,15 @@ static const struct option_spec options[] = {
 };
 
 /* An option that only one architecture has chooses that architecture. */
-static int choose_arch(const struct arguments *arguments, struct topo_view *view,
-                       struct error *error)
+static int choose_arch(struct invocation *call, struct topo_view *view, struct error *error)
 {
     static const char *const names[] = {"x86_64", "x86", "arm64", "aarch64", NULL};
     static const struct topo_arch *const arches[] = {&topo_x86, &topo_x86, &topo_arm64,
                                                      &topo_arm64};
-    bool x86_only = option_given(arguments, "vendor") || option_given(arguments, "cpuid-dump");
-    bool arm64_only = option_given(arguments, "dtb");
+    bool x86_only = option_given(call, "vendor") || option_given(call, "cpuid-dump");
+    bool arm64_only = option_given(call, "dtb");
     const char *implied = x86_only ? "x86_64" : arm64_only ? "arm64" : host_identify().arch;
-    int choice = parse_choice("--arch", option_value(arguments, "arch", implied), names, error);
+    int choice = parse_choice("--arch", option_value(call, "arch", implied), names, error);
 
     TRY(choice);
     view->arch = arches[choice];
@@ -79,35 +78,33 @@ static const char *host_vendor(void)
     return strstr(first_lines, "AuthenticAMD") || strstr(first_lines, "Hygon") ? "amd" : "intel";
 }
 
-static int read_view(const struct arguments *arguments, struct topo_view *view, struct error *error)
+static int read_view(struct invocation *call, struct topo_view *view, struct error *error)
 {
     static const char *const vendors[] = {[VENDOR_INTEL] = "intel", [VENDOR_AMD] = "amd", NULL};
     int vendor =
-        parse_choice("--vendor", option_value(arguments, "vendor", host_vendor()), vendors, error);
+        parse_choice("--vendor", option_value(call, "vendor", host_vendor()), vendors, error);
 
     TRY(vendor);
     view->vendor = (enum x86_vendor)vendor;
-    TRY(choose_arch(arguments, view, error));
-    TRY(topology_parse(option_value(arguments, "smp", "2"), &view->topology, error));
+    TRY(choose_arch(call, view, error));
+    TRY(topology_parse(option_value(call, "smp", "2"), &view->topology, error));
     return view->arch->check(view, error);
 }
 
-static int read_request(const struct arguments *arguments, struct request *request,
-                        struct error *error)
+static int read_request(struct invocation *call, struct request *request, struct error *error)
 {
     static const char *const formats[] = {"table", "json", NULL};
-    int format =
-        parse_choice("--format", option_value(arguments, "format", "table"), formats, error);
+    int format = parse_choice("--format", option_value(call, "format", "table"), formats, error);
 
     TRY(format);
-    TRY(read_view(arguments, &request->view, error));
+    TRY(read_view(call, &request->view, error));
 
-    const char *vcpu_text = option_value(arguments, "vcpu", NULL);
+    const char *vcpu_text = option_value(call, "vcpu", NULL);
     uint64_t vcpu = topology_vcpus(&request->view.topology) - 1;
     if (vcpu_text)
         TRY(parse_quantity("--vcpu", vcpu_text, QUANTITY_COUNT, 0, vcpu, &vcpu, error));
     request->explained_vcpu = (uint32_t)vcpu;
-    request->explain = vcpu_text || option_given(arguments, "explain");
+    request->explain = vcpu_text || option_given(call, "explain");
     request->json = !strcmp(formats[format], "json");
     if (request->json && request->explain)
         return error_input(error, "--explain is prose; leave out --format json");
@@ -231,11 +228,10 @@ static int print(FILE *out, const struct request *request, struct error *error)
     return request->explain ? view->arch->explain(out, view, request->explained_vcpu, error) : 0;
 }
 
-static int deliver(const struct arguments *arguments, const struct request *request,
-                   struct error *error)
+static int deliver(struct invocation *call, const struct request *request, struct error *error)
 {
-    const char *path = option_value(arguments, "output", NULL);
-    const char *dump = option_value(arguments, "dtb", option_value(arguments, "cpuid-dump", NULL));
+    const char *path = call->path;
+    const char *dump = option_value(call, "dtb", option_value(call, "cpuid-dump", NULL));
     struct output output;
 
     TRY(output_check(path, error));
@@ -248,21 +244,21 @@ static int deliver(const struct arguments *arguments, const struct request *requ
     return output_close(&output, print(output.stream, request, error), error);
 }
 
-static int run(const struct arguments *arguments, struct error *error)
+static int run(struct invocation *call, struct error *error)
 {
-    const char *sysroot = option_value(arguments, "sysroot", NULL);
-    const char *policy = option_value(arguments, "pin", sysroot ? "spread" : NULL);
+    const char *sysroot = option_value(call, "sysroot", NULL);
+    const char *policy = option_value(call, "pin", sysroot ? "spread" : NULL);
     struct request request = {0};
     struct preview preview;
 
-    TRY(read_request(arguments, &request, error));
+    TRY(read_request(call, &request, error));
     if (!policy)
-        return deliver(arguments, &request, error);
+        return deliver(call, &request, error);
     request.preview = &preview;
 
     int status = preview_place(&preview, &request.view.topology, policy, sysroot, error);
     if (status == 0)
-        status = deliver(arguments, &request, error);
+        status = deliver(call, &request, error);
     preview_free(&preview);
     return status;
 }

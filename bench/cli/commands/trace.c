@@ -1,14 +1,12 @@
 /* exitlab trace: one probe's events, in the order in which they happened. */
 #include "bench/cli/measuring.h"
-#include "bench/report/output.h"
+
 #include "bench/result/config.h"
 #include "bench/teach/ioctls.h"
 #include "bench/teach/narrator.h"
 #include "bench/teach/notes.h"
 #include "bench/teach/steps.h"
 #include "bench/trace/perfetto.h"
-
-#include "bench/util/parse.h"
 
 #define STEP_TIMEOUT_NS (60 * NS_PER_S)
 #define TEXT_SAMPLES 3
@@ -79,49 +77,53 @@ static int write_text(struct plan *plan, enum view view, struct ioctl_list *ioct
     return status;
 }
 
-static int trace_job(struct plan *plan, enum view view, struct ioctl_list *ioctls,
-                     bool *interrupted, struct error *error)
+static int trace_job(struct invocation *call, enum view view, struct ioctl_list *ioctls,
+                     struct error *error)
 {
-    const struct measurement *measurement = plan->measurements[0];
-    const struct job *job = &measurement->job;
+    const struct measurement *measurement = call->plan.measurements[0];
+    const char *name = measurement->job.probe->name;
     int outcome = 0;
 
-    if (view != VIEW_PERFETTO && job->vms > 1)
+    if (view != VIEW_PERFETTO && measurement->job.vms > 1)
         return error_input(error, "a trace follows one VM; leave out --vms");
+    if (measurement->status == RESULT_SKIPPED) /* an earlier file stays as it is */
+        output_close(&call->output, -ECANCELED, error);
     if (measurement->status == RESULT_OK)
-        TRY(outcome = view == VIEW_PERFETTO ? write_perfetto(plan, ioctls->out, error)
-                                            : write_text(plan, view, ioctls, error));
-    fflush(ioctls->out);
+        TRY(outcome = view == VIEW_PERFETTO ? write_perfetto(&call->plan, ioctls->out, error)
+                                            : write_text(&call->plan, view, ioctls, error));
+    fflush(NULL);
     if (measurement->status == RESULT_FAILED) {
-        print_failure(job->probe->name, measurement->reason.message, &measurement->fault, stderr);
+        print_failure(name, measurement->reason.message, &measurement->fault, stderr);
         return STATUS_FAILED;
     }
     if (measurement->status == RESULT_SKIPPED)
-        fprintf(stderr, "exitlab: %s skipped: %s\n", job->probe->name, measurement->reason.message);
-    *interrupted = outcome == 0 && host_cancelled(plan->host);
-    return STATUS_DONE;
+        fprintf(stderr, "exitlab: %s skipped: %s\n", name, measurement->reason.message);
+    if (outcome || !call->output.stream || !host_cancelled(&call->host))
+        return STATUS_DONE;
+    TRY(output_close(&call->output, 0, error));
+    return error_set(error, ERROR_CANCELLED, ECANCELED,
+                     "interrupted; the trace so far was written");
 }
 
-static int read_view(const struct arguments *arguments, struct error *error)
+static int read_view(const struct invocation *call, struct error *error)
 {
-    int view =
-        parse_choice("--format", option_value(arguments, "format", formats[0]), formats, error);
+    int view = option_choice(call, "format", formats, error);
 
-    if (view < 0 || !option_given(arguments, "step"))
+    if (view < 0 || !option_given(call, "step"))
         return view;
     return view == VIEW_TEXT ? VIEW_STEPS
                              : error_input(error, "--step writes text; leave out --format");
 }
 
-static int read_trace_settings(const struct arguments *arguments, enum view view,
+static int read_trace_settings(const struct invocation *call, enum view view,
                                struct settings *settings, struct error *error)
 {
     *settings = settings_default();
     settings->runs = 1;
-    settings->samples = option_given(arguments, "time") ? 0
-                        : view == VIEW_PERFETTO         ? PERFETTO_SAMPLES
-                                                        : TEXT_SAMPLES;
-    TRY(read_settings(arguments, settings, error));
+    settings->samples = option_given(call, "time") ? 0
+                        : view == VIEW_PERFETTO    ? PERFETTO_SAMPLES
+                                                   : TEXT_SAMPLES;
+    TRY(read_settings(call, settings, error));
     if (settings->breakdown)
         return error_input(error, "a trace has no breakdown; use 'exitlab run --breakdown'");
     /* A trace takes the kernel's clock wherever there is one. */
@@ -139,57 +141,29 @@ static int read_trace_settings(const struct arguments *arguments, enum view view
     return 0;
 }
 
-static int trace_selection(const struct arguments *arguments, enum view view,
-                           const struct selection *selection, const struct settings *settings,
-                           struct error *error)
+static int run(struct invocation *call, struct error *error)
 {
-    struct output output;
-    struct host host;
-    struct plan plan = {&host, timeline_attach};
-    bool interrupted = false, skipped = false;
-
-    TRY(output_open(&output, option_value(arguments, "output", NULL), error));
-
-    struct ioctl_list ioctls = {output.stream};
-    struct kvm_observer observer = {ioctl_list_add, &ioctls};
-    int status = open_host(arguments, view == VIEW_PERFETTO ? NULL : &observer, &host, error);
-
-    if (status == 0) {
-        status = plan_add(&plan, selection, settings, error);
-        skipped = status == 0 && plan.measurements[0]->status == RESULT_SKIPPED;
-        if (status == 0)
-            status = trace_job(&plan, view, &ioctls, &interrupted, error);
-        plan_free(&plan);
-        close_host(&host);
-    }
-    if (skipped && status >= 0) { /* an earlier file stays as it is */
-        output_close(&output, -ECANCELED, error);
-        return status;
-    }
-    TRY(output_close(&output, status < 0 ? status : 0, error));
-    if (interrupted)
-        return error_set(error, ERROR_CANCELLED, ECANCELED,
-                         "interrupted; the trace so far was written");
-    return status;
-}
-
-static int run(const struct arguments *arguments, struct error *error)
-{
-    int view = read_view(arguments, error);
+    int view = read_view(call, error);
     struct settings settings;
     struct selection selection;
 
     TRY(view);
-    TRY(read_trace_settings(arguments, (enum view)view, &settings, error));
-    TRY(read_selection(arguments, &selection, error));
-    if (!arguments->word_count || selection.count != 1)
+    TRY(read_trace_settings(call, (enum view)view, &settings, error));
+    TRY(read_selection(call, &selection, error));
+    if (!call->word_count || selection.count != 1)
         return error_input(error, "name one probe, such as ipi.halted; 'exitlab list' shows them");
     if (view != VIEW_PERFETTO && selection.choices[0].probe->guest)
         return error_input(error, "%s has no payload to narrate; use --format perfetto",
                            selection.choices[0].probe->name);
     TRY(settings_check(&settings, &selection, error));
-    TRY(output_check(option_value(arguments, "output", NULL), error));
-    return trace_selection(arguments, (enum view)view, &selection, &settings, error);
+    TRY(output_check(call->path, error));
+    TRY(output_open(&call->output, call->path, error));
+
+    struct ioctl_list ioctls = {call->output.stream};
+    struct kvm_observer observer = {ioctl_list_add, &ioctls};
+    TRY(open_host(call, view == VIEW_PERFETTO ? NULL : &observer, error));
+    TRY(plan_add(&call->plan, &selection, &settings, error));
+    return trace_job(call, (enum view)view, &ioctls, error);
 }
 
 const struct command trace_command = {

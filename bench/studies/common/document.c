@@ -1,6 +1,5 @@
 #include "bench/studies/common/document.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/result/write.h"
@@ -28,26 +27,18 @@ static void find_results(struct study *study, const json_t *results)
 /* Pairs that lack a side are not measured, so they do not count as members of the family. */
 static int judge_rows(struct study *study, struct error *error)
 {
-    struct result_pair *pairs = calloc(2 * study->row_count + 1, sizeof(*pairs)), *pair = pairs;
+    struct result_pair *pair = study->pairs;
     struct standard standard = DEFAULT_STANDARD;
 
-    if (!pairs)
-        return error_no_memory(error);
     standard.metric = study->spec->metric;
     for (struct study_row *row = study->rows; row < study_end(study); row++) {
+        row->against_baseline = pair;
         *pair++ =
             (struct result_pair){{row->baseline ? row->baseline->result : NULL}, {row->result}};
+        row->against_rival = pair;
         *pair++ = (struct result_pair){{row->rival ? row->rival->result : NULL}, {row->result}};
     }
-
-    int status = compare_pairs(pairs, 2 * study->row_count, &standard, study->host, error);
-    pair = pairs;
-    for (struct study_row *row = study->rows; row < study_end(study); row++) {
-        row->against_baseline = *pair++;
-        row->against_rival = *pair++;
-    }
-    free(pairs);
-    return status;
+    return compare_pairs(study->pairs, 2 * study->row_count, &standard, study->host, error);
 }
 
 static void open_with_model(struct study *study)
@@ -61,7 +52,7 @@ static void open_with_model(struct study *study)
 
 static void add_common_differences(struct study *study)
 {
-    const struct host_kind *host = &study->plan.host->kind;
+    const struct host_kind *host = &study->plan->host->kind;
 
     if (host->emulated)
         add_difference(study, "This host is emulated: the counts hold, the times do not.");
@@ -79,8 +70,8 @@ static json_t *name_of(struct study *study, const struct study_row *row)
 
     for (const struct study_row *each = study->rows; each < study_end(study); each++)
         namesakes += !strcmp(each->label.text, row->label.text);
-    return json_text(namesakes > 1 || !study->spec->probes[0] ? result_title(row->entry).text
-                                                              : row->label.text);
+    return json_text(namesakes > 1 || study->selection ? result_title(row->entry).text
+                                                       : row->label.text);
 }
 
 /* `notes` maps each text to the labels of its rows. Warnings lose their counts, so as to match. */
@@ -117,7 +108,7 @@ static void add_notes(struct study *study)
         study->complete &= !row->measurement || gather_notes(study, notes, row);
     each_member(notes, text, labels) {
         char about[4096] = "";
-        bool all = json_array_size(labels) == study->plan.count;
+        bool all = json_array_size(labels) == study->plan->count;
 
         for (size_t i = 0; i < json_array_size(labels); i++)
             text_append(about, sizeof(about), "%s%s", i ? ", " : "", text_in(labels, i));
@@ -127,7 +118,7 @@ static void add_notes(struct study *study)
     json_decref(notes);
 }
 
-static int add_report(struct study *study, json_t *document, struct error *error)
+int study_report(struct study *study, json_t *document, struct error *error)
 {
     const struct study_spec *spec = study->spec;
 
@@ -139,7 +130,7 @@ static int add_report(struct study *study, json_t *document, struct error *error
     study->complete = true;
     find_results(study, json_at(document, "results"));
     TRY(judge_rows(study, error));
-    if (host_cancelled(study->plan.host))
+    if (host_cancelled(study->plan->host))
         add_conclusion(study, "The study was interrupted; this rests on the finished runs.");
     spec->conclude(study);
     if (spec->model)
@@ -147,14 +138,4 @@ static int add_report(struct study *study, json_t *document, struct error *error
     add_common_differences(study);
     add_notes(study);
     return study->complete ? 0 : error_no_memory(error);
-}
-
-int study_document(struct study *study, char *const *command, json_t **document,
-                   struct error *error)
-{
-    TRY(plan_document(&study->plan, command, document, error));
-
-    int status = add_report(study, *document, error);
-    *document = json_finish(*document, status == 0);
-    return status;
 }

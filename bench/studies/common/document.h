@@ -3,6 +3,5 @@
 
 #include "bench/studies/common/study.h"
 
-/* Call it after the plan has run, to its end or not. `command` is as for plan_document(). */
-int study_document(struct study *study, char *const *command, json_t **document,
-                   struct error *error);
+/* Adds that object to the result file of the study's plan, which has run to its end or not. */
+int study_report(struct study *study, json_t *document, struct error *error);

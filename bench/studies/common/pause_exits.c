@@ -63,7 +63,7 @@ bool add_pause_parameters(struct study *study)
 int choose_contenders(struct study *study, struct error *error)
 {
     struct settings *settings = &study->settings;
-    uint64_t cpus = study->plan.host->allowed.count;
+    uint64_t cpus = study->plan->host->allowed.count;
 
     if (!settings->topology.sockets)
         settings->topology = topology_flat((uint32_t)max_u64(min_u64(cpus, MAX_DEFAULT_VCPUS), 2));

@@ -49,8 +49,18 @@ static int check_assignment(const struct study_spec *spec, const struct assignme
 
 int study_check(const struct study *study, struct error *error)
 {
+    static const char *const of_linux[] = {"kernel", "append", "memory"};
+    const struct study_spec *spec = study->spec;
+
+    if (study->selection) /* plan() settles the probes, and so their parameters */
+        return 0;
+    for (size_t i = 0; i < COUNT_OF(of_linux) && !catalogue_find(spec->probes[0])->guest; i++)
+        if (settings_given(&study->settings, of_linux[i]))
+            return error_input(error, "--%s is for a Linux guest; %s", of_linux[i],
+                               spec->on_linux ? "name its kernel with --kernel"
+                                              : "this study has none, so leave it out");
     for (size_t i = 0; i < study->settings.assignment_count; i++)
-        TRY(check_assignment(study->spec, &study->settings.assignments[i], error));
+        TRY(check_assignment(spec, &study->settings.assignments[i], error));
     return 0;
 }
 
@@ -127,8 +137,8 @@ static int add_job(struct study *study, struct study_row *row, struct error *err
             phrase_of("%s%s%s", settings.append, *settings.append ? " " : "", row->append).text,
             error));
     TRY(settings_require(&settings, row->settings.text, NULL, error));
-    TRY(plan_add_one(&study->plan, &choice, &settings, error));
-    row->measurement = study->plan.measurements[study->plan.count - 1];
+    TRY(plan_add_one(study->plan, &choice, &settings, error));
+    row->measurement = study->plan->measurements[study->plan->count - 1];
     if (*overridden.text &&
         !add_warning(&row->measurement->job.warnings, "setting-unused",
                      "the study sets%s here, in place of what you gave", overridden.text))

@@ -31,7 +31,8 @@ struct study_row {
     struct measurement *measurement;
     json_t *entry;        /* in the document's `results` */
     const json_t *result; /* the same if it has figures, or else NULL */
-    struct result_pair against_baseline, against_rival;
+    const struct result_pair *against_baseline, *against_rival;
+
     /* Why its figures say nothing about its label, or NULL. conclude() may find more reasons. */
     const char *doubt;
 };
@@ -39,13 +40,14 @@ struct study_row {
 struct study {
     const struct study_spec *spec;
     bool quick;
-    const void *context;      /* the caller's, for the spec's functions */
-    struct settings settings; /* the study's defaults, then the user's */
-    struct plan plan;
+    struct selection *selection; /* what the user named, for a spec with no probes of its own */
+    struct settings settings;    /* the study's defaults, then the user's */
+    struct plan *plan;
     size_t row_count;
-    struct study_row *rows; /* space for MAX_STUDY_ROWS, so that they never move */
+    struct study_row rows[MAX_STUDY_ROWS];
 
     /* While concluding. Writing never fails on the spot: lack of memory clears `complete`. */
+    struct result_pair pairs[2 * MAX_STUDY_ROWS];
     const json_t *host; /* the document's facts */
     json_t *report;     /* the document's `study` */
     bool complete;
@@ -84,7 +86,7 @@ int study_defaults(const struct study_spec *spec, bool quick, struct settings *s
 /* What --set can change: the study's own parameters, then its probes'. NULL past the last. */
 const struct parameter *study_parameter(const struct study_spec *spec, size_t index);
 
-/* Refuses a parameter that the study does not have, or a value that it cannot take. */
+/* Refuses a setting that the study does not have, or a value that it cannot take. */
 int study_check(const struct study *study, struct error *error);
 
 /* The value of one of the study's own parameters. */

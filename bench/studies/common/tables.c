@@ -101,12 +101,12 @@ static struct judgement judge(const struct study_row *before, const struct study
 
 struct judgement against_baseline(const struct study_row *row)
 {
-    return judge(row->baseline, row, &row->against_baseline);
+    return judge(row->baseline, row, row->against_baseline);
 }
 
 struct judgement against_rival(const struct study_row *row)
 {
-    return judge(row->rival, row, &row->against_rival);
+    return judge(row->rival, row, row->against_rival);
 }
 
 struct phrase cell_label(const struct study_row *row)

@@ -22,8 +22,24 @@ static bool takes(const struct probe *probe, const char *name)
     return false;
 }
 
-int overhead_check(const struct selection *selection, const struct settings *settings,
-                   struct error *error)
+/* The user's own program is measured where they gave one, and the built-in workloads otherwise. */
+static int select_default(const struct settings *settings, struct selection *selection,
+                          struct error *error)
+{
+    const struct probe *exec = catalogue_find("linux.exec");
+    size_t kept = 0;
+
+    TRY(catalogue_select(selection, "linux", error));
+    for (size_t i = 0; i < selection->count; i++)
+        if ((selection->choices[i].probe == exec) ==
+            settings_given(settings, parameter_program.name))
+            selection->choices[kept++] = selection->choices[i];
+    selection->count = kept;
+    return 0;
+}
+
+static int check_workloads(const struct selection *selection, const struct settings *settings,
+                           struct error *error)
 {
     for (size_t i = 0; i < selection->count; i++)
         if (!takes(selection->choices[i].probe, parameter_on.name))
@@ -56,7 +72,7 @@ static int add_pair(struct study *study, const struct probe *probe, const char *
 {
     const char *space = *variant ? " " : "";
     struct study_row *host = study_end(study);
-    bool has_kvm = !study->plan.host->no_kvm.code;
+    bool has_kvm = !study->plan->host->no_kvm.code;
 
     TRY(study_add(study,
                   (struct study_row){phrase_of("%s%son=host", variant, space), probe->name,
@@ -76,7 +92,11 @@ static int add_pair(struct study *study, const struct probe *probe, const char *
 /* Left alone, the two kernels might place the tasks differently, which is different work. */
 static int plan(struct study *study, struct error *error)
 {
-    const struct selection *selection = study->context;
+    struct selection *selection = study->selection;
+
+    if (!selection->count)
+        TRY(select_default(&study->settings, selection, error));
+    TRY(check_workloads(selection, &study->settings, error));
 
     for (size_t i = 0; i < selection->count; i++) {
         const struct probe *probe = selection->choices[i].probe;
@@ -206,7 +226,7 @@ static void conclude_workload(struct study *study, const struct study_row *host)
 static void conclude_kernels(struct study *study)
 {
     const char *host = json_text_at(study->host, "kernel"), *guest = "",
-               *reason = study->plan.host->no_kvm.message;
+               *reason = study->plan->host->no_kvm.message;
 
     for (const struct study_row *row = study->rows; row < study_end(study); row++) {
         if (row->baseline && row->result)

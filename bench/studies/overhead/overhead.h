@@ -3,9 +3,5 @@
 
 #include "bench/studies/common/study.h"
 
-/* The study's context is the struct selection of its workloads. */
+/* An empty selection stands for the built-in workloads, or for the user's own program. */
 extern const struct study_spec overhead_spec;
-
-/* Refuses probes that have no native form, and a setting that would choose one side only. */
-int overhead_check(const struct selection *selection, const struct settings *settings,
-                   struct error *error);
