@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "bench/measure/path.h"
-
 #include "bench/probes/catalogue.h"
 #include "bench/probes/rows.h"
 #include "bench/result/fields.h"
@@ -110,9 +109,8 @@ static int run_check(struct plan *plan, const struct check *check, struct checku
     struct settings settings = settings_default();
     enum severity level;
 
-    plan_free(plan);
+    plan_free(plan); /* of the check before */
     settings.runs = 1;
-
     for (size_t i = 0; i < MAX_SETTINGS && check->settings[i]; i++)
         TRY(settings_assign(&settings, check->settings[i], error));
     TRY(plan_add_one(plan, &(struct choice){row ? row : &bare}, &settings, error));

@@ -5,7 +5,6 @@
 #include "bench/probes/mem.h"
 #include "bench/probes/rows.h"
 #include "bench/studies/common/tables.h"
-#include "bench/studies/fleet/cgroups.h"
 #include "bench/studies/fleet/processes.h"
 #include "vmm/memory.h"
 
@@ -44,11 +43,6 @@ static uint64_t scaled_chain(const struct settings *settings)
     return bytes;
 }
 
-static bool boots_linux(const struct study *study)
-{
-    return !study->spec->model;
-}
-
 static int check_fits(const struct job *job, struct error *error)
 {
     uint64_t scratch =
@@ -77,11 +71,11 @@ static int add_backing(struct study *study, const struct backing *backing, const
     struct phrase reclaim = phrase_of("reclaim=%s", backing->reclaim);
     struct study_row row = {phrase_of("%s", backing->label), study->spec->probes[0],
                             phrase_of("host-page=%s %s %s %s", backing->host_page,
-                                      boots_linux(study) ? "" : reclaim.text,
+                                      study_boots_linux(study) ? "" : reclaim.text,
                                       backing->limited ? "" : "limit=0", chain),
                             .baseline = study_row(study, backing->baseline), .about = backing};
 
-    if (boots_linux(study) && strcmp(backing->reclaim, "off") != 0)
+    if (study_boots_linux(study) && strcmp(backing->reclaim, "off") != 0)
         return 0;
     TRY(study_add(study, row, error));
 
@@ -131,19 +125,17 @@ static void examine(struct study *study, struct study_row *row)
 
 static void add_tables(struct study *study)
 {
-    add_bars(study,
-             add_table(study, 0, "Millions of loads a second, over all VMs, by the host's pages",
-                       COLUMNS({"backing", .text = cell_label}, THROUGHPUT_COLUMNS(MILLION),
-                               {"against", .text = cell_baseline}, {"time", .text = cell_verdict})),
-             "median", "M/s");
+    add_table(study, 0, "Millions of loads a second, over all VMs, by the host's pages",
+              COLUMNS({"backing"}, THROUGHPUT_COLUMNS(MILLION), {"against", .text = cell_baseline},
+                      {"time", .text = cell_verdict}));
+    add_bars(study, "median", "M/s");
     add_table(study, ROW_MEASURED,
               "Samples over all runs, ns for a load, and fairness between VMs (1 is even)",
-              COLUMNS({"backing", .text = cell_label}, {"total samples", "samples"},
-                      {"p50 ns", "p50"}, {"p99 ns", "p99"}, {"mean ns", "mean"},
-                      {"fairness", "metrics/fairness"}));
+              COLUMNS({"backing"}, {"total samples", "samples"}, {"p50 ns", "p50"},
+                      {"p99 ns", "p99"}, {"mean ns", "mean"}, {"fairness", "metrics/fairness"}));
     add_table(
         study, ROW_MEASURED, "What the host did meanwhile (the last two are the cgroups' pages)",
-        COLUMNS({"backing", .text = cell_label}, {"huge share", "metrics/huge_page_fraction"},
+        COLUMNS({"backing"}, {"huge share", "metrics/huge_page_fraction"},
                 {"rounds", "metrics/reclaim_rounds"}, {"evicted", "metrics/pages_evicted"},
                 {"major faults", "metrics/major_faults"}, {"scanned", "metrics/pages_scanned"},
                 {"reclaimed", "metrics/pages_reclaimed"}));
@@ -192,7 +184,7 @@ static void conclude(struct study *study)
     add_difference(study,
                    "Its pressure came from a full host. %s Only a cgroup's limit, or a fleet that "
                    "does not fit, makes the kernel scan KVM's accessed bits.",
-                   boots_linux(study)
+                   study_boots_linux(study)
                        ? "Here one process in each guest chases one chain."
                        : "Here each VM asks for ageing or paging out of its own memory.");
     add_difference(study, "It compared two kernels: 6824 total samples without a patch set, and "

@@ -93,25 +93,20 @@ static double cpu_percent(const struct study_row *row)
 
 static void add_tables(struct study *study)
 {
-    json_t *trade = add_table(
-        study, 0, "Wake-up latency, and the host CPU that the idle vCPU uses, in percent of a core",
-        COLUMNS({"setting", .text = cell_label}, {"p50 ns", .figure = row_median},
-                {"p99 ns", "p99"}, {"polled %", .figure = polled_percent},
-                {"CPU %", .figure = cpu_percent},
-                {"time against no polling", .text = cell_verdict}));
-    json_t *halts = add_table(
-        study, HOST_POLLS, "How long the halts really were, and the host's polling for each",
-        COLUMNS({"setting", .text = cell_label}, {"shortest ns", "series/idle_period/min"},
-                {"p50 ns", "series/idle_period/p50"}, {"p99 ns", "series/idle_period/p99"},
-                {"useful polling ns", "counters/halt_poll_success_ns", .per_operation = true},
-                {"wasted polling ns", "counters/halt_poll_fail_ns", .per_operation = true}));
-
-    add_chart(study, trade,
-              json_pack("{ss ss ss s[s] ss}", "kind", "points", "x", "CPU %", "x_unit", "%",
-                        "values", "p50 ns", "unit", "ns"));
-    add_chart(study, halts,
-              json_pack("{ss s[ss] ss}", "kind", "stacked", "values", "useful polling ns",
-                        "wasted polling ns", "unit", "ns"));
+    add_table(study, 0,
+              "Wake-up latency, and the host CPU that the idle vCPU uses, in percent of a core",
+              COLUMNS({"setting"}, {"p50 ns", .figure = row_median}, {"p99 ns", "p99"},
+                      {"polled %", .figure = polled_percent}, {"CPU %", .figure = cpu_percent},
+                      {"time against no polling", .text = cell_verdict}));
+    add_chart(study, json_pack("{ss ss ss s[s] ss}", "kind", "points", "x", "CPU %", "x_unit", "%",
+                               "values", "p50 ns", "unit", "ns"));
+    add_table(study, HOST_POLLS, "How long the halts really were, and the host's polling for each",
+              COLUMNS({"setting"}, {"shortest ns", "series/idle_period/min"},
+                      {"p50 ns", "series/idle_period/p50"}, {"p99 ns", "series/idle_period/p99"},
+                      {"useful polling ns", "counters/halt_poll_success_ns", .per_operation = true},
+                      {"wasted polling ns", "counters/halt_poll_fail_ns", .per_operation = true}));
+    add_chart(study, json_pack("{ss s[ss] ss}", "kind", "stacked", "values", "useful polling ns",
+                               "wasted polling ns", "unit", "ns"));
 }
 
 /* The ns that a ceiling takes off the median; zero unless it is shown, and polling brought it. */

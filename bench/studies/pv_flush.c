@@ -1,11 +1,11 @@
 /* What it costs to tell a guest which vCPUs run, and what a TLB shootdown gains from knowing. */
 #include "bench/studies/common/tables.h"
-#include "bench/studies/linux/specs.h"
 
 #define PUBLISHED_VCPUS 4
 #define SIZES 2 /* one vCPU, and several */
-#define LONGER \
-    20 /* a shootdown can take a time slice, so those rows have a longer default --time */
+#define LONGER                                                                        \
+    20 /* a shootdown can take a time slice, so those rows default to a longer --time \
+        */
 
 static const struct parameter vcpus = {"vcpus",
                                        "the cost table's larger VM; --smp is the shootdowns'",
@@ -23,8 +23,7 @@ enum state {
 };
 static const char *const states[STATES] = {"off", "unregistered", "registered", "steal-time"};
 
-/* The tests that Nikunj Dadhania posted on 6 July 2012, and his cycles for the first three states.
- */
+/* Nikunj Dadhania's tests of 6 July 2012, and his cycles for the first three states. */
 static const struct test {
     const char *name;
     const char *probes[2]; /* the first that this architecture has */
@@ -158,16 +157,14 @@ static struct phrase published(const struct study_row *row)
     return phrase_of("%s", cycles && (!several || vcpus_of(row) == PUBLISHED_VCPUS) ? cycles : "");
 }
 
-#define BY_STATE(state)                                        \
-    {                                                          \
-        states[state], .figure = row_median, .offset = (state) \
-    }
-
 static void add_tables(struct study *study)
 {
     add_table(study, COST, "Cost: median ns by vCPU state, in a VM of xN vCPUs",
-              COLUMNS({"test", .text = heading}, {"probe", .text = probe_name}, BY_STATE(OFF),
-                      BY_STATE(UNREGISTERED), BY_STATE(REGISTERED), BY_STATE(STEAL_TIME)));
+              COLUMNS({"test", .text = heading}, {"probe", .text = probe_name},
+                      {states[OFF], .figure = row_median},
+                      {states[UNREGISTERED], .figure = row_median, .offset = UNREGISTERED},
+                      {states[REGISTERED], .figure = row_median, .offset = REGISTERED},
+                      {states[STEAL_TIME], .figure = row_median, .offset = STEAL_TIME}));
     add_table(study, COST,
               "Cost: time against off. The monitor's bookkeeping cannot touch a control "
               "(published: cycles off/unregistered/registered on another machine; Nikunj Dadhania, "
@@ -176,21 +173,18 @@ static void add_tables(struct study *study)
                       {states[REGISTERED], .text = cell_verdict, .offset = REGISTERED},
                       {states[STEAL_TIME], .text = cell_verdict, .offset = STEAL_TIME},
                       {"published", .text = published}));
-    add_bars(
-        study,
-        add_table(
-            study, GAIN,
-            "Gain: ns for a shootdown whose targets are running, descheduled by the monitor, or "
-            "overcommitted on the host (the flush on entry of Dadhania's protocol is a model)",
-            COLUMNS({"targets, strategy", .text = cell_label}, {"p50", "p50"}, {"p90", "p90"},
-                    {"p99", "p99"}, {"max", "max"}, {"mean", "mean"})),
-        "mean", "ns");
+    add_table(study, GAIN,
+              "Gain: ns for a shootdown whose targets are running, descheduled by the monitor, or "
+              "overcommitted on the host (the flush on entry of Dadhania's protocol is a model)",
+              COLUMNS({"targets, strategy"}, {"p50", "p50"}, {"p90", "p90"}, {"p99", "p99"},
+                      {"max", "max"}, {"mean", "mean"}));
+    add_bars(study, "mean", "ns");
     add_table(
         study, GAIN, "Gain: counts (the last two are KVM's preemption_reported and tlb_flush)",
-        COLUMNS({"targets, strategy", .text = cell_label}, {"shootdowns", "operations"},
-                {"IPIs", "guest/ipis_sent"}, {"avoided", "guest/ipis_avoided"},
-                {"deferred", "guest/flushes_deferred"}, {"retries", "guest/retries"},
-                {"checked", "guest/translations_checked"}, {"stale", "guest/stale_translations"},
+        COLUMNS({"targets, strategy"}, {"shootdowns", "operations"}, {"IPIs", "guest/ipis_sent"},
+                {"avoided", "guest/ipis_avoided"}, {"deferred", "guest/flushes_deferred"},
+                {"retries", "guest/retries"}, {"checked", "guest/translations_checked"},
+                {"stale", "guest/stale_translations"},
                 {"preempted", "counters/preemption_reported"}, {"flushes", "counters/tlb_flush"}));
 }
 
@@ -267,6 +261,96 @@ static void conclude(struct study *study)
     add_difference(study, "--smp applies only to the shootdowns, and --vms and --overcommit only "
                           "to the overcommitted ones.");
 }
+
+/* With --kernel: Linux's own shootdowns, with and without KVM's paravirtual flush on offer. */
+static int add_ratio(struct study *study, uint64_t ratio, uint64_t vms, struct error *error)
+{
+    const struct study_row *withheld = study_end(study);
+
+    study->settings.vms = vms;
+    for (int offered = 0; offered <= 1; offered++) {
+        struct phrase setting = phrase_of("pv-flush=%s", offered ? "on" : "off");
+        struct study_row row = {phrase_of("%zux %s", (size_t)ratio, setting.text),
+                                "linux.shootdown",
+                                phrase_of("overcommit=%zu %s", (size_t)ratio, setting.text),
+                                .baseline = offered ? withheld : NULL};
+
+        TRY(study_add(study, row, error));
+    }
+    return 0;
+}
+
+/* The overcommitted rows have several VMs, so that a target can be preempted beside its sender. */
+static int plan_linux(struct study *study, struct error *error)
+{
+    uint64_t ratio = study->settings.overcommit, vms = study->settings.vms;
+
+    if (settings_parameter(&study->settings, "pv-flush"))
+        return error_input(error, "the study itself varies --set pv-flush; leave it out");
+    if (topology_vcpus(&study->settings.topology) < 2)
+        return error_input(error, "--smp: a shootdown needs at least 2 vCPUs");
+    if (ratio > 1)
+        TRY(add_ratio(study, 1, 1, error));
+    return add_ratio(study, ratio, vms ?: ratio, error);
+}
+
+static double ipis(const struct study_row *row)
+{
+    return row_figure(row, "metrics/shootdowns_per_op");
+}
+
+static void conclude_linux_gain(struct study *study, struct study_row *row)
+{
+    const struct study_row *plain = row->baseline;
+
+    if (!row->doubt && row_figure(row, "counters/preemption_reported") == 0)
+        row->doubt = "KVM never marked a vCPU as preempted";
+    if (!row->doubt && row_rate(row, "counters/tlb_flush") <= row_rate(plain, "counters/tlb_flush"))
+        row->doubt = "the guest left no flush to KVM";
+
+    struct judgement gain = against_baseline(row);
+    add_conclusion(study, "'%s' against '%s': %s.", row->label.text, plain->label.text,
+                   gain.text.text);
+    if (gain.tested)
+        add_conclusion(study,
+                       "There, IPIs for a shootdown went from %.3f to %.3f, p99 from %.0f ns to "
+                       "%.0f ns, and the mean from %.0f ns to %.0f ns.",
+                       ipis(plain), ipis(row), row_figure(plain, "p99"), row_figure(row, "p99"),
+                       row_figure(plain, "mean"), row_figure(row, "mean"));
+}
+
+static void conclude_linux(struct study *study)
+{
+    for (struct study_row *row = study->rows; row < study_end(study); row++)
+        if (row->baseline)
+            conclude_linux_gain(study, row);
+    add_table(study, 0, "A shootdown in Linux, by overcommit",
+              COLUMNS({"row"}, {"p50 ns", "p50"}, {"p99 ns", "p99"}, {"max ns", "max"},
+                      {"mean ns", "mean"}, {"time against off", .text = cell_verdict}));
+    add_bars(study, "mean ns", "ns");
+    add_table(study, 0, "Counts (the last two are KVM's preemption_reported and tlb_flush)",
+              COLUMNS({"row"}, {"shootdowns", "operations"}, {"IPIs", "guest/tlb_shootdowns"},
+                      {"preempted", "counters/preemption_reported"},
+                      {"flushes", "counters/tlb_flush"}));
+    add_difference(study, "This is the form that Linux and KVM have today, which spares only "
+                          "preempted vCPUs their IPI. Nikunj Dadhania's protocol, and its cost to "
+                          "every exit, are in the study without --kernel.");
+    add_difference(study, "The verdict is on the time for each shootdown over all VMs, since a "
+                          "median hides the waits for a preempted vCPU. --vms applies only to the "
+                          "overcommitted rows.");
+}
+
+static const struct study_spec pv_flush_on_linux = {
+    .name = "pv-flush",
+    .title = "What does a paravirtual TLB flush gain?",
+    .defaults = "smp=2 overcommit=2 runs=8 time=1s",
+    .quick = "runs=5 time=200ms",
+    .probes = {"linux.shootdown"},
+    .interprets = {"overcommit"},
+    .metric = COMPARE_TIME_PER_OP,
+    .plan = plan_linux,
+    .conclude = conclude_linux,
+};
 
 const struct study_spec pv_flush_study = {
     .name = "pv-flush",

@@ -1,10 +1,10 @@
 /* Whether it pays to track where an address space is live, so that a flush can stay local. */
 #include "bench/probes/rows.h"
 #include "bench/studies/common/tables.h"
-#include "bench/studies/linux/specs.h"
 
 #define FEWEST_VCPUS 3 /* by default: two senders and the bystander */
 #define MOST_VCPUS 9
+#define PUBLISHED_SWITCHES 32000
 #define FORMS (FORM_IPI + 1)
 
 static const char *const forms[FORMS] = {"none", "local", "broadcast", "ipi"};
@@ -13,6 +13,8 @@ enum table {
     SEND = 1,
     BYSTANDER = 2,
     SWITCH = 4,
+    YIELD = 8, /* these two are of Linux */
+    FLUSH = 16,
 };
 
 /* How this architecture's kernels reach other CPUs. */
@@ -96,29 +98,23 @@ static struct phrase published(const struct study_row *row)
 
 static void add_tables(struct study *study)
 {
-    add_bars(study,
-             add_table(study, SEND, "Invalidating one page, by form and xN senders",
-                       COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
-                               {"p99 ns", "p99"}, {"exits", "metrics/exits_per_op"},
-                               {"IPIs", "guest/ipis_sent", .per_operation = true})),
-             "median ns", "ns");
-    add_bars(study,
-             add_table(study, BYSTANDER,
-                       "A bystander's walk over pages of its own, against senders that only spin",
-                       COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
-                               {"time", .text = cell_verdict},
-                               {"flushes met", "guest/flushes_met", .per_operation = true},
-                               {"interrupts", "guest/interrupts", .per_operation = true})),
-             "median ns", "ns");
-    add_bars(
-        study,
-        add_table(study, SWITCH,
-                  "A task switch (published: seconds for about 32,000 switches of Linux on another "
-                  "machine; Rafael Aquini, linux-kernel, 3 March 2020)",
-                  COLUMNS({"row", .text = cell_label}, {"median ns", .figure = row_median},
-                          {"p99 ns", "p99"}, {"exits", "metrics/exits_per_op"},
-                          {"published", .text = published})),
-        "median ns", "ns");
+    add_table(study, SEND, "Invalidating one page, by form and xN senders",
+              COLUMNS({"row"}, {"median ns", .figure = row_median}, {"p99 ns", "p99"},
+                      {"exits", "metrics/exits_per_op"},
+                      {"IPIs", "guest/ipis_sent", .per_operation = true}));
+    add_bars(study, "median ns", "ns");
+    add_table(study, BYSTANDER,
+              "A bystander's walk over pages of its own, against senders that only spin",
+              COLUMNS({"row"}, {"median ns", .figure = row_median}, {"time", .text = cell_verdict},
+                      {"flushes met", "guest/flushes_met", .per_operation = true},
+                      {"interrupts", "guest/interrupts", .per_operation = true}));
+    add_bars(study, "median ns", "ns");
+    add_table(study, SWITCH,
+              "A task switch (published: seconds for about 32,000 switches of Linux on another "
+              "machine; Rafael Aquini, linux-kernel, 3 March 2020)",
+              COLUMNS({"row"}, {"median ns", .figure = row_median}, {"p99 ns", "p99"},
+                      {"exits", "metrics/exits_per_op"}, {"published", .text = published}));
+    add_bars(study, "median ns", "ns");
 }
 
 static void conclude_senders(struct study *study)
@@ -202,6 +198,77 @@ static void conclude(struct study *study)
         add_difference(study, "Guests have no broadcast invalidation here, so an IPI shootdown of "
                               "one other vCPU stands in for it.");
 }
+
+/* With --kernel: Rafael Aquini's yield test, and the flush that his patch keeps local. */
+static int plan_linux(struct study *study, struct error *error)
+{
+    uint32_t others = topology_vcpus(&study->settings.topology) - 1;
+    struct study_row yield = {{"yield"}, "linux.yield", .tables = YIELD};
+    struct study_row one = {{"shootdown x1"}, "linux.shootdown", {"targets=1"}, .tables = FLUSH};
+    struct study_row all = {phrase_of("shootdown x%u", others),
+                            "linux.shootdown",
+                            {"targets=all"},
+                            .baseline = &study->rows[1],
+                            .tables = FLUSH};
+
+    if (!others)
+        return error_input(error, "--smp: a shootdown needs at least 2 vCPUs");
+    TRY(study_add(study, yield, error));
+    TRY(study_add(study, one, error));
+    return others > 1 ? study_add(study, all, error) : 0;
+}
+
+/* A sample is a round, in which each thread yields once. */
+static double switch_ns(const struct study_row *row)
+{
+    return row_median(row) / row_figure(row, "config/yielders");
+}
+
+static double published_test_ns(const struct study_row *row)
+{
+    return PUBLISHED_SWITCHES * switch_ns(row);
+}
+
+static void conclude_linux(struct study *study)
+{
+    const struct study_row *yield = &study->rows[0], *one = &study->rows[1];
+
+    for (struct study_row *row = study->rows; row < study_end(study); row++)
+        if (row_warns(row, "shared-cpu") && row != yield)
+            row->doubt = "its vCPUs share a host CPU";
+    add_table(study, YIELD, "Threads that yield to each other on one CPU",
+              COLUMNS({"row"}, {"threads", "config/yielders"}, {"switch ns", .figure = switch_ns},
+                      {"32,000 switches ns", .figure = published_test_ns},
+                      {"exits a round", "metrics/exits_per_op"}));
+    add_table(study, FLUSH, "Taking a page away from threads on xN other CPUs",
+              COLUMNS({"row"}, {"median ns", .figure = row_median}, {"p99 ns", "p99"},
+                      {"IPIs", "metrics/ipis_per_op"}, {"exits", "metrics/exits_per_op"},
+                      {"time", .text = cell_verdict}));
+    if (row_holds(yield))
+        add_conclusion(study, "In the yield test a switch takes %.0f ns.", switch_ns(yield));
+    if (row_holds(one))
+        add_conclusion(study, "A flush that reaches one other CPU takes %.0f ns and %.2f IPIs.",
+                       row_median(one), row_figure(one, "metrics/ipis_per_op"));
+    if (one + 1 < study_end(study))
+        add_conclusion(study, "'%s' against '%s': %s.", one[1].label.text, one->label.text,
+                       against_baseline(one + 1).text.text);
+    add_conclusion(study, "One kernel gives no break-even. Save a result file with and without the "
+                          "patch, and join them with 'exitlab compare'.");
+    add_difference(study,
+                   "Published, for 32 bare arm64 cores (Rafael Aquini, linux-kernel, 3 March "
+                   "2020): about 32,000 switches took 0.12304 s without the patch, and "
+                   "0.12595 s with it. Here Linux is a guest.");
+}
+
+static const struct study_spec tlbi_on_linux = {
+    .name = "tlbi",
+    .title = "Does it pay to keep a TLB invalidation local, at a price for each task switch?",
+    .defaults = "smp=4 runs=10 time=200ms",
+    .quick = "runs=5 time=50ms",
+    .probes = {"linux.yield", "linux.shootdown"},
+    .plan = plan_linux,
+    .conclude = conclude_linux,
+};
 
 const struct study_spec tlbi_study = {
     .name = "tlbi",

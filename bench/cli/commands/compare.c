@@ -3,7 +3,6 @@
 
 #include "bench/cli/import.h"
 #include "bench/cli/measuring.h"
-
 #include "bench/report/verdicts.h"
 #include "bench/result/comparisons.h"
 #include "bench/result/load.h"
@@ -13,9 +12,7 @@ static const struct option_spec compare_options[] = {
      .repeats = true},
     {"after", "FILE...", "the same for the change; six files in all are the least",
      .repeats = true},
-
     {"fail-above", "PCT", "exit with 4 if anything is slower by more, with 125 if unsure"},
-
     {"format", "FORMAT", "table (default), json, csv, markdown, mail or ministat"},
     {"output", "FILE", "write there when complete; the extension can choose the format", 'o'},
     {"verbose", NULL, "on a terminal, give each row its own notes", 'v'},

@@ -3,7 +3,6 @@
 
 #include "bench/cli/selftest.h"
 #include "bench/cli/settings.h"
-
 #include "bench/report/table.h"
 
 static const struct {
@@ -111,7 +110,6 @@ static int doctor(struct invocation *call, struct error *error)
 }
 
 static const struct option_spec options[] = {
-
     {"selftest", NULL, "also run guests that check exitlab's behaviour here, for a bug report"},
     {"format", "NAME", "table (default) or json"},
     {"output", "FILE", "write there instead of to standard output", 'o'},

@@ -2,9 +2,7 @@
 #include <string.h>
 
 #include "bench/cli/settings.h"
-
 #include "bench/report/table.h"
-
 #include "vmm/text.h"
 
 enum layout {

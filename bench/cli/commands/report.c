@@ -5,14 +5,12 @@
 
 #include "bench/cli/measuring.h"
 #include "bench/report/html/html.h"
-
 #include "bench/result/comparisons.h"
 #include "bench/result/load.h"
 
 extern const struct command show_command;
 
 static const struct option_spec report_options[] = {
-
     {"format", "FORMAT", "html (default); for one file, also any format of 'exitlab show'"},
     {"output", "FILE", "write there when complete; the extension can choose the format", 'o'},
     {"ticks", NULL, "show a table in counter ticks"},
@@ -52,7 +50,6 @@ static int write_page(struct invocation *call, struct error *error)
 
 static int report(struct invocation *call, struct error *error)
 {
-
     if (!call->word_count)
         return error_input(error, "report takes result files; write one with "
                                   "'exitlab run -o FILE.json'");

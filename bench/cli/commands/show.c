@@ -1,11 +1,9 @@
 /* exitlab show: a saved result file, in any format. */
 #include "bench/cli/measuring.h"
-
 #include "bench/result/load.h"
 
 static int show(struct invocation *call, struct error *error)
 {
-
     if (call->word_count != 1)
         return error_input(error, "show takes one result file; 'exitlab compare' takes several");
     TRY(check_output(call, error));

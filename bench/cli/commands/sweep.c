@@ -20,9 +20,7 @@ static const struct option_spec sweep_options[] = {
     {"against", "KEY", "compare along this key, within each combination of the others"},
     {"decide", "PCT", "add rounds until each change is shown, or shown to be under PCT"},
     {"budget", "SECONDS", "when --decide gives up", .fallback = DEFAULT_BUDGET},
-
     {"seed", "N", "of the order of the runs (default 0)"},
-
     {0},
 };
 

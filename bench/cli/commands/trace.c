@@ -1,6 +1,5 @@
 /* exitlab trace: one probe's events, in the order in which they happened. */
 #include "bench/cli/measuring.h"
-
 #include "bench/result/config.h"
 #include "bench/teach/ioctls.h"
 #include "bench/teach/narrator.h"

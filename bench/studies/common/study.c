@@ -5,6 +5,11 @@
 
 #include "vmm/text.h"
 
+bool study_boots_linux(const struct study *study)
+{
+    return catalogue_find(study->spec->probes[0])->guest;
+}
+
 int study_defaults(const struct study_spec *spec, bool quick, struct settings *settings,
                    struct error *error)
 {
@@ -54,7 +59,7 @@ int study_check(const struct study *study, struct error *error)
 
     if (study->selection) /* plan() settles the probes, and so their parameters */
         return 0;
-    for (size_t i = 0; i < COUNT_OF(of_linux) && !catalogue_find(spec->probes[0])->guest; i++)
+    for (size_t i = 0; i < COUNT_OF(of_linux) && !study_boots_linux(study); i++)
         if (settings_given(&study->settings, of_linux[i]))
             return error_input(error, "--%s is for a Linux guest; %s", of_linux[i],
                                spec->on_linux ? "name its kernel with --kernel"

@@ -32,7 +32,6 @@ struct study_row {
     json_t *entry;        /* in the document's `results` */
     const json_t *result; /* the same if it has figures, or else NULL */
     const struct result_pair *against_baseline, *against_rival;
-
     /* Why its figures say nothing about its label, or NULL. conclude() may find more reasons. */
     const char *doubt;
 };
@@ -50,6 +49,7 @@ struct study {
     struct result_pair pairs[2 * MAX_STUDY_ROWS];
     const json_t *host; /* the document's facts */
     json_t *report;     /* the document's `study` */
+    json_t *table;      /* its latest table */
     bool complete;
 };
 
@@ -79,6 +79,8 @@ static inline struct study_row *study_end(struct study *study)
     return study->rows + study->row_count;
 }
 
+bool study_boots_linux(const struct study *study);
+
 /* The study's defaults, for the user's settings to go on top of. */
 int study_defaults(const struct study_spec *spec, bool quick, struct settings *settings,
                    struct error *error);
@@ -98,6 +100,5 @@ bool study_allows(const struct study *study, const char *key, const char *value)
 /* NULL if no row has this label. */
 const struct study_row *study_row(struct study *study, const char *label);
 
-/* Adds a copy of the row, and its job. If it overrides a setting of the user's, its result warns.
- */
+/* Adds the row and its job. If it overrides a setting of the user's, its result warns. */
 int study_add(struct study *study, struct study_row row, struct error *error);

@@ -18,14 +18,14 @@ double row_rate(const struct study_row *row, const char *path)
     return row_figure(row, path) / row_figure(row, "operations");
 }
 
-/* A statistic of the numbers in one of the result's lists, or at a path in each of its items. */
-static double over_runs(const struct study_row *row, const char *list, const char *path,
+/* A statistic of the runs' medians or, with a path, of that figure of each of a VM group's runs. */
+static double over_runs(const struct study_row *row, const char *path,
                         double (*statistic)(const struct series *))
 {
     struct series runs;
     struct error error;
 
-    if (series_of_list(json_at(row->result, list), path, &runs, &error) < 0)
+    if (series_of_list(json_at(row->result, path ? "crowd" : "runs"), path, &runs, &error) < 0)
         return NAN;
 
     double value = statistic(&runs);
@@ -35,17 +35,7 @@ static double over_runs(const struct study_row *row, const char *list, const cha
 
 double row_median(const struct study_row *row)
 {
-    return over_runs(row, "runs", NULL, series_median);
-}
-
-double row_fastest(const struct study_row *row)
-{
-    return over_runs(row, "runs", NULL, runs_least);
-}
-
-double row_slowest(const struct study_row *row)
-{
-    return over_runs(row, "runs", NULL, runs_most);
+    return over_runs(row, NULL, series_median);
 }
 
 double row_run_count(const struct study_row *row)
@@ -109,11 +99,6 @@ struct judgement against_rival(const struct study_row *row)
     return judge(row->rival, row, row->against_rival);
 }
 
-struct phrase cell_label(const struct study_row *row)
-{
-    return row->label;
-}
-
 struct phrase cell_baseline(const struct study_row *row)
 {
     return row->baseline ? row->baseline->label : (struct phrase){""};
@@ -126,15 +111,14 @@ struct phrase cell_verdict(const struct study_row *row)
 
 static json_t *cell(const struct study_row *row, const struct study_column *column)
 {
-    if (column->text) {
-        struct phrase text = column->text(row);
+    if (!column->path && !column->figure && !column->statistic) {
+        struct phrase text = column->text ? column->text(row) : row->label;
 
         return *text.text ? json_text(text.text) : json_null();
     }
 
-    double value = column->figure ? column->figure(row)
-                   : column->throughput
-                       ? over_runs(row, "crowd", "ops_per_second", column->throughput)
+    double value = column->figure          ? column->figure(row)
+                   : column->statistic     ? over_runs(row, column->path, column->statistic)
                    : column->per_operation ? row_rate(row, column->path)
                                            : row_figure(row, column->path);
     return json_figure(column->unit > 0 ? value / column->unit : value);
@@ -149,34 +133,31 @@ static json_t *append(struct study *study, json_t *list, json_t *value)
     return NULL;
 }
 
-json_t *add_table(struct study *study, unsigned tables, const char *title,
-                  const struct study_column *columns)
+void add_table(struct study *study, unsigned tables, const char *title,
+               const struct study_column *columns)
 {
-    json_t *table = append(study, json_at(study->report, "tables"),
-                           json_pack("{ss s[] s[]}", "title", title, "columns", "rows"));
-
+    study->table = append(study, json_at(study->report, "tables"),
+                          json_pack("{ss s[] s[]}", "title", title, "columns", "rows"));
     for (const struct study_column *column = columns; column->title; column++)
-        append(study, json_at(table, "columns"), json_text(column->title));
+        append(study, json_at(study->table, "columns"), json_text(column->title));
     for (struct study_row *row = study->rows; row < study_end(study); row++) {
         if ((row->tables & tables) != tables)
             continue;
 
-        json_t *line = append(study, json_at(table, "rows"), json_array());
+        json_t *line = append(study, json_at(study->table, "rows"), json_array());
         for (const struct study_column *column = columns; column->title; column++)
             append(study, line, cell(row + column->offset, column));
     }
-    return table;
 }
 
-void add_chart(struct study *study, json_t *table, json_t *chart)
+void add_chart(struct study *study, json_t *chart)
 {
-    study->complete &= json_put(table, "chart", chart);
+    study->complete &= json_put(study->table, "chart", chart);
 }
 
-void add_bars(struct study *study, json_t *table, const char *column, const char *unit)
+void add_bars(struct study *study, const char *column, const char *unit)
 {
-    add_chart(study, table,
-              json_pack("{ss s[s] ss}", "kind", "bars", "values", column, "unit", unit));
+    add_chart(study, json_pack("{ss s[s] ss}", "kind", "bars", "values", column, "unit", unit));
 }
 
 void add_conclusion(struct study *study, const char *format, ...)

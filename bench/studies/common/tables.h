@@ -15,9 +15,6 @@ double row_rate(const struct study_row *row, const char *path);
 /* The median of the runs' medians, which is what verdicts are about. */
 double row_median(const struct study_row *row);
 
-double row_fastest(const struct study_row *row); /* the least and the greatest of them */
-double row_slowest(const struct study_row *row);
-
 bool row_warns(const struct study_row *row, const char *code);
 
 /* How the time of a row differs from that of another. */
@@ -32,54 +29,50 @@ struct judgement {
 struct judgement against_baseline(const struct study_row *row);
 struct judgement against_rival(const struct study_row *row);
 
-/* A column has one of the first four sources. NAN and "" leave a cell empty. */
+/* With no source, a column shows the row's label. NAN and "" leave a cell empty. */
 struct study_column {
     const char *title;
     const char *path;
     double (*figure)(const struct study_row *row);
     struct phrase (*text)(const struct study_row *row);
-    double (*throughput)(const struct series *runs); /* of a VM group's operations a second */
-    bool per_operation;                              /* divides the count at `path` */
-    double unit;                                     /* if not zero, divides the figure */
-    size_t offset; /* the cell is of the row that many after the line's own */
+    /* Of the runs' medians or, with a `path`, of that figure of each of a VM group's runs. */
+    double (*statistic)(const struct series *runs);
+    bool per_operation; /* divides the count at `path` */
+    double unit;        /* if not zero, divides the figure */
+    size_t offset;      /* the cell is of the row that many after the line's own */
 };
 
 #define COLUMNS(...) ((const struct study_column[]){__VA_ARGS__, {0}})
 
-struct phrase cell_label(const struct study_row *row);
 struct phrase cell_baseline(const struct study_row *row); /* its label */
 struct phrase cell_verdict(const struct study_row *row);  /* against the baseline */
 
 /* For studies whose figure is the work done in a given time: a median would hide the stalls. */
-#define THROUGHPUT_COLUMNS(per)                                                       \
-    {"N", .figure = row_run_count}, {"min", .throughput = runs_least, .unit = (per)}, \
-        {"max", .throughput = runs_most, .unit = (per)},                              \
-        {"median", .throughput = series_median, .unit = (per)},                       \
-        {"avg", .throughput = series_mean, .unit = (per)},                            \
-    {                                                                                 \
-        "stddev", .throughput = runs_stddev, .unit = (per)                            \
+#define THROUGHPUT(title, of_runs, per)                                \
+    {                                                                  \
+        title, "ops_per_second", .statistic = (of_runs), .unit = (per) \
     }
+#define THROUGHPUT_COLUMNS(per)                                                      \
+    {"N", .figure = row_run_count}, THROUGHPUT("min", runs_least, per),              \
+        THROUGHPUT("max", runs_most, per), THROUGHPUT("median", series_median, per), \
+        THROUGHPUT("avg", series_mean, per), THROUGHPUT("stddev", runs_stddev, per)
 
 double row_run_count(const struct study_row *row);
 double runs_least(const struct series *runs);
 double runs_most(const struct series *runs);
 double runs_stddev(const struct series *runs);
 
-/*
- * A table with a line for each row that has all the bits of `tables`. Returns it, or NULL if memory
- * ran out.
- */
-json_t *add_table(struct study *study, unsigned tables, const char *title,
-                  const struct study_column *columns);
+/* A table with a line for each row that has all the bits of `tables`. */
+void add_table(struct study *study, unsigned tables, const char *title,
+               const struct study_column *columns);
 
-/* Takes over `chart`, whose members docs/reference/results.md lists. */
-void add_chart(struct study *study, json_t *table, json_t *chart);
+/* Gives the latest table `chart`, whose members docs/reference/results.md lists; takes it over. */
+void add_chart(struct study *study, json_t *chart);
 
 /* The usual chart: a bar for each row, from the column with this title. */
-void add_bars(struct study *study, json_t *table, const char *column, const char *unit);
+void add_bars(struct study *study, const char *column, const char *unit);
 
-/* One sentence or short paragraph each. The second says how the set-up differs from the original.
- */
+/* A sentence or short paragraph each. The second says how the set-up differs from the original. */
 __attribute__((format(printf, 2, 3))) void add_conclusion(struct study *study, const char *format,
                                                           ...);
 __attribute__((format(printf, 2, 3))) void add_difference(struct study *study, const char *format,

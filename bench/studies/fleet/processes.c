@@ -1,24 +1,27 @@
 /* VMs in one process would share its MMU notifiers and its cgroup, so each gets its own. */
 #include "bench/studies/fleet/processes.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <poll.h>
 #include <signal.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include "bench/host/limits.h"
 #include "bench/host/resident.h"
 #include "bench/measure/run.h"
-#include "bench/studies/fleet/cgroups.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
+#include "vmm/text.h"
+
+#define READABLE_BY_ALL 0755
 
 const struct parameter parameter_cgroup = {
     "cgroup", "a cgroup under which each VM gets one of its own", PARAMETER_TEXT, "none"};
@@ -29,17 +32,6 @@ const struct parameter parameter_limit = {"limit",
                                           0,
                                           2 * MEMORY_MAX_ARENA};
 
-/* Lies in shared memory. */
-struct fleet {
-    struct group *group;
-    const char *parent; /* of the cgroups, or NULL */
-    uint64_t limit;
-    pid_t owner;
-    uint32_t started, alive;
-    pid_t children[MAX_VMS]; /* zero once reaped */
-    uint64_t launched_ns;
-};
-
 enum count {
     MAJOR_FAULTS,
     PAGES_SCANNED,
@@ -47,31 +39,74 @@ enum count {
     COUNTS
 };
 
-/* What one VM's process knows of itself. */
-struct child {
-    struct fleet *fleet;
-    char cgroup[PATH_MAX];
+/* Each VM's process has the copy that fork() gave it. */
+struct fleet {
+    struct group *group;
+    pid_t owner;
+    uint64_t launched_ns;
+    const char *parent;    /* of the cgroups, or NULL; it is never changed itself */
+    char cgroup[PATH_MAX]; /* in a VM's process, its own */
     double before[COUNTS];
+    uint32_t started, alive;
+    pid_t children[MAX_VMS]; /* zero once reaped */
 };
 
-static void read_counts(const struct child *child, double *counts)
+int cgroup_check_parent(const char *parent, struct error *error)
+{
+    char controllers[256];
+
+    if (!text_read_file(controllers, sizeof(controllers), "%s/cgroup.subtree_control", parent))
+        return error_input(error, "cgroup: '%s' is no cgroup; name a folder of the cgroup2 mount",
+                           parent);
+    if (!strstr(controllers, "memory"))
+        return error_input(error,
+                           "cgroup: the children of '%s' have no memory controller; write +memory "
+                           "to its cgroup.subtree_control",
+                           parent);
+    if (access(parent, W_OK))
+        return error_input(error, "cgroup: cannot write to '%s'; name one that is delegated to you",
+                           parent);
+    return 0;
+}
+
+static const char *name_cgroup(struct fleet *fleet, uint32_t index)
+{
+    snprintf(fleet->cgroup, PATH_MAX, "%s/exitlab-%d-%u", fleet->parent, fleet->owner, index);
+    return fleet->cgroup;
+}
+
+static int write_number(const char *group, const char *file, uint64_t value, struct error *error)
+{
+    char path[PATH_MAX] = "";
+
+    text_append(path, sizeof(path), "%s/%s", group, file);
+
+    int fd = open(path, O_WRONLY | O_CLOEXEC);
+    int status = fd < 0 || dprintf(fd, "%zu", (size_t)value) < 0
+                     ? error_errno(error, "cannot write to %s", path)
+                     : 0;
+    close_if_open(fd);
+    return status;
+}
+
+static void read_counts(const struct fleet *fleet, double *counts)
 {
     struct rusage usage;
 
     counts[MAJOR_FAULTS] = getrusage(RUSAGE_SELF, &usage) ? NAN : (double)usage.ru_majflt;
     counts[PAGES_SCANNED] = counts[PAGES_RECLAIMED] = NAN;
-    if (!child->fleet->parent)
+    if (!fleet->parent)
         return;
-    counts[PAGES_SCANNED] = file_field(child->cgroup, "memory.stat", "pgscan ");
-    counts[PAGES_RECLAIMED] = file_field(child->cgroup, "memory.stat", "pgsteal ");
+    counts[PAGES_SCANNED] = file_field(fleet->cgroup, "memory.stat", "pgscan ");
+    counts[PAGES_RECLAIMED] = file_field(fleet->cgroup, "memory.stat", "pgsteal ");
 }
 
 static int timing_begins(void *context, struct run *run, struct error *error)
 {
-    struct child *child = context;
+    struct fleet *fleet = context;
 
     (void)run, (void)error;
-    read_counts(child, child->before);
+    read_counts(fleet, fleet->before);
     return 0;
 }
 
@@ -86,33 +121,32 @@ static const struct metric private_bytes = {"monitor_private_bytes", "bytes", ME
 
 static int timing_ended(void *context, struct run *run, struct error *error)
 {
-    const struct child *child = context;
+    const struct fleet *fleet = context;
     struct metrics *metrics = &run->statistics->metrics;
     double after[COUNTS];
 
     (void)error;
-    read_counts(child, after);
+    read_counts(fleet, after);
     for (size_t i = 0; i < COUNTS; i++)
-        metrics_record(metrics, &count_metrics[i], after[i] - child->before[i]);
+        metrics_record(metrics, &count_metrics[i], after[i] - fleet->before[i]);
     metrics_record(metrics, &start_ns,
-                   (double)(run->barrier->reached_ns[STAGE_BOOTED] - child->fleet->launched_ns));
+                   (double)(run->barrier->reached_ns[STAGE_BOOTED] - fleet->launched_ns));
     metrics_record(metrics, &private_bytes, (double)resident_private_bytes(run->vm));
     return 0;
 }
 
 /* The kernel kills it when the parent dies, however that happens. */
-static _Noreturn void be_child(struct fleet *fleet, uint32_t index, const char *cgroup)
+static _Noreturn void be_child(struct fleet *fleet, uint32_t index)
 {
-    struct child child = {fleet};
     struct observer observer = {
-        .context = &child, .timing_begins = timing_begins, .timing_ended = timing_ended};
+        .context = fleet, .timing_begins = timing_begins, .timing_ended = timing_ended};
     struct error error;
 
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) || getppid() != fleet->owner)
         _exit(EXIT_FAILURE);
-    snprintf(child.cgroup, sizeof(child.cgroup), "%s", cgroup);
     measurement_observe(fleet->group->measurement, &observer); /* in this process's copy */
-    if (fleet->parent && cgroup_enter(cgroup, &error) < 0)
+    if (fleet->parent &&
+        write_number(fleet->cgroup, "cgroup.procs", (uint64_t)getpid(), &error) < 0)
         barrier_fail(&fleet->group->barrier, &error);
     else
         group_drive_vm(fleet->group, index);
@@ -121,21 +155,25 @@ static _Noreturn void be_child(struct fleet *fleet, uint32_t index, const char *
 
 static int start_children(struct fleet *fleet, struct error *error)
 {
-    while (fleet->started < fleet->group->measurement->job.vms) {
-        uint32_t index = fleet->started;
-        char cgroup[PATH_MAX] = "";
+    const struct job *job = &fleet->group->measurement->job;
+    const char *parent = settings_parameter(&job->settings, parameter_cgroup.name);
+    const char *asked = settings_parameter(&job->settings, parameter_limit.name);
+    uint64_t limit;
 
-        if (fleet->parent) {
-            cgroup_name(cgroup, fleet->parent, fleet->owner, index);
-            TRY(cgroup_create(cgroup, fleet->limit, error));
-        }
+    TRY(parameter_parse(&parameter_limit, asked ?: parameter_limit.fallback, &limit, error));
+    fleet->parent = parent && strcmp(parent, parameter_cgroup.fallback) != 0 ? parent : NULL;
+    for (uint32_t index = 0; index < job->vms; index++) {
+        if (fleet->parent && mkdir(name_cgroup(fleet, index), READABLE_BY_ALL))
+            return error_errno(error, "cannot create the cgroup %s", fleet->cgroup);
         fleet->started++;
+        if (fleet->parent && limit)
+            TRY(write_number(fleet->cgroup, "memory.max", limit, error));
 
         pid_t pid = fork();
         if (pid < 0)
             return error_errno(error, "cannot start the process of VM %u (check ulimit -u)", index);
         if (!pid)
-            be_child(fleet, index, cgroup);
+            be_child(fleet, index);
         fleet->children[index] = pid;
         fleet->alive++;
     }
@@ -181,44 +219,11 @@ static void supervise(struct fleet *fleet, int deaths_fd)
     reap(fleet, 0);
 }
 
-static void remove_cgroups(const struct fleet *fleet)
-{
-    for (uint32_t i = 0; fleet->parent && i < fleet->started; i++) {
-        char cgroup[PATH_MAX];
-        struct error error;
-
-        cgroup_name(cgroup, fleet->parent, fleet->owner, i);
-        if (rmdir(cgroup) && error_errno(&error, "cannot remove the cgroup %s", cgroup))
-            barrier_fail(&fleet->group->barrier, &error);
-    }
-}
-
-static int run_fleet(struct fleet *fleet, int deaths_fd, struct error *error)
-{
-    const struct group *group = fleet->group;
-    const char *parent =
-        settings_parameter(&group->measurement->job.settings, parameter_cgroup.name);
-    const char *limit = settings_parameter(&group->measurement->job.settings, parameter_limit.name);
-
-    fleet->launched_ns = monotonic_ns();
-    fleet->owner = getpid();
-    fleet->parent = parent && strcmp(parent, parameter_cgroup.fallback) != 0 ? parent : NULL;
-    if (limit)
-        TRY(parameter_parse(&parameter_limit, limit, &fleet->limit, error));
-    if (start_children(fleet, error) < 0)
-        barrier_fail(&fleet->group->barrier, error);
-    supervise(fleet, deaths_fd);
-    remove_cgroups(fleet);
-    return 0;
-}
-
 void start_processes(struct group *group)
 {
-    struct fleet *fleet =
-        mmap(NULL, sizeof(*fleet), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    struct fleet fleet = {group, getpid(), monotonic_ns()};
     sigset_t deaths, before;
     struct error error;
-    int status;
 
     signal(SIGCHLD, SIG_DFL); /* if it were ignored, a child's fate could not be learnt */
     sigemptyset(&deaths);
@@ -226,16 +231,15 @@ void start_processes(struct group *group)
     pthread_sigmask(SIG_BLOCK, &deaths, &before);
 
     int deaths_fd = signalfd(-1, &deaths, SFD_CLOEXEC | SFD_NONBLOCK);
-    if (fleet == MAP_FAILED || deaths_fd < 0) {
-        status = error_errno(&error, "cannot prepare for the VMs' processes");
-    } else {
-        fleet->group = group;
-        status = run_fleet(fleet, deaths_fd, &error);
-    }
+    int status = deaths_fd < 0 ? error_errno(&error, "cannot prepare for the VMs' processes")
+                               : start_children(&fleet, &error);
     if (status < 0)
         barrier_fail(&group->barrier, &error);
+    supervise(&fleet, deaths_fd);
+    for (uint32_t i = 0; fleet.parent && i < fleet.started; i++)
+        if (rmdir(name_cgroup(&fleet, i)) &&
+            error_errno(&error, "cannot remove the cgroup %s", fleet.cgroup))
+            barrier_fail(&group->barrier, &error);
     close_if_open(deaths_fd);
-    if (fleet != MAP_FAILED)
-        munmap(fleet, sizeof(*fleet));
     pthread_sigmask(SIG_SETMASK, &before, NULL);
 }

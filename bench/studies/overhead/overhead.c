@@ -255,15 +255,14 @@ static void conclude(struct study *study)
         conclude_workload(study, host);
     }
 
-    json_t *times = add_table(
-        study, WORKLOADS,
-        "One operation: the median of the runs, and guest over host with its 95% interval",
-        COLUMNS({"workload", .text = workload_name}, {"host ns", .figure = held_median},
-                {"guest ns", .figure = held_median, .offset = 1}, {"added ns", .figure = added_ns},
-                {"ratio", .figure = ratio}, {"interval", .text = interval}));
-    study->complete &= json_put(times, "chart",
-                                json_pack("{ss s[ss] ss sb}", "kind", "bars", "values", "host ns",
-                                          "guest ns", "unit", "ns", "log", true));
+    add_table(study, WORKLOADS,
+              "One operation: the median of the runs, and guest over host with its 95% interval",
+              COLUMNS({"workload", .text = workload_name}, {"host ns", .figure = held_median},
+                      {"guest ns", .figure = held_median, .offset = 1},
+                      {"added ns", .figure = added_ns}, {"ratio", .figure = ratio},
+                      {"interval", .text = interval}));
+    add_chart(study, json_pack("{ss s[ss] ss sb}", "kind", "bars", "values", "host ns", "guest ns",
+                               "unit", "ns", "log", true));
     add_table(study, WORKLOADS, "What accounts for it, for each operation",
               COLUMNS({"workload", .text = workload_name}, {"host IPIs", "metrics/ipis_per_op"},
                       {"guest IPIs", "metrics/ipis_per_op", .offset = 1},

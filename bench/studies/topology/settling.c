@@ -1,4 +1,4 @@
-#include "bench/studies/linux/settling.h"
+#include "bench/studies/topology/settling.h"
 
 #include <stdlib.h>
 
@@ -6,7 +6,6 @@
 #include "bench/studies/common/tables.h"
 #include "vmm/clock.h"
 
-#define SWITCHES 2 /* in one round trip */
 #define AGREEING_PHASES 3
 #define MAX_PHASES 10
 #define AGREEMENT 0.25 /* the widest spread of the share of round trips on one CPU */

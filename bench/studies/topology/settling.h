@@ -6,6 +6,8 @@
 
 #include "bench/studies/common/study.h"
 
+#define SWITCHES 2 /* in one round trip */
+
 /* Adds the metrics settled, settled_share and settling_ns to the row's result. */
 int settling_attach(const struct study_row *row, struct error *error);
 
