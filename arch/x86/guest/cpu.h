@@ -121,7 +121,5 @@ bool is_amd(void);
 /* Reads this vCPU's place from CPUID. */
 void decode_position(struct abi_position *position);
 
-/* Gives this vCPU the control state of a Linux guest. Linux also prefers INVPCID, if it is there.
- */
-void take_linux_state(void);
+/* Linux prefers INVPCID, if it is there. arch_prepare_tlb() sets this. */
 extern bool flushes_all_by_invpcid;

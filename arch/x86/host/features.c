@@ -6,32 +6,20 @@
 #include "arch/x86/host/msr.h"
 #include "arch/x86/topology/leaves.h"
 
-/* KVM's struct ends in a flexible array; this gives it room. */
-union kvm_cpuid_buffer {
-    struct kvm_cpuid2 list;
-    char room[sizeof(struct kvm_cpuid2) + CPUID_MAX_LEAVES * sizeof(struct kvm_cpuid_entry2)];
-};
+_Static_assert(sizeof(struct cpuid_leaf) == sizeof(struct kvm_cpuid_entry2) &&
+                   offsetof(struct cpuid_table, leaves) == offsetof(struct kvm_cpuid2, entries) &&
+                   KVM_CPUID_FLAG_SIGNIFCANT_INDEX == true,
+               "a CPUID table cannot be handed to KVM as it is");
 
 int arch_kvm_open(struct kvm *kvm, struct error *error)
 {
-    union kvm_cpuid_buffer buffer = {.room = {0}};
-
-    buffer.list.nent = CPUID_MAX_LEAVES;
-    kvm->arch = malloc(sizeof(*kvm->arch));
+    kvm->arch = calloc(1, sizeof(*kvm->arch));
     if (!kvm->arch)
         return error_no_memory(error);
-    TRY(kvm_ioctl(kvm, kvm->fd, KVM_GET_SUPPORTED_CPUID, &buffer, error));
 
     struct cpuid_table *table = &kvm->arch->supported;
-    table->count = buffer.list.nent;
-    for (uint32_t i = 0; i < table->count; i++) {
-        const struct kvm_cpuid_entry2 *entry = &buffer.list.entries[i];
-
-        table->leaves[i] = (struct cpuid_leaf){
-            entry->function, entry->index, entry->flags & KVM_CPUID_FLAG_SIGNIFCANT_INDEX,
-            entry->eax,      entry->ebx,   entry->ecx,
-            entry->edx};
-    }
+    table->count = CPUID_MAX_LEAVES;
+    TRY(kvm_ioctl(kvm, kvm->fd, KVM_GET_SUPPORTED_CPUID, table, error));
 
     /* KVM emulates the deadline timer, but older kernels announce it only as a capability. */
     struct cpuid_leaf *features = cpuid_find(table, LEAF_FEATURES, 0);
@@ -42,11 +30,16 @@ int arch_kvm_open(struct kvm *kvm, struct error *error)
     return 0;
 }
 
-static struct cpuid_leaf supported(const struct kvm *kvm, uint32_t function)
+static struct cpuid_leaf supported_subleaf(const struct kvm *kvm, uint32_t function, uint32_t index)
 {
-    const struct cpuid_leaf *leaf = cpuid_find(&kvm->arch->supported, function, 0);
+    const struct cpuid_leaf *leaf = cpuid_find(&kvm->arch->supported, function, index);
 
     return leaf ? *leaf : (struct cpuid_leaf){0};
+}
+
+static struct cpuid_leaf supported(const struct kvm *kvm, uint32_t function)
+{
+    return supported_subleaf(kvm, function, 0);
 }
 
 static bool offers_paravirtual(const struct kvm *kvm, unsigned feature)
@@ -69,6 +62,12 @@ bool x86_has(const struct kvm *kvm, enum x86_feature feature)
     bool spec_ctrl = supported(kvm, LEAF_MORE_FEATURES).edx & MORE_FEATURES_EDX_SPEC_CTRL;
 
     switch (feature) {
+    case X86_NX:
+        return supported(kvm, LEAF_EXTENDED_FEATURES).edx & EXTENDED_EDX_NX;
+    case X86_XSAVE:
+        return supported(kvm, LEAF_FEATURES).ecx & FEATURES_ECX_XSAVE;
+    case X86_PKU:
+        return supported(kvm, LEAF_MORE_FEATURES).ecx & MORE_FEATURES_ECX_PKU;
     case X86_X2APIC:
         return supported(kvm, LEAF_FEATURES).ecx & FEATURES_ECX_X2APIC;
     case X86_TSC_DEADLINE:
@@ -81,6 +80,11 @@ bool x86_has(const struct kvm *kvm, enum x86_feature feature)
         return supported(kvm, LEAF_MORE_FEATURES).ebx & MORE_FEATURES_EBX_TSC_ADJUST;
     case X86_IBRS:
         return spec_ctrl || supported(kvm, LEAF_SIZES).ebx & SIZES_EBX_IBRS;
+    case X86_ENHANCED_IBRS:
+        return spec_ctrl && arch_capabilities(kvm) & ARCH_CAP_IBRS_ALL;
+    case X86_BHI_DIS_S:
+        return supported_subleaf(kvm, LEAF_MORE_FEATURES, 2).edx & MORE_FEATURES_2_EDX_BHI_CTRL &&
+               !(arch_capabilities(kvm) & ARCH_CAP_BHI_NO);
     case X86_IBPB:
         return spec_ctrl || supported(kvm, LEAF_SIZES).ebx & SIZES_EBX_IBPB;
     case X86_TSX_CTRL:
@@ -132,17 +136,7 @@ void x86_choose_features(struct vm *vm)
 int x86_set_cpuid(struct vcpu *vcpu, struct error *error)
 {
     struct cpuid_table *table = &vcpu->vm->arch->cpuid;
-    union kvm_cpuid_buffer buffer;
 
     TRY(cpuid_apply_topology(table, &vcpu->vm->config.topology, vcpu->index, error));
-    buffer.list = (struct kvm_cpuid2){.nent = table->count};
-    for (uint32_t i = 0; i < table->count; i++) {
-        const struct cpuid_leaf *leaf = &table->leaves[i];
-
-        buffer.list.entries[i] = (struct kvm_cpuid_entry2){
-            leaf->function, leaf->index, leaf->indexed ? KVM_CPUID_FLAG_SIGNIFCANT_INDEX : 0,
-            leaf->eax,      leaf->ebx,   leaf->ecx,
-            leaf->edx};
-    }
-    return kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_SET_CPUID2, &buffer, error);
+    return kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_SET_CPUID2, table, error);
 }

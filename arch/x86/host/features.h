@@ -4,12 +4,17 @@
 #include "arch/x86/host/state.h"
 
 enum x86_feature {
+    X86_NX,
+    X86_XSAVE,
+    X86_PKU,
     X86_X2APIC,
     X86_TSC_DEADLINE,
     X86_PCID,
     X86_INVPCID,
     X86_TSC_ADJUST,
     X86_IBRS,
+    X86_ENHANCED_IBRS,
+    X86_BHI_DIS_S, /* and the processor needs it */
     X86_IBPB,
     X86_TSX_CTRL,
     X86_PV_SEND_IPI,

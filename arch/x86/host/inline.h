@@ -9,6 +9,7 @@
 #define X86_FEATURE_NO_PV_UNHALT 8U /* nor KVM_FEATURE_PV_UNHALT, which PV spinlocks need */
 #define X86_FEATURE_NO_INVPCID 16U  /* nor INVPCID */
 #define X86_FEATURE_NO_APICV 32U    /* KVM uses neither APICv nor AVIC */
+#define X86_FEATURE_LINUX_STATE 64U /* the embedded guest starts with Linux's control state */
 
 #define ARCH_NO_PV_FLUSH X86_FEATURE_NO_PV_FLUSH
 #define ARCH_NO_PV_SPINLOCKS X86_FEATURE_NO_PV_UNHALT

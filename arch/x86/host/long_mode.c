@@ -4,6 +4,7 @@
  */
 #include "arch/x86/host/long_mode.h"
 
+#include "arch/x86/host/linux_state.h"
 #include "vmm/memory.h"
 
 #define PTE_PRESENT (1ULL << 0)
@@ -166,6 +167,8 @@ int arch_payload_set_entry(struct vcpu *vcpu, struct error *error)
                                     .present = 1};
     sregs.idt = (struct kvm_dtable){.base = vm->arch->idt,
                                     .limit = ABI_X86_VECTORS * sizeof(struct gate_descriptor) - 1};
+    if (vm->config.arch_features & X86_FEATURE_LINUX_STATE)
+        TRY(x86_set_linux_state(vcpu, &sregs, error));
     TRY(kvm_ioctl(vm->kvm, vcpu->fd, KVM_SET_SREGS, &sregs, error));
     TRY(kvm_ioctl(vm->kvm, vcpu->fd, KVM_SET_REGS, &regs, error));
     if (vcpu->index == 0 || vm->config.irqchip == IRQCHIP_NONE)

@@ -5,15 +5,17 @@
 
 #define CPUID_MAX_LEAVES 256 /* what KVM_SET_CPUID2 accepts */
 
+/* These two are laid out as KVM's, which only an x86 host has headers for. */
 struct cpuid_leaf {
     uint32_t function;
     uint32_t index;
-    bool indexed; /* whether ECX selects among several leaves of this function */
+    uint32_t indexed; /* whether ECX selects among several leaves of this function */
     uint32_t eax, ebx, ecx, edx;
+    uint32_t padding[3];
 };
 
 struct cpuid_table {
-    uint32_t count;
+    uint32_t count, padding;
     struct cpuid_leaf leaves[CPUID_MAX_LEAVES];
 };
 

@@ -107,6 +107,8 @@ int arch_configure_job(struct job *job, struct error *error)
         job->vm.arch_features |= X86_FEATURE_NO_INVPCID; /* KVM's emulator lacks it */
     if (job->vm.platform)
         job_override(job, &guest_state, GUEST_STATE_LINUX, "a Linux guest sets its own state");
+    if (job_value(job, &guest_state) == GUEST_STATE_LINUX)
+        job->vm.arch_features |= X86_FEATURE_LINUX_STATE;
     TRY(choose_apicv(job, error));
     return choose_apic(job, error);
 }

@@ -31,6 +31,7 @@ const char arch_doorbell_name[] = "doorbell (KVM_EXIT_IO)";
 const struct named arch_ioctl_reasons[] = {
     {KVM_GET_SUPPORTED_CPUID, "Which processor features KVM can offer to a guest."},
     {KVM_GET_MSRS, "Some features are listed in MSRs, not in CPUID."},
+    {KVM_SET_MSRS, "Gives an MSR its first value, as a kernel would while it boots."},
     {KVM_SET_TSS_ADDR, "Three pages that older Intel processors need to run real mode."},
     {KVM_CREATE_IRQCHIP, "Puts the PIC, the I/O APIC and each vCPU's local APIC in the kernel."},
     {KVM_X86_SET_MSR_FILTER, "Takes MSRs away from KVM, so that they reach the monitor."},

@@ -1,0 +1,10 @@
+/*
+ * The control state that Linux gives a CPU. KVM switches a register at an exit only where the guest
+ * has turned it on, or where its value differs from the host's, so this state is part of the price.
+ */
+#pragma once
+
+#include "vmm/arch.h"
+
+/* Sets the MSRs, and adds to CR4 and EFER in `sregs`. XCR0 and PKRU are left to the guest. */
+int x86_set_linux_state(const struct vcpu *vcpu, struct kvm_sregs *sregs, struct error *error);
