@@ -208,7 +208,8 @@ int check_kvm(struct checkup *checkup, const char *device, struct error *error)
 static void check_cpus(struct checkup *checkup)
 {
     long online = sysconf(_SC_NPROCESSORS_ONLN);
-    struct cpu_list allowed = {0};
+    uint16_t cpus[HOST_MAX_CPUS];
+    struct cpu_list allowed = {0, cpus};
     struct error error;
     if (cpu_list_allowed(&allowed, &error) < 0)
         checkup_add(checkup, "cpus", false, SEVERITY_WARNING, "pass --pin none", "%s",
@@ -225,7 +226,6 @@ static void check_cpus(struct checkup *checkup)
         checkup_add(checkup, "cpu-quota", quota >= allowed.count, SEVERITY_WARNING,
                     "throttling stalls vCPUs; limit by cpuset, or keep busy vCPUs within the quota",
                     "%.3g CPUs", quota);
-    cpu_list_free(&allowed);
 
     double load;
     if (getloadavg(&load, 1) == 1)

@@ -27,12 +27,6 @@ void sparse_free(void *memory, size_t bytes)
         munmap(memory, bytes);
 }
 
-int cpu_list_create(struct cpu_list *list, struct error *error)
-{
-    *list = (struct cpu_list){.cpus = malloc(HOST_MAX_CPUS * sizeof(*list->cpus))};
-    return list->cpus ? 0 : error_no_memory(error);
-}
-
 /* Takes one character, if it is next. */
 static bool take(const char **text, char wanted)
 {
@@ -68,7 +62,7 @@ static bool take_range(const char **text, struct cpu_range *range)
     return !take(text, ':') || (take_number(text, &range->stride) && range->stride > 0);
 }
 
-int cpu_list_read(const char *text, struct cpu_list *list, struct error *error)
+static int read_ranges(const char *text, struct cpu_list *list, struct error *error)
 {
     struct cpu_set excluded = {0};
 
@@ -100,10 +94,9 @@ int cpu_list_read(const char *text, struct cpu_list *list, struct error *error)
 
 int cpu_list_parse(const char *what, const char *text, struct cpu_list *list, struct error *error)
 {
-    TRY(cpu_list_create(list, error));
-    if (cpu_list_read(text, list, error) == 0)
+    if (read_ranges(text, list, error) == 0)
         return 0;
-    cpu_list_free(list);
+    list->count = 0;
     return error_negative(error_prefix(error, "%s '%.60s'", what, text));
 }
 
@@ -111,10 +104,9 @@ int cpu_list_allowed(struct cpu_list *list, struct error *error)
 {
     cpu_set_t mask[HOST_MAX_CPUS / CPU_SETSIZE];
 
-    *list = (struct cpu_list){0};
+    list->count = 0;
     if (sched_getaffinity(0, sizeof(mask), mask) < 0)
         return error_errno(error, "cannot read which CPUs this process may use");
-    TRY(cpu_list_create(list, error));
 
     uint32_t count = (uint32_t)CPU_COUNT_S(sizeof(mask), mask);
     for (uint16_t cpu = 0; list->count < count; cpu++)
@@ -132,12 +124,6 @@ void cpu_list_append(char *text, size_t size, const struct cpu_list *list)
         if (last > first)
             text_append(text, size, "-%u", list->cpus[last]);
     }
-}
-
-void cpu_list_free(struct cpu_list *list)
-{
-    free(list->cpus);
-    *list = (struct cpu_list){0};
 }
 
 bool cpu_list_has(const struct cpu_list *list, uint32_t cpu)

@@ -14,14 +14,11 @@
 void *sparse_alloc(size_t bytes);
 void sparse_free(void *memory, size_t bytes); /* accepts NULL */
 
-/* CPU numbers in the order given; one may repeat. There is space for HOST_MAX_CPUS. */
+/* CPU numbers in the order given; one may repeat. Its owner gives it space for HOST_MAX_CPUS. */
 struct cpu_list {
     uint32_t count;
     uint16_t *cpus;
 };
-
-/* An empty list. Like the next two, it holds nothing after a failure. */
-int cpu_list_create(struct cpu_list *list, struct error *error);
 
 /*
  * Reads "0,2-5" and "0-14:2" as taskset does, and "25-27,^26" as libvirt does. `what` names the
@@ -32,13 +29,8 @@ int cpu_list_parse(const char *what, const char *text, struct cpu_list *list, st
 /* The calling thread's affinity, in ascending order. */
 int cpu_list_allowed(struct cpu_list *list, struct error *error);
 
-/* As cpu_list_parse(), into a list that exists. */
-int cpu_list_read(const char *text, struct cpu_list *list, struct error *error);
-
 /* Appends "0,2-5" to the string in text[size]. */
 void cpu_list_append(char *text, size_t size, const struct cpu_list *list);
-
-void cpu_list_free(struct cpu_list *list);
 
 bool cpu_list_has(const struct cpu_list *list, uint32_t cpu);
 

@@ -18,7 +18,7 @@ static int open_rest(struct host *host, struct error *error)
     host->cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (host->cancel_fd < 0)
         return error_errno(error, "cannot create an eventfd");
-    json_object_seed(0); /* jansson wants this before a second thread uses it */
+    json_object_seed(host_counter() | 1); /* jansson wants one before a second thread uses it */
     TRY(host_topology_open(NULL, &host->topology, error));
     host->allowed = host->topology->allowed;
     return kick_signal_install(host->kick_signal, error);

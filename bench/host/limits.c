@@ -18,8 +18,8 @@ static double group_quota(const char *group)
         period = strtod(rest, NULL);
     } else if (text_read_file(text, sizeof(text), "%s/cpu.cfs_quota_us", group)) {
         quota = strtod(text, NULL);
-        text_read_file(text, sizeof(text), "%s/cpu.cfs_period_us", group);
-        period = strtod(text, NULL);
+        if (quota > 0)
+            period = file_field(group, "cpu.cfs_period_us", "");
     }
     return quota > 0 && period > 0 ? quota / period : INFINITY;
 }

@@ -12,35 +12,27 @@ static const char *const policy_names[POLICY_LIST] = {"spread", "mirror", "none"
 
 /* Working memory, which is too large for a small stack. */
 struct scratch {
-    struct placer *placer;
+    struct placer placer;
     int order[HOST_MAX_CPUS];
     uint16_t cores[HOST_MAX_CPUS], socket[HOST_MAX_CPUS];
 };
 
-static int scratch_new(struct host_topology *host, struct scratch **made, struct error *error)
+/* NULL if memory ran out. */
+static struct scratch *scratch_new(struct host_topology *host)
 {
-    struct scratch *scratch = malloc(sizeof(*scratch));
+    struct scratch *scratch = sparse_alloc(sizeof(*scratch));
 
-    if (!scratch || !(scratch->placer = placer_new(host))) {
-        free(scratch);
-        return error_no_memory(error);
-    }
-    *made = scratch;
-    return 0;
-}
-
-static void scratch_free(struct scratch *scratch)
-{
-    placer_free(scratch->placer);
-    free(scratch);
+    if (scratch)
+        placer_start(&scratch->placer, host);
+    return scratch;
 }
 
 /* Puts a set of `together` CPUs first in scratch->order, and then the nearest, up to `count`. */
 static void order_cpus(struct scratch *scratch, uint32_t together, uint32_t count)
 {
-    placer_take(scratch->placer, (uint32_t)min_u64(together, count), scratch->order);
+    placer_take(&scratch->placer, (uint32_t)min_u64(together, count), scratch->order);
     for (uint32_t i = together; i < count; i++)
-        scratch->order[i] = placer_take_near(scratch->placer, scratch->order[0]);
+        scratch->order[i] = placer_take_near(&scratch->placer, scratch->order[0]);
 }
 
 static void place_spread(const struct placement_request *request, struct scratch *scratch,
@@ -50,12 +42,12 @@ static void place_spread(const struct placement_request *request, struct scratch
     uint32_t cpus = (uint32_t)min_u64(vcpus + request->helpers, request->host->allowed.count);
 
     for (uint32_t vcpu = 0; vcpu < vcpus; vcpu++)
-        busy += request->busy[vcpu];
+        busy += cpu_set_has(request->busy, (int)vcpu);
     order_cpus(scratch, busy + request->helpers, cpus);
 
     uint32_t reserved = busy < cpus ? busy : 0, next_busy = 0, next_idle = reserved;
     for (uint32_t vcpu = 0; vcpu < vcpus; vcpu++) {
-        uint32_t *next = request->busy[vcpu] ? &next_busy : &next_idle;
+        uint32_t *next = cpu_set_has(request->busy, (int)vcpu) ? &next_busy : &next_idle;
 
         host_cpus[vcpu] = scratch->order[*next];
         if (++*next == cpus)
@@ -128,7 +120,7 @@ static int place_mirror(const struct placement_request *request, struct scratch 
     uint32_t wanted = topology_cores_per_socket(topology);
     struct cpu_list cores = {0, scratch->cores}, socket = {0, scratch->socket};
     struct host_topology *host = request->host;
-    struct placer *placer = scratch->placer;
+    struct placer *placer = &scratch->placer;
     struct cpu_set used = {0};
 
     TRY(find_cores(request, scratch->socket, &cores, error));
@@ -175,13 +167,10 @@ static int check_usable(struct host_topology *host, uint32_t cpu, struct error *
 int placement_list(struct host_topology *host, const char *policy, struct cpu_list *list,
                    struct error *error)
 {
-    int status = cpu_list_parse("--pin", policy, list, error);
-
-    for (uint32_t i = 0; status == 0 && i < list->count; i++)
-        status = check_usable(host, list->cpus[i], error);
-    if (status < 0)
-        cpu_list_free(list);
-    return status;
+    TRY(cpu_list_parse("--pin", policy, list, error));
+    for (uint32_t i = 0; i < list->count; i++)
+        TRY(check_usable(host, list->cpus[i], error));
+    return 0;
 }
 
 enum policy placement_policy(const char *text)
@@ -196,7 +185,7 @@ enum policy placement_policy(const char *text)
 int placement_check(const char *policy, struct error *error)
 {
     struct nearest nearest = {.typed = policy};
-    struct cpu_list list;
+    uint16_t cpus[HOST_MAX_CPUS];
 
     if (placement_policy(policy) != POLICY_LIST)
         return 0;
@@ -207,32 +196,34 @@ int placement_check(const char *policy, struct error *error)
                            "--pin: '%.60s' is not spread, mirror, none or a CPU list such as "
                            "0,2-5; did you mean '%s'?",
                            policy, nearest.name);
-    TRY(cpu_list_parse("--pin", policy, &list, error));
-    cpu_list_free(&list);
+    return cpu_list_parse("--pin", policy, &(struct cpu_list){0, cpus}, error);
+}
+
+static int place(const struct placement_request *request, struct scratch *scratch, int *host_cpus,
+                 struct error *error)
+{
+    enum policy policy = placement_policy(request->policy);
+    struct cpu_list list = {0, scratch->cores};
+
+    if (policy == POLICY_SPREAD) {
+        place_spread(request, scratch, host_cpus);
+        return 0;
+    }
+    if (policy == POLICY_MIRROR)
+        return place_mirror(request, scratch, host_cpus, error);
+    if (policy == POLICY_LIST)
+        TRY(placement_list(request->host, request->policy, &list, error));
+    for (uint32_t vcpu = 0; vcpu < topology_vcpus(request->topology); vcpu++)
+        host_cpus[vcpu] = list.count ? list.cpus[vcpu % list.count] : NOT_PINNED;
     return 0;
 }
 
 int placement_choose(const struct placement_request *request, int *host_cpus, struct error *error)
 {
-    enum policy policy = placement_policy(request->policy);
-    struct cpu_list list = {0};
-    struct scratch *scratch;
-    int status = 0;
+    struct scratch *scratch = scratch_new(request->host);
+    int status = scratch ? place(request, scratch, host_cpus, error) : error_no_memory(error);
 
-    if (policy == POLICY_LIST)
-        TRY(placement_list(request->host, request->policy, &list, error));
-    for (uint32_t vcpu = 0; vcpu < topology_vcpus(request->topology); vcpu++)
-        host_cpus[vcpu] = list.count ? list.cpus[vcpu % list.count] : NOT_PINNED;
-    cpu_list_free(&list);
-    if (policy == POLICY_LIST || policy == POLICY_NONE)
-        return 0;
-
-    TRY(scratch_new(request->host, &scratch, error));
-    if (policy == POLICY_SPREAD)
-        place_spread(request, scratch, host_cpus);
-    else
-        status = place_mirror(request, scratch, host_cpus, error);
-    scratch_free(scratch);
+    sparse_free(scratch, sizeof(*scratch));
     return status;
 }
 
@@ -269,9 +260,10 @@ int placement_cover(struct host_topology *host, uint32_t fewest, uint32_t most,
 {
     struct cover cover = {host, chosen, .most = most};
     uint32_t cpus = host->allowed.count;
-    struct scratch *scratch;
+    struct scratch *scratch = scratch_new(host);
 
-    TRY(scratch_new(host, &scratch, error));
+    if (!scratch)
+        return error_no_memory(error);
     order_cpus(scratch, 2, cpus);
     chosen->count = 0;
     for (const int *a = scratch->order, *end = a + cpus; a < end; a++) {
@@ -284,7 +276,7 @@ int placement_cover(struct host_topology *host, uint32_t fewest, uint32_t most,
     }
     for (uint32_t i = 0; i < cpus && chosen->count < fewest; i++)
         cover_add(&cover, scratch->order[i]);
-    scratch_free(scratch);
+    sparse_free(scratch, sizeof(*scratch));
 
     chosen->count = cpus;
     memcpy(chosen->cpus, host->allowed.cpus, cpus * sizeof(*chosen->cpus));

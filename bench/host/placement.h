@@ -16,8 +16,8 @@ struct placement_request {
     struct host_topology *host;
     const char *policy;
     const struct topology *topology;
-    const bool *busy; /* by vCPU: whether it takes part in the measurement */
-    uint32_t helpers; /* other busy threads, for which `spread` leaves cores nearby */
+    const struct cpu_set *busy; /* the vCPUs that take part in the measurement */
+    uint32_t helpers;           /* other busy threads, for which `spread` leaves cores nearby */
 };
 
 enum policy placement_policy(const char *text);

@@ -16,15 +16,19 @@ struct domain {
     bool avoids_cpu0; /* and its siblings, since the kernel's housekeeping runs there */
 };
 
+void placer_start(struct placer *placer, struct host_topology *host)
+{
+    placer->host = host;
+    placer->offered = &host->allowed;
+    placer->previous = HOST_UNKNOWN;
+}
+
 struct placer *placer_new(struct host_topology *host)
 {
     struct placer *placer = sparse_alloc(sizeof(*placer));
 
-    if (placer) {
-        placer->host = host;
-        placer->offered = &host->allowed;
-        placer->previous = HOST_UNKNOWN;
-    }
+    if (placer)
+        placer_start(placer, host);
     return placer;
 }
 

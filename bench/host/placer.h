@@ -13,7 +13,10 @@ struct placer {
     uint16_t load[HOST_MAX_CPUS], core_load[HOST_MAX_CPUS]; /* threads on a CPU, and on its core */
 };
 
-/* It offers host->allowed. NULL if memory ran out. */
+/* Readies one that is all zeroes. It offers host->allowed. */
+void placer_start(struct placer *placer, struct host_topology *host);
+
+/* The same in memory of its own; NULL if that ran out. */
 struct placer *placer_new(struct host_topology *host);
 void placer_free(struct placer *placer);
 

@@ -14,7 +14,6 @@
 
 #define DEVICES "%s/sys/devices/"
 #define LAST_CACHE_INDEX 4 /* after L1d, L1i, L2 and L3, a few processors have an L4 */
-#define TEXT_BYTES (HOST_MAX_CPUS * sizeof("8191"))
 #define KIND_SAMPLES 16
 #define SAME_KIND_RATIO 0.9 /* favoured cores are a few percent faster than the rest of a kind */
 
@@ -23,10 +22,8 @@ static bool read_list(struct host_topology *host, const char *path, struct cpu_l
 {
     struct error ignored;
 
-    if (!text_read_file(host->text, TEXT_BYTES, DEVICES "%s", host->sysroot, path) ||
-        cpu_list_read(host->text, list, &ignored) < 0)
-        list->count = 0;
-    return list->count;
+    text_read_file(host->text, sizeof(host->text), DEVICES "%s", host->sysroot, path);
+    return cpu_list_parse(path, host->text, list, &ignored) == 0;
 }
 
 static bool read_cpu_list(struct host_topology *host, int cpu, const char *file)
@@ -93,18 +90,11 @@ static int read_cpus(struct host_topology *host, struct error *error)
 {
     struct cpu_set isolated = {0};
 
-    host->cpus = sparse_alloc(HOST_MAX_CPUS * sizeof(*host->cpus));
-    host->text = malloc(TEXT_BYTES);
-    if (!host->cpus || !host->text)
-        return error_no_memory(error);
-    TRY(cpu_list_create(&host->online, error));
-    TRY(cpu_list_create(&host->group, error));
     read_nodes(host);
     read_list(host, "system/cpu/online", &host->online);
     if (!*host->sysroot)
         return cpu_list_allowed(&host->allowed, error);
 
-    TRY(cpu_list_create(&host->allowed, error));
     read_list(host, "system/cpu/online", &host->allowed);
     read_list(host, "system/cpu/isolated", &host->group);
     for (uint32_t i = 0; i < host->group.count; i++)
@@ -120,11 +110,15 @@ static int read_cpus(struct host_topology *host, struct error *error)
 
 int host_topology_open(const char *sysroot, struct host_topology **opened, struct error *error)
 {
-    struct host_topology *host = calloc(1, sizeof(*host));
+    struct host_topology *host = sparse_alloc(sizeof(*host));
 
     if (!host)
         return error_no_memory(error);
     host->sysroot = sysroot ? sysroot : "";
+    host->online.cpus = host->space[0];
+    host->allowed.cpus = host->space[1];
+    host->usable.cpus = host->space[2];
+    host->group.cpus = host->space[3];
 
     int status = sysroot && !*sysroot ? error_input(error, "--sysroot is empty; name a folder")
                                       : read_cpus(host, error);
@@ -137,15 +131,7 @@ int host_topology_open(const char *sysroot, struct host_topology **opened, struc
 
 void host_topology_close(struct host_topology *host)
 {
-    if (!host)
-        return;
-    cpu_list_free(&host->online);
-    cpu_list_free(&host->allowed);
-    cpu_list_free(&host->usable);
-    cpu_list_free(&host->group);
-    sparse_free(host->cpus, HOST_MAX_CPUS * sizeof(*host->cpus));
-    free(host->text);
-    free(host);
+    sparse_free(host, sizeof(*host));
 }
 
 /* Asked for every CPU, the kernel grants the online ones of our cpuset. */
@@ -170,7 +156,7 @@ int host_usable_cpus(struct host_topology *host, const struct cpu_list **usable,
     if ((errno = thread_start(&thread, -1, KICK_SIGNAL_DEFAULT, find_usable, &host->usable)))
         return error_errno(error, "cannot start a thread to try the CPUs of --pin");
     pthread_join(thread, NULL);
-    return host->usable.count ? 0 : error_no_memory(error);
+    return 0;
 }
 
 int host_group(struct host_topology *host, int cpu, enum host_level level)

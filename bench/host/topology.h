@@ -33,8 +33,9 @@ struct host_topology {
         int16_t group[HOST_LEVELS]; /* its number plus one; zero while unknown */
         uint8_t kind;
         bool read;
-    } * cpus;   /* by number */
-    char *text; /* of the file being read */
+    } cpus[HOST_MAX_CPUS];                     /* by number */
+    uint16_t space[4][HOST_MAX_CPUS];          /* of the lists */
+    char text[HOST_MAX_CPUS * sizeof("8191")]; /* of the file being read */
 };
 
 /*

@@ -216,11 +216,10 @@ static int start_process(struct process_run *state, struct error *error)
 }
 
 /* Its threads are pinned as they are in a guest, so without --pin they take the CPUs in turn. */
-static void choose_cpus(const struct run *run, struct linux_setup *setup)
+static void choose_cpus(const struct run *run, const int *pinned, struct linux_setup *setup)
 {
     const struct job *job = run->job;
     const struct cpu_list *allowed = &job->host->allowed;
-    const int *pinned = &job->host_cpus[(size_t)run->vm_index * topology_vcpus(&job->vm.topology)];
 
     for (uint32_t i = 0; i < job->busy; i++) {
         int cpu = pinned[job->roles[i].vcpu];
@@ -230,7 +229,7 @@ static void choose_cpus(const struct run *run, struct linux_setup *setup)
     }
 }
 
-static int create(struct run *run, struct error *error)
+static int create(struct run *run, const struct vm_config *config, struct error *error)
 {
     if (run->observers)
         return error_unsupported(error, "has no vCPU to watch with on=host");
@@ -243,7 +242,7 @@ static int create(struct run *run, struct error *error)
     state->workload.read = read_block;
     state->workload.write = write_block;
     state->workload.exchange = exchange;
-    choose_cpus(run, &state->workload.setup);
+    choose_cpus(run, config->host_cpus, &state->workload.setup);
     run->statistics->counter_hz = measure_counter_hz();
     return start_process(state, error);
 }
@@ -269,7 +268,7 @@ static void stop(struct run *run)
 {
     struct process_run *state = state_of(run);
 
-    if (state && state->pid)
+    if (state->pid)
         state->stopped = kill(-state->pid, SIGSTOP) == 0;
 }
 
@@ -277,8 +276,6 @@ static void destroy(struct run *run)
 {
     struct process_run *state = state_of(run);
 
-    if (!state)
-        return;
     if (state->pid)
         kill(-state->pid, SIGKILL);
     while (state->pid && waitpid(state->pid, NULL, 0) < 0 && errno == EINTR)
@@ -287,7 +284,6 @@ static void destroy(struct run *run)
         munmap(state->block, sizeof(*state->block));
     close_if_open(state->socket);
     close_if_open(state->lifeline);
-    free(state);
 }
 
 const struct guest_kind host_process = {

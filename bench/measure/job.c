@@ -55,6 +55,11 @@ void job_override(struct job *job, const struct parameter *parameter, uint64_t v
     job_settle(job, parameter, value);
 }
 
+int *job_host_cpus(const struct job *job, uint32_t vm)
+{
+    return &job->host_cpus[(size_t)vm * topology_vcpus(&job->vm.topology)];
+}
+
 bool job_splits_wake_ups(const struct job *job)
 {
     return job->probe->splits_wake_ups && job_value(job, &parameter_split);

@@ -73,6 +73,9 @@ void job_settle(struct job *job, const struct parameter *parameter, uint64_t val
 void job_override(struct job *job, const struct parameter *parameter, uint64_t value,
                   const char *why);
 
+/* The part of job->host_cpus that belongs to one of its VMs. */
+int *job_host_cpus(const struct job *job, uint32_t vm);
+
 bool job_splits_wake_ups(const struct job *job);
 bool job_in_user_mode(const struct job *job, enum abi_role role);
 enum abi_role job_recording_role(const struct job *job);

@@ -5,8 +5,10 @@
 
 #include "bench/measure/pinning.h"
 #include "bench/measure/polling.h"
+#include "bench/measure/sampling.h"
 #include "bench/measure/snapshot.h"
 #include "vmm/clock.h"
+#include "vmm/vm.h"
 
 #define DEFAULT_STALL_NS (10 * NS_PER_S)
 #define EMULATED_STALL_NS (60 * NS_PER_S)
@@ -39,8 +41,11 @@ static int boot(struct run *run, struct error *error)
     const struct job *job = run->job;
 
     TRY(pinning_create_vm(run, error));
-    if (run->vm)
+    if (run->vm) {
+        run->statistics->counter_hz = run->vm->counter_hz;
+        TRY(sampling_open_logs(run, error));
         TRY(snapshot_open(run, error));
+    }
     if (job->probe->prepare)
         TRY(job->probe->prepare(run, error));
     TELL_OBSERVERS(run, opened, error);
@@ -87,7 +92,7 @@ void run_close(struct run *run, struct guest_fault *fault)
     const struct job *job = run->job;
     bool created = run->vm || run->guest_state;
 
-    job->guest->stop(run);
+    run_stop(run);
     if (fault && run->vm)
         *fault = run->vm->fault;
     for (const struct observer *each = run->observers; created && each; each = each->next)
@@ -95,7 +100,11 @@ void run_close(struct run *run, struct guest_fault *fault)
             each->closing(each->context, run);
     if (created && job->probe->release)
         job->probe->release(run);
-    job->guest->destroy(run);
+    if (run->guest_state && job->guest->destroy)
+        job->guest->destroy(run);
+    sampling_close_logs(run);
+    vm_destroy(run->vm);
+    free(run->guest_state);
     for (uint32_t i = 0; i < job->busy; i++)
         for (size_t series = 0; series < SERIES_COUNT; series++)
             histogram_free(&run->vcpus[i].series[series]);
@@ -204,7 +213,7 @@ int run_warm_up(struct run *run, struct error *error)
 static void stop_in_group(struct run *run)
 {
     if (run->barrier)
-        run->job->guest->stop(run);
+        run_stop(run);
 }
 
 static int sample(struct run *run, struct error *error)
@@ -233,6 +242,6 @@ int run_sample(struct run *run, struct error *error)
 {
     int status = sample(run, error);
 
-    run->job->guest->stop(run);
+    run_stop(run);
     return status;
 }

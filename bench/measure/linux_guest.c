@@ -170,13 +170,12 @@ static void on_resuming(void *context, struct vcpu *vcpu)
         workload_request_batch(context);
 }
 
-static int create(struct run *run, struct error *error)
+static int create(struct run *run, const struct vm_config *config, struct error *error)
 {
     const struct job *job = run->job;
     const struct vm_hooks hooks = {run, on_doorbell, on_log_full,
                                    run->barrier ? on_resuming : NULL};
-    const struct linux_config config = config_of(job);
-    struct vm_config vm_config = job->vm;
+    const struct linux_config guest = config_of(job);
 
     TRY(linux_check_host(&job->host->kind, error));
 
@@ -188,16 +187,13 @@ static int create(struct run *run, struct error *error)
     state->workload.read = read_block;
     state->workload.write = write_block;
     state->workload.exchange = exchange;
-    vm_config.host_cpus =
-        &job->host_cpus[(size_t)run->vm_index * topology_vcpus(&job->vm.topology)];
-    TRY(linux_create(&state->machine, &job->host->kvm, &vm_config, &config, &hooks, error));
+    TRY(linux_create(&state->machine, &job->host->kvm, config, &guest, &hooks, error));
     run->vm = state->machine.vm;
-    run->statistics->counter_hz = run->vm->counter_hz;
     for (uint32_t i = 0; i < run->vm->vcpu_count; i++)
         run->vm->vcpus[i].shared = &state->workload.batch;
     for (uint32_t i = 0; i < job->busy; i++)
         state->workload.setup.cpus[i] = (uint16_t)job->roles[i].vcpu;
-    return sampling_open_logs(run, error);
+    return 0;
 }
 
 static int boot(struct run *run, struct error *error)
@@ -236,19 +232,6 @@ static int wait_for_phase(struct run *run, struct error *error)
     return workload_mark_counts(run, error);
 }
 
-static void stop(struct run *run)
-{
-    if (run->vm)
-        vm_stop(run->vm);
-}
-
-static void destroy(struct run *run)
-{
-    sampling_close_logs(run);
-    vm_destroy(run->vm);
-    free(run->guest_state);
-}
-
 const struct guest_kind linux_guest = {
     .has_vm = true,
     .configure = configure,
@@ -256,6 +239,4 @@ const struct guest_kind linux_guest = {
     .boot = boot,
     .start = start,
     .wait = wait_for_phase,
-    .stop = stop,
-    .destroy = destroy,
 };

@@ -70,7 +70,8 @@ static double injected_share(const struct path_facts *facts)
     /* arm64 does not count injections, but a running target must exit for each. */
     bool kicked = facts->job->targets && !facts->statistics->guest[COUNTER_HALTS] &&
                   path_exits(facts, ROLE_TARGET) >= MOSTLY;
-    return !facts->host.posts_interrupts || !facts->statistics->guest[COUNTER_IPIS_SENT] || kicked;
+    return !facts->job->acceleration.posts_interrupts ||
+           !facts->statistics->guest[COUNTER_IPIS_SENT] || kicked;
 }
 
 static const char *name_delivery(const struct path_facts *facts)
@@ -92,7 +93,8 @@ static const char *name_send(const struct path_facts *facts)
         return "virtualised, ";
     if (role_rate(facts, ROLE_SENDER, "insn_emulation") >= MOSTLY)
         return "emulated, ";
-    return facts->host.fast_ipis && facts->job->probe->sends_unicast ? "fast path, " : "trapped, ";
+    return facts->job->acceleration.fast_ipis && facts->job->probe->sends_unicast ? "fast path, "
+                                                                                  : "trapped, ";
 }
 
 static bool takes_interrupts(const struct path_facts *facts)
@@ -126,7 +128,7 @@ static struct phrase name_path(const struct path_facts *facts)
     }
     if (interrupts)
         return phrase_of("%s, %s%s", name_delivery(facts), sender.text,
-                         facts->host.advances_timer && job->probe->path & PATH_TIMER
+                         facts->job->acceleration.advances_timer && job->probe->path & PATH_TIMER
                              ? "; KVM advances the timer"
                              : "");
     if (job->host->kind.nested && job->probe->path & PATH_KERNEL &&
@@ -142,16 +144,17 @@ static void check_against_host(const struct path_facts *facts, struct warnings *
     double injected = injected_share(facts);
     bool could_be_posted = !(probe->path & PATH_NMI) && probe->path & (PATH_IPI | PATH_SELF_IPI);
 
-    if (facts->host.posts_interrupts && could_be_posted && injected >= MOSTLY)
+    if (facts->job->acceleration.posts_interrupts && could_be_posted && injected >= MOSTLY)
         add_warning(warnings, WARNING_UNEXPECTED_PATH,
                     "this host is set to post interrupts, but KVM injected them: acceleration "
                     "is inhibited for this VM, as it is by large APIC IDs");
-    else if (!facts->host.posts_interrupts && injected <= RARELY)
+    else if (!facts->job->acceleration.posts_interrupts && injected <= RARELY)
         add_warning(warnings, WARNING_UNEXPECTED_PATH,
                     "KVM injected no interrupts, although its settings say that it cannot post "
                     "them here; please report this");
-    else if (facts->host.virtualises_ipis && facts->host.nested_paging && probe->sends_unicast &&
-             !facts->statistics->guest[COUNTER_HALTS] && path_exits(facts, ROLE_SENDER) >= MOSTLY)
+    else if (facts->job->acceleration.virtualises_ipis && facts->job->acceleration.nested_paging &&
+             probe->sends_unicast && !facts->statistics->guest[COUNTER_HALTS] &&
+             path_exits(facts, ROLE_SENDER) >= MOSTLY)
         add_warning(warnings, WARNING_UNEXPECTED_PATH,
                     "this host is set to virtualise IPIs, but the sender exits; AVIC without "
                     "x2AVIC needs --set apic=xapic");

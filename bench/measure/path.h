@@ -9,7 +9,6 @@
 struct path_facts {
     const struct job *job;
     const struct statistics *statistics;
-    struct acceleration host;
     bool exit_removed; /* as in struct claims */
 };
 

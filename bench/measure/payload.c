@@ -184,20 +184,16 @@ static int write_roles(struct run *run, struct error *error)
     return 0;
 }
 
-static int create(struct run *run, struct error *error)
+static int create(struct run *run, const struct vm_config *config, struct error *error)
 {
     const struct job *job = run->job;
     const struct vm_hooks hooks = {run, on_batch_done, on_log_full,
                                    run->barrier ? on_resuming : NULL,
                                    vcpu_state_wanted(&job->vcpu_state) ? run_with_state : NULL};
-    struct vm_config config = job->vm;
 
-    config.host_cpus = &job->host_cpus[(size_t)run->vm_index * topology_vcpus(&config.topology)];
-    TRY(vm_create(&job->host->kvm, &config, &hooks, &run->vm, error));
-    run->statistics->counter_hz = run->vm->counter_hz;
+    TRY(vm_create(&job->host->kvm, config, &hooks, &run->vm, error));
     write_parameters(job, run->vm);
-    TRY(write_roles(run, error));
-    return sampling_open_logs(run, error);
+    return write_roles(run, error);
 }
 
 static void resume(struct run *run)
@@ -255,18 +251,6 @@ static int boot(struct run *run, struct error *error)
     return wait_for_vcpus(run, error);
 }
 
-static void stop(struct run *run)
-{
-    if (run->vm)
-        vm_stop(run->vm);
-}
-
-static void destroy(struct run *run)
-{
-    sampling_close_logs(run);
-    vm_destroy(run->vm);
-}
-
 const struct guest_kind payload_guest = {
     .has_vm = true,
     .configure = configure,
@@ -275,6 +259,4 @@ const struct guest_kind payload_guest = {
     .resume = resume,
     .start = start,
     .wait = wait_for_vcpus,
-    .stop = stop,
-    .destroy = destroy,
 };

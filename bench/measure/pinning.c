@@ -10,21 +10,15 @@
 
 static const struct metric local_memory = {"local_memory_share", "share", MERGE_MIN};
 
-/* Working memory, which is too large for a small stack. */
+/* The host CPUs that a VM group shares, each once. Too large for a small stack. */
 struct pool {
-    bool busy[TOPOLOGY_MAX_VCPUS];
-    int cpus[HOST_MAX_CPUS]; /* those that a VM group shares, each once */
+    int cpus[HOST_MAX_CPUS];
     uint32_t count;
 };
 
-static int *cpus_of_vm(const struct job *job, uint32_t vm)
-{
-    return &job->host_cpus[(size_t)vm * topology_vcpus(&job->vm.topology)];
-}
-
 int pinning_cpu(const struct job *job, uint32_t vm, uint32_t role)
 {
-    return cpus_of_vm(job, vm)[job->roles[role].vcpu];
+    return job_host_cpus(job, vm)[job->roles[role].vcpu];
 }
 
 static bool is_pinned(const struct job *job)
@@ -45,7 +39,7 @@ static int allocate_cpus(struct job *job, struct error *error)
     return 0;
 }
 
-static void warn_of_shared_cpus(struct job *job, const bool *busy)
+static void warn_of_shared_cpus(struct job *job, const struct cpu_set *busy)
 {
     uint32_t vcpus = topology_vcpus(&job->vm.topology), cpus = job->host->allowed.count, used = 0;
     bool shared = !is_pinned(job) && job->busy > cpus;
@@ -53,7 +47,7 @@ static void warn_of_shared_cpus(struct job *job, const bool *busy)
 
     for (uint32_t i = 0; is_pinned(job) && i < vcpus; i++) {
         used += cpu_set_add(&all, job->host_cpus[i]);
-        shared |= busy[i] && !cpu_set_add(&loaded, job->host_cpus[i]);
+        shared |= cpu_set_has(busy, (int)i) && !cpu_set_add(&loaded, job->host_cpus[i]);
     }
     cpus = (uint32_t)max_u64(cpus, used); /* a list may name CPUs outside our affinity */
 
@@ -103,16 +97,18 @@ static void warn_of_split_cores(struct job *job)
                     list);
 }
 
-static int pin_one_vm(struct job *job, struct pool *pool, struct error *error)
+static int pin_one_vm(struct job *job, struct error *error)
 {
+    struct cpu_set busy = {0};
+
     job->vms = 1;
     TRY(allocate_cpus(job, error));
     for (uint32_t i = 0; i < job->busy; i++)
-        pool->busy[job->roles[i].vcpu] = true;
+        cpu_set_add(&busy, (int)job->roles[i].vcpu);
     TRY(placement_choose(&(struct placement_request){job->host->topology, job->settings.pin,
-                                                     &job->vm.topology, pool->busy, job->helpers},
+                                                     &job->vm.topology, &busy, job->helpers},
                          job->host_cpus, error));
-    warn_of_shared_cpus(job, pool->busy);
+    warn_of_shared_cpus(job, &busy);
     if (placement_policy(job->settings.pin) == POLICY_LIST)
         warn_of_split_cores(job);
     return 0;
@@ -121,14 +117,14 @@ static int pin_one_vm(struct job *job, struct pool *pool, struct error *error)
 static int pool_from_list(const struct job *job, struct pool *pool, struct error *error)
 {
     struct cpu_set seen = {0};
-    struct cpu_list list;
+    uint16_t cpus[HOST_MAX_CPUS];
+    struct cpu_list list = {0, cpus};
 
     TRY(placement_list(job->host->topology, job->settings.pin, &list, error));
     pool->count = 0;
     for (uint32_t i = 0; i < list.count; i++)
         if (cpu_set_add(&seen, list.cpus[i]))
             pool->cpus[pool->count++] = list.cpus[i];
-    cpu_list_free(&list);
     return 0;
 }
 
@@ -189,7 +185,7 @@ static int pin_group(struct job *job, struct pool *pool, struct error *error)
         TRY(spread_pool(job, pool, error));
     TRY(allocate_cpus(job, error));
     for (uint32_t vm = 0; policy != POLICY_NONE && vm < job->vms; vm++) {
-        int *host_cpus = cpus_of_vm(job, vm);
+        int *host_cpus = job_host_cpus(job, vm);
         size_t first = (size_t)vm * job->busy;
 
         /* Idle vCPUs stay with the VM's busy ones, and so on its node. */
@@ -242,16 +238,16 @@ static void warn_of_mixed_kinds(struct job *job)
 
 int pinning_choose(struct job *job, struct error *error)
 {
-    bool is_group = job->settings.vms || job->settings.overcommit;
-    struct pool *pool = sparse_alloc(sizeof(*pool));
-
-    if (!pool)
-        return error_no_memory(error);
     job->helpers = job->probe->helpers ? job->probe->helpers(job) : 0;
+    if (job->settings.vms || job->settings.overcommit) {
+        struct pool *pool = malloc(sizeof(*pool));
+        int status = pool ? pin_group(job, pool, error) : error_no_memory(error);
 
-    int status = is_group ? pin_group(job, pool, error) : pin_one_vm(job, pool, error);
-    sparse_free(pool, sizeof(*pool));
-    TRY(status);
+        free(pool);
+        TRY(status);
+    } else {
+        TRY(pin_one_vm(job, error));
+    }
     if (job->helpers)
         TRY(pin_helpers(job, error));
     if (!is_pinned(job))
@@ -278,8 +274,11 @@ struct creation {
 static void *create_vm(void *argument)
 {
     struct creation *creation = argument;
+    struct run *run = creation->run;
+    struct vm_config config = run->job->vm;
 
-    creation->status = creation->run->job->guest->create(creation->run, creation->error);
+    config.host_cpus = job_host_cpus(run->job, run->vm_index);
+    creation->status = run->job->guest->create(run, &config, creation->error);
     return NULL;
 }
 
@@ -291,8 +290,10 @@ int pinning_create_vm(struct run *run, struct error *error)
     struct creation creation = {run, error};
     pthread_t thread; /* it moves from node to node, which an embedder's thread must not */
 
-    if (!job->vm.move_to)
-        return job->guest->create(run, error);
+    if (!job->vm.move_to) {
+        create_vm(&creation);
+        return creation.status;
+    }
     if ((errno = thread_start(&thread, first, job->vm.kick_signal, create_vm, &creation)))
         return error_errno(error, "cannot start a thread on host CPU %d to create the VM", first);
     pthread_join(thread, NULL);
@@ -314,7 +315,7 @@ void pinning_check_memory(struct run *run)
     if (!run->job->vm.move_to)
         return;
     for (uint32_t vcpu = 0; vcpu < run->vm->vcpu_count; vcpu++) {
-        int node = node_of(run, cpus_of_vm(run->job, run->vm_index)[vcpu]);
+        int node = node_of(run, job_host_cpus(run->job, run->vm_index)[vcpu]);
 
         if (node == HOST_UNKNOWN)
             return;

@@ -167,9 +167,9 @@ static void conclude_runs(struct result *result)
         derive(result, halt_metrics);
     derive(result, probe->metrics);
     if (result->job->guest->has_vm)
-        path_conclude(&(struct path_facts){result->job, result->statistics,
-                                           result->job->acceleration, result->claims.exit_removed},
-                      &result->metrics, &result->warnings);
+        path_conclude(
+            &(struct path_facts){result->job, result->statistics, result->claims.exit_removed},
+            &result->metrics, &result->warnings);
     warn_of_runs(result);
     warn_of_counter(result);
     for (const struct observer *each = result->measurement->observers; each; each = each->next)

@@ -10,6 +10,7 @@
 #include "bench/measure/barrier.h"
 #include "bench/measure/job.h"
 #include "bench/measure/statistics.h"
+#include "vmm/threads.h"
 #include "vmm/watchdog.h"
 
 /* A phase ends at `samples`, or when `ns` have passed and each vCPU has `min_samples`. */
@@ -25,8 +26,11 @@ struct guest_kind {
     bool has_vm; /* if not, it needs no KVM, and run->vm stays NULL */
     /* Once for a job, after its roles and host CPUs are known: refuses what it cannot do. */
     int (*configure)(struct job *job, struct error *error);
-    /* Sets run->vm and run->statistics->counter_hz. Nothing runs yet. */
-    int (*create)(struct run *run, struct error *error);
+    /*
+     * Sets run->vm from `config`, or with no VM run->statistics->counter_hz. Nothing runs yet. The
+     * driver stops and destroys the VM, and frees run->guest_state.
+     */
+    int (*create)(struct run *run, const struct vm_config *config, struct error *error);
     /* Returns once the workload is ready for its first phase. */
     int (*boot)(struct run *run, struct error *error);
     /* Optional. Before a phase and its snapshot: lets whatever records no samples run again. */
@@ -35,7 +39,7 @@ struct guest_kind {
     int (*start)(struct run *run, struct error *error);
     /* Returns when the phase is over, with its samples handed to sampling_take(). */
     int (*wait)(struct run *run, struct error *error);
-    /* Both are called after a failed `create` too. A stopped workload can be resumed. */
+    /* With no VM. Both are called after a failed `create` too, if it has set run->guest_state. */
     void (*stop)(struct run *run);
     void (*destroy)(struct run *run);
 };
@@ -100,6 +104,15 @@ struct run {
     uint64_t entered_ns;            /* when this VM began to sample, which in a group is later */
     bool sampled;                   /* it has been through a timed phase */
 };
+
+/* A stopped workload can be resumed. */
+static inline void run_stop(struct run *run)
+{
+    if (run->vm)
+        vm_stop(run->vm);
+    else if (run->guest_state && run->job->guest->stop)
+        run->job->guest->stop(run);
+}
 
 /* The index, in job->roles and run->vcpus, of a vCPU that takes part. */
 static inline uint32_t run_role(const struct run *run, const struct vcpu *vcpu)

@@ -105,7 +105,7 @@ int snapshot_end(struct run *run, struct error *error)
     statistics->paused_ns = run->watchdog.paused_ns - statistics->paused_ns;
     if (run->vm)
         TRY(read_counters(run, error));
-    run->job->guest->stop(run);
+    run_stop(run);
     for (uint32_t i = 0; i < run->job->busy; i++) {
         const struct run_vcpu *state = &run->vcpus[i];
 

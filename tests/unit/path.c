@@ -145,12 +145,12 @@ TEST(path_is_named_for_each_kind_of_host)
 
     for (const struct example *each = examples; each < examples + COUNT_OF(examples); each++) {
         const struct job job = {&host, catalogue_find(each->probe),
-                                .targets = strstr(each->path, "target") != NULL};
+                                .targets = strstr(each->path, "target") != NULL,
+                                .acceleration = *each->host};
         struct statistics *statistics = counted(&job, each->sender, each->target);
         struct result result = {0};
 
-        path_conclude(&(struct path_facts){&job, statistics, *each->host}, &result.metrics,
-                      &result.warnings);
+        path_conclude(&(struct path_facts){&job, statistics}, &result.metrics, &result.warnings);
         assert_string_equal(result.metrics.list[0].text, each->path);
         assert_int_equal(result.warnings.count, each->unexpected);
         if (job.targets) {

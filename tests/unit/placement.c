@@ -15,7 +15,7 @@ static struct host_topology *open_model(const char *allowed)
 
     assert_ok(host_topology_open(host.root, &model, &error));
     if (allowed)
-        assert_ok(cpu_list_read(allowed, &model->allowed, &error));
+        assert_ok(cpu_list_parse("allowed", allowed, &model->allowed, &error));
     return model;
 }
 
@@ -111,15 +111,14 @@ static void assert_shares(int a, int b, const char *shares, const char *relation
 static void assert_cover(uint32_t fewest, uint32_t most, const char *expected)
 {
     struct host_topology *model = open_model(NULL);
-    struct cpu_list chosen;
+    uint16_t cpus[HOST_MAX_CPUS];
+    struct cpu_list chosen = {0, cpus};
     struct error error;
     char text[128] = "";
 
-    assert_ok(cpu_list_create(&chosen, &error));
     assert_ok(placement_cover(model, fewest, most, &chosen, &error));
     cpu_list_append(text, sizeof(text), &chosen);
     assert_string_equal(text, expected);
-    cpu_list_free(&chosen);
     host_topology_close(model);
 }
 
@@ -409,7 +408,8 @@ static void check_pair_and_cover(const char *text, struct host_topology *model)
 {
     const struct cpu_list *allowed = &model->allowed;
     struct outcome pair = place(text, "smp=2", 0);
-    struct cpu_list chosen;
+    uint16_t cpus[HOST_MAX_CPUS];
+    struct cpu_list chosen = {0, cpus};
     struct error error;
 
     for (uint32_t a = 0; a < allowed->count; a++)
@@ -418,10 +418,8 @@ static void check_pair_and_cover(const char *text, struct host_topology *model)
                         flaws_of(allowed->cpus[a], allowed->cpus[b]),
                     "%s of %s in %s is worse than %d %d", pair.text, text, host.root,
                     allowed->cpus[a], allowed->cpus[b]);
-    assert_ok(cpu_list_create(&chosen, &error));
     assert_ok(placement_cover(model, 1, MAX_MADE_UP_CPUS, &chosen, &error));
     assert_int_equal(relations_among(&chosen), relations_among(allowed));
-    cpu_list_free(&chosen);
 }
 
 /* The allowed cores that have `threads` allowed CPUs, in one socket or with -1 in any. */

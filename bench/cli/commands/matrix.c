@@ -74,7 +74,6 @@ static int choose_cpus(struct host_topology *host, struct settings *settings, st
     uint32_t fewest = asked ? asked : allowed <= ALL_CPUS_UP_TO ? allowed : FEWEST_VCPUS;
     char list[sizeof(settings->pin)] = "";
 
-    TRY(cpu_list_create(cpus, error));
     if (max_u64(asked, 2) > min_u64(allowed, MATRIX_MAX_VCPUS))
         return 0;
     TRY(placement_cover(host, fewest, asked ? asked : MATRIX_MAX_VCPUS, cpus, error));
@@ -87,7 +86,8 @@ static int choose_defaults(const struct invocation *call, struct settings *setti
                            struct error *error)
 {
     struct host_topology *host;
-    struct cpu_list cpus = {0};
+    uint16_t space[HOST_MAX_CPUS];
+    struct cpu_list cpus = {0, space};
     int status = 0;
 
     TRY(host_topology_open(NULL, &host, error));
@@ -101,7 +101,6 @@ static int choose_defaults(const struct invocation *call, struct settings *setti
     }
     if (!settings->topology.sockets)
         settings->topology = topology_flat((uint32_t)max_u64(vcpus, 2));
-    cpu_list_free(&cpus);
     host_topology_close(host);
     return status;
 }

@@ -121,17 +121,18 @@ struct acceleration x86_acceleration(const char *sysroot, const struct host_kind
                                      bool inhibited)
 {
     const char *module = host->module;
-    bool avic = !inhibited && module_parameter_in(sysroot, module, "avic", false);
-    bool posts =
-        avic || (!inhibited && module_parameter_in(sysroot, module, "enable_apicv", false));
-    bool intel = !strcmp(host->backend, "vmx");
+    bool intel = !strcmp(host->backend, "vmx"), amd = !strcmp(host->backend, "svm");
+    bool avic = amd && !inhibited && module_parameter_in(sysroot, module, "avic", false);
+    bool posts = avic || (intel && !inhibited &&
+                          module_parameter_in(sysroot, module, "enable_apicv", false));
 
     return (struct acceleration){
-        .nested_paging = module_parameter_in(sysroot, module, intel ? "ept" : "npt", false),
+        .nested_paging =
+            (intel || amd) && module_parameter_in(sysroot, module, intel ? "ept" : "npt", false),
         .posts_interrupts = posts,
         .virtualises_ipis = posts && module_parameter_in(sysroot, module, "enable_ipiv", avic),
-        .fast_ipis =
-            x2apic && (intel || (!avic && module_parameter_in(sysroot, module, "nrips", false))),
+        .fast_ipis = x2apic && (intel || (amd && !avic &&
+                                          module_parameter_in(sysroot, module, "nrips", false))),
         .advances_timer = module_parameter_in(sysroot, "kvm", "lapic_timer_advance", false) ||
                           module_parameter_in(sysroot, "kvm", "lapic_timer_advance_ns", 0),
     };
