@@ -9,22 +9,24 @@ PARAMETER(guest_state);
 uint64_t own_cr3, own_cr4;
 bool flushes_all_by_invpcid;
 
-/* With guest-state=linux the monitor has turned these on, and they get the values that Linux gives.
+/*
+ * The part of Linux's state that the monitor leaves to us. It follows our own CPUID, as Linux does:
+ * PVM shows a guest these features although KVM_GET_SUPPORTED_CPUID lacks them.
  */
-static void fill_extended_state(void)
+static void enable_extended_state(void)
 {
-    uint64_t cr4 = read_cr4();
+    bool has_xsave = cpuid(LEAF_FEATURES, 0).ecx & FEATURES_ECX_XSAVE;
+    bool has_keys = cpuid(LEAF_MORE_FEATURES, 0).ecx & MORE_FEATURES_ECX_PKU;
+    uint32_t components = cpuid(LEAF_XSAVE, 0).eax;
 
-    if (cr4 & CR4_OSXSAVE) {
-        uint32_t components = cpuid(LEAF_XSAVE, 0).eax;
-
-        /* Older kernels offer half of AMX to a process that has not asked; XCR0 takes both or none.
-         */
-        if ((components & XCR0_AMX) != XCR0_AMX)
-            components &= ~XCR0_AMX;
+    /* Older kernels offer half of AMX to a process that has not asked; XCR0 takes both or none. */
+    if ((components & XCR0_AMX) != XCR0_AMX)
+        components &= ~XCR0_AMX;
+    write_cr4(read_cr4() | (has_xsave ? CR4_OSFXSR | CR4_OSXMMEXCPT | CR4_OSXSAVE : 0) |
+              (has_keys ? CR4_PKE : 0));
+    if (has_xsave)
         __asm__ volatile("xsetbv" : : "c"(0), "a"(components), "d"(0));
-    }
-    if (cr4 & CR4_PKE)
+    if (has_keys)
         __asm__ volatile("wrpkru" : : "a"(LINUX_PKRU), "c"(0), "d"(0) : "memory");
 }
 
@@ -39,8 +41,8 @@ static void enable_apic(void)
 void arch_start(struct cpu *cpu)
 {
     decode_position(&cpu->abi.position);
-    if (cpu->abi.role != ROLE_IDLE)
-        fill_extended_state();
+    if (param_guest_state == GUEST_STATE_LINUX && cpu->abi.role != ROLE_IDLE)
+        enable_extended_state();
     /* Each APIC that is enabled makes KVM rebuild its map of them all. */
     if (boot->has_irqchip && cpu->abi.role != ROLE_IDLE)
         enable_apic();

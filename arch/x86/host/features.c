@@ -64,10 +64,6 @@ bool x86_has(const struct kvm *kvm, enum x86_feature feature)
     switch (feature) {
     case X86_NX:
         return supported(kvm, LEAF_EXTENDED_FEATURES).edx & EXTENDED_EDX_NX;
-    case X86_XSAVE:
-        return supported(kvm, LEAF_FEATURES).ecx & FEATURES_ECX_XSAVE;
-    case X86_PKU:
-        return supported(kvm, LEAF_MORE_FEATURES).ecx & MORE_FEATURES_ECX_PKU;
     case X86_X2APIC:
         return supported(kvm, LEAF_FEATURES).ecx & FEATURES_ECX_X2APIC;
     case X86_TSC_DEADLINE:

@@ -5,8 +5,6 @@
 
 enum x86_feature {
     X86_NX,
-    X86_XSAVE,
-    X86_PKU,
     X86_X2APIC,
     X86_TSC_DEADLINE,
     X86_PCID,

@@ -12,10 +12,6 @@ int x86_set_linux_state(const struct vcpu *vcpu, struct kvm_sregs *sregs, struct
     const struct kvm *kvm = vcpu->vm->kvm;
 
     sregs->efer |= EFER_SCE | (x86_has(kvm, X86_NX) ? EFER_NX : 0);
-    if (x86_has(kvm, X86_XSAVE))
-        sregs->cr4 |= CR4_OSFXSR | CR4_OSXMMEXCPT | CR4_OSXSAVE;
-    if (x86_has(kvm, X86_PKU))
-        sregs->cr4 |= CR4_PKE;
     TRY(x86_set_msr(vcpu, MSR_STAR, LINUX_STAR, error));
     TRY(x86_set_msr(vcpu, MSR_FMASK, LINUX_FMASK, error));
     if (!x86_has(kvm, X86_ENHANCED_IBRS))

@@ -6,5 +6,5 @@
 
 #include "vmm/arch.h"
 
-/* Sets the MSRs, and adds to CR4 and EFER in `sregs`. XCR0 and PKRU are left to the guest. */
+/* Sets the MSRs, and adds to EFER in `sregs`. XSAVE and protection keys are left to the guest. */
 int x86_set_linux_state(const struct vcpu *vcpu, struct kvm_sregs *sregs, struct error *error);
