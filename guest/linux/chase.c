@@ -1,10 +1,10 @@
-#include "guest/linux/chase.h"
-
-#include <stdio.h>
+/* A pointer chase through memory that the kernel has mapped. */
 #include <stdlib.h>
-#include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
+
+#include "guest/linux/kernel.h"
+#include "guest/linux/workload.h"
 
 #define BYTES_PER_KIB 1024
 
@@ -28,16 +28,8 @@ static struct abi_link *map_links(void)
 /* The kernel may ignore the advice, and the figure would then be that of base pages. */
 static void check_huge_pages(void)
 {
-    FILE *file = fopen("/proc/self/smaps_rollup", "re");
-    char line[LINUX_TEXT_BYTES];
-    uint64_t bytes = 0;
-
-    check(file, "read /proc/self/smaps_rollup");
-    while (fgets(line, sizeof(line), file))
-        if (strstr(line, "AnonHugePages:"))
-            bytes = strtoull(line + strlen("AnonHugePages:"), NULL, 10) * BYTES_PER_KIB;
-    fclose(file);
-    if (bytes < setup.chain_bytes)
+    if (kernel_sum_of("/proc/self/smaps_rollup", "AnonHugePages:") * BYTES_PER_KIB <
+        setup.chain_bytes)
         fail("its kernel did not map the whole chain with huge pages; see "
              "/sys/kernel/mm/transparent_hugepage/enabled, or use chain-page=base");
 }

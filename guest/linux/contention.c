@@ -1,10 +1,11 @@
-#include "guest/linux/contention.h"
-
+/* Workloads in which the kernel must interrupt or await a thread on every other CPU. */
 #include <linux/futex.h>
 #include <linux/membarrier.h>
 #include <sys/mman.h>
 #include <sys/syscall.h>
 #include <unistd.h>
+
+#include "guest/linux/workload.h"
 
 static void start_on_other_cpus(void (*step)(uint64_t number))
 {

@@ -40,7 +40,7 @@ void fail(const char *format, ...)
     va_start(values, format);
     vsnprintf(message, sizeof(message), format, values);
     va_end(values);
-    if (block && (devices || host_socket >= 0)) {
+    if (block) {
         memcpy(block->text, message, sizeof(message));
         block->reply.failed = true;
         doorbell_ring();

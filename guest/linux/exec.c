@@ -1,5 +1,4 @@
-#include "guest/linux/exec.h"
-
+/* The user's own program, from its start to its end. */
 #include <errno.h>
 #include <fcntl.h>
 #include <spawn.h>
@@ -8,6 +7,8 @@
 #include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
+
+#include "guest/linux/workload.h"
 
 #define MAX_FILE_BYTES (1ULL << 30)
 

@@ -108,22 +108,31 @@ static void add_usage(int who, struct linux_reply *reply)
     reply->cpu_ns += timeval_ns(usage.ru_utime) + timeval_ns(usage.ru_stime);
 }
 
+uint64_t kernel_sum_of(const char *path, const char *key)
+{
+    FILE *file = fopen(path, "re");
+    char line[LINUX_TEXT_BYTES];
+    uint64_t sum = 0;
+
+    if (!file)
+        fail("cannot read %s: %m", path);
+    while (fgets(line, sizeof(line), file))
+        if (strstr(line, key))
+            sum += strtoull(strstr(line, key) + strlen(key), NULL, 10);
+    fclose(file);
+    return sum;
+}
+
 /* getrusage() knows nothing of a child until it has been waited for. */
 static void add_partner(struct linux_reply *reply)
 {
-    char path[32], line[LINUX_TEXT_BYTES];
+    char path[32];
     clockid_t clock;
 
-    snprintf(path, sizeof(path), "/proc/%d/status", partner_process);
-
-    FILE *file = fopen(path, "re");
-    check(file && clock_getcpuclockid(partner_process, &clock) == 0, "find the other process");
+    check(clock_getcpuclockid(partner_process, &clock) == 0, "find the other process");
     reply->cpu_ns += clock_ns(clock);
-    while (fgets(line, sizeof(line), file))
-        if (strstr(line, "voluntary_ctxt_switches:"))
-            reply->counters[COUNTER_CONTEXT_SWITCHES] +=
-                strtoull(line + strcspn(line, ":") + 1, NULL, 10);
-    fclose(file);
+    snprintf(path, sizeof(path), "/proc/%d/status", partner_process);
+    reply->counters[COUNTER_CONTEXT_SWITCHES] += kernel_sum_of(path, "voluntary_ctxt_switches:");
 }
 
 void kernel_count(struct linux_reply *reply)

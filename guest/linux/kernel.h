@@ -6,5 +6,8 @@
 /* Fills reply->sharing from sysfs. */
 void kernel_describe_cpu(uint32_t cpu, struct linux_reply *reply);
 
+/* Adds up the numbers on the lines of a file in /proc that hold `key`, as in "Threads: 2". */
+uint64_t kernel_sum_of(const char *path, const char *key);
+
 /* Adds the interrupts of the workload's CPUs and its context switches, and sets its CPU time. */
 void kernel_count(struct linux_reply *reply);

@@ -3,11 +3,8 @@
 #include <string.h>
 #include <sys/utsname.h>
 
-#include "guest/linux/chase.h"
-#include "guest/linux/contention.h"
-#include "guest/linux/exec.h"
 #include "guest/linux/kernel.h"
-#include "guest/linux/switches.h"
+#include "guest/linux/workload.h"
 
 static const struct workload *const workloads[] = {
     &pipe_workload,  &futex_workload, &sleep_workload, &membarrier_workload, &shootdown_workload,

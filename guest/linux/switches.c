@@ -1,11 +1,12 @@
-#include "guest/linux/switches.h"
-
+/* Workloads in which a task sleeps or yields, and another is scheduled. */
 #include <errno.h>
 #include <linux/futex.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
+
+#include "guest/linux/workload.h"
 
 struct token {
     uint32_t passes;
