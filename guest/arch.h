@@ -57,6 +57,9 @@ INLINE bool tlb_other_form_for_all(void);
 INLINE void tlb_flush_pages(bool other_form, uint64_t address, uint64_t pages);
 INLINE void tlb_flush_space(bool other_form); /* this address space, but not global pages */
 INLINE void tlb_flush_all(bool other_form);
+/* Changing the address space, as a task switch does. Tags count from 1. */
+INLINE uint64_t space_current_root(void);
+INLINE void space_enter(uint64_t root, uint64_t tag);
 
 /* A parameter of the probe: the monitor stores its value in param_NAME. Times are in ticks. */
 #define PARAMETER(name) __attribute__((weak, section(".data.parameters"))) uint64_t param_##name

@@ -43,11 +43,14 @@ struct cpu {
     } while (!(condition))
 
 #define STRINGIFY(text) #text
-#define SOURCE_LINE(line) __FILE__ ":" STRINGIFY(line)
+#define NUMBER(macro) STRINGIFY(macro)
+/* Begins a function in a file's own assembly. */
+#define FUNCTION(name) ".globl " #name "\n.type " #name ", %function\n" #name ":\n"
 
 /* A failure ends the run; the monitor reports the condition, its place and `value`. */
 #define guest_assert(condition, value) \
-    ((condition) ? (void)0 : assertion_failed(#condition " at " SOURCE_LINE(__LINE__), value))
+    ((condition) ? (void)0             \
+                 : assertion_failed(#condition " at " __FILE__ ":" NUMBER(__LINE__), value))
 
 _Noreturn void assertion_failed(const char *text, uint64_t value);
 /* Rings the doorbell, and returns when the monitor resumes this vCPU. */

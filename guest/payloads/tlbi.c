@@ -3,7 +3,6 @@
  * that never used it; and what it costs to know that one vCPU would have been enough.
  */
 #include "guest/mapping.h"
-#include "guest/spaces.h"
 
 PARAMETER(form);
 PARAMETER(laps);

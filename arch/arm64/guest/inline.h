@@ -201,3 +201,14 @@ INLINE void tlb_flush_all(bool other_form)
         __asm__ volatile("tlbi vmalle1" ::: "memory");
     tlb_complete(other_form);
 }
+
+INLINE uint64_t space_current_root(void)
+{
+    return read_sysreg(ttbr0_el1) & ((1ULL << ASID_SHIFT) - ABI_PAGE_BYTES);
+}
+
+INLINE void space_enter(uint64_t root, uint64_t tag)
+{
+    write_sysreg(ttbr0_el1, root | tag << ASID_SHIFT);
+    isb();
+}

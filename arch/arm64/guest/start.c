@@ -1,5 +1,5 @@
 /* Start-up. The first vCPU reads the device tree, and starts the others. */
-#include "arch/arm64/guest/assembly.h"
+#include "guest/runtime.h"
 
 #define OWN_MAIR                                            \
     (MAIR_ATTR(ARM64_ATTR_NORMAL, MAIR_NORMAL_WRITE_BACK) | \

@@ -1,5 +1,4 @@
 /* Changes of mode: exceptions, interrupts, the gate from user mode, and the way out to it. */
-#include "arch/arm64/guest/assembly.h"
 #include "guest/mapping.h"
 
 #define GENERAL_REGISTERS 31

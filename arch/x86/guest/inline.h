@@ -7,6 +7,7 @@
 #define VECTOR_TIMER 0x31
 #define VECTOR_SPURIOUS 0x3f
 #define OWN_PCID 1
+#define CR3_NO_FLUSH (1ULL << 63)
 
 PARAMETER(apic);
 PARAMETER(pcid);
@@ -173,4 +174,15 @@ INLINE void tlb_flush_all(bool other_form)
         write_cr4(own_cr4 & ~CR4_PGE);
         write_cr4(own_cr4);
     }
+}
+
+INLINE uint64_t space_current_root(void)
+{
+    return read_cr3() & ~(ABI_PAGE_BYTES - 1);
+}
+
+/* Without PCIDs nothing is tagged, and each switch flushes. */
+INLINE void space_enter(uint64_t root, uint64_t tag)
+{
+    write_cr3(param_pcid == PCID_OFF ? root : root | tag | CR3_NO_FLUSH);
 }

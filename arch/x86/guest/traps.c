@@ -1,7 +1,6 @@
 /* Changes of mode: exceptions, interrupts, the gate from user mode, and the way out to it. */
 #include "guest/runtime.h"
 
-#define NUMBER(macro) STRINGIFY(macro)
 #define GENERAL_REGISTERS 15
 #define RSP_SLOT GENERAL_REGISTERS
 
@@ -22,10 +21,9 @@ _Noreturn void handle_exception(const struct trap_frame *frame);
  */
 /* clang-format off */
 __asm__(
-    ".macro function name\n .globl \\name\n .type \\name, @function\n \\name:\n .endm\n"
     ".text\n"
     ".balign " NUMBER(ABI_X86_STUB_BYTES) "\n"
-    "function trap_stubs\n"
+    FUNCTION(trap_stubs)
     ".set vector, 0\n"
     ".rept " NUMBER(ABI_X86_VECTORS) "\n"
     "    .balign " NUMBER(ABI_X86_STUB_BYTES) "\n"
@@ -47,30 +45,30 @@ __asm__(
     "    .set vector, vector + 1\n"
     ".endr\n"
 
-    "function interrupt\n"
+    FUNCTION(interrupt)
     "    .irp r, rax, rcx, rdx, rsi, rdi, r8, r9, r10, r11\n push %\\r\n .endr\n"
     "    call guest_interrupt\n"
     "    .irp r, r11, r10, r9, r8, rdi, rsi, rdx, rcx, rax\n pop %\\r\n .endr\n"
     "    iretq\n"
 
-    "function invalid_opcode\n"
+    FUNCTION(invalid_opcode)
     "    cmpq $gate_instruction, (%rsp)\n"
     "    jne 1f\n"
     "    movq $gate_return, (%rsp)\n"
-    "function gate\n"
+    FUNCTION(gate)
     "    sti\n"
     "    call *%rsi\n"
     "    iretq\n"
     "1:  push $0\n"
     "    push $" NUMBER(VECTOR_UD) "\n"
-    "function exception\n"
+    FUNCTION(exception)
     "    .irp r, r15, r14, r13, r12, r11, r10, r9, r8, rbp, rdi, rsi, rdx, rcx, rbx, rax\n"
     "        push %\\r\n"
     "    .endr\n"
     "    mov %rsp, %rdi\n"
     "    call handle_exception\n"
 
-    "function arch_call_kernel\n"
+    FUNCTION(arch_call_kernel)
     "gate_instruction:\n"
     "    int $" NUMBER(ABI_X86_VECTOR_GATE) "\n"
     "gate_return:\n"
@@ -86,8 +84,7 @@ void handle_exception(const struct trap_frame *frame)
     failure->cause = frame->vector;
     failure->detail = frame->error_code;
     failure->address = frame->vector == VECTOR_PF ? read_cr2() : 0;
-    for (size_t i = 0; i < GENERAL_REGISTERS; i++)
-        failure->registers[i] = frame->registers[i];
+    memcpy(failure->registers, frame->registers, sizeof(frame->registers));
     failure->registers[RSP_SLOT] = frame->rsp;
     guest_fault(cpu);
 }

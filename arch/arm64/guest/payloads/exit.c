@@ -31,3 +31,4 @@ PAYLOAD(exit_mmio_kernel)
 }
 
 TIMED_PAYLOAD(exit_eoi_spurious, end_of_interrupt(INTID_SPURIOUS))
+TIMED_PAYLOAD(exit_eventfd, mmio_write(ABI_MMIO_NULL, ABI_EVENTFD_DATA))

@@ -4,6 +4,8 @@
 #define HYPERCALL_UNASSIGNED 0 /* KVM counts it, and returns an error at once */
 #define IOAPIC_IOREGSEL IOAPIC_MMIO_BASE
 
+PARAMETER(bus);
+
 TIMED_PAYLOAD(exit_cpuid, cpuid(0, 0))
 
 PAYLOAD(exit_hypercall)
@@ -32,6 +34,17 @@ BARE_PAYLOAD(exit_pio_read, inl(ABI_PORT_NULL))
 TIMED_PAYLOAD(exit_pio_kernel, outb(PIC_ELCR_PORT, 0))
 TIMED_PAYLOAD(exit_pio_kernel_read, inb(PIC_ELCR_PORT))
 TIMED_PAYLOAD(exit_mmio_kernel, mmio_read(IOAPIC_IOREGSEL))
+
+/* A device's doorbell, in memory or at a port. */
+PAYLOAD(exit_eventfd)
+{
+    while (sampling(cpu)) {
+        if (param_bus == BUS_PORT)
+            TIME_VARIANT(cpu, "with bus=port", outb(ABI_PORT_NULL, ABI_EVENTFD_DATA));
+        else
+            TIME(cpu, mmio_write(ABI_MMIO_NULL, ABI_EVENTFD_DATA));
+    }
+}
 
 TIMED_PAYLOAD(exit_pm_timer, inl(ABI_PORT_PM_TIMER))
 BARE_PAYLOAD(exit_pm_timer, inl(ABI_PORT_PM_TIMER))
