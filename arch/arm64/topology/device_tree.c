@@ -6,6 +6,8 @@
 #include <stdarg.h>
 #include <stdio.h>
 
+#define SGI_TARGET_LIST_SIZE 16 /* ICC_SGI1R_EL1 has one bit for each of Aff0 0-15 */
+#define MPIDR_AFFINITY_BITS 8
 #define FIXED_BYTES (4 * KIB) /* half of it for a command line */
 #define BYTES_PER_VCPU 512    /* at worst it has a socket, a cluster and two caches to itself */
 #define KASLR_SEED 0x657869746c616221ULL
@@ -36,6 +38,26 @@ struct writer {
     void *tree;
     int status;
 };
+
+_Static_assert(TOPOLOGY_MAX_VCPUS <= SGI_TARGET_LIST_SIZE << MPIDR_AFFINITY_BITS,
+               "every vCPU must fit in Aff1 and Aff0");
+
+int arm64_topology_check(const struct topology *topology, struct error *error)
+{
+    if (topology->dies > 1)
+        return error_input(error, "--smp: arm64 has no dies; use clusters or sockets");
+    return 0;
+}
+
+uint64_t arm64_mpidr(uint32_t vcpu)
+{
+    return (vcpu / SGI_TARGET_LIST_SIZE) << MPIDR_AFFINITY_BITS | vcpu % SGI_TARGET_LIST_SIZE;
+}
+
+uint32_t mpidr_affinity(uint64_t mpidr, uint32_t level)
+{
+    return (uint8_t)(mpidr >> (level * MPIDR_AFFINITY_BITS));
+}
 
 __attribute__((format(printf, 2, 3))) static void begin(struct writer *out, const char *format, ...)
 {

@@ -1,8 +1,8 @@
-/* The device tree from which an arm64 guest learns its machine. Pure, and built on every host. */
+/* A topology as arm64 sees it: MPIDRs and a device tree. Pure, and built on every host. */
 #pragma once
 
-#include "arch/arm64/topology/mpidr.h"
 #include "guest/abi.h"
+#include "vmm/topology.h"
 
 #define GIC_DISTRIBUTOR_SIZE (64 * KIB)
 #define GICV3_REDISTRIBUTOR_SIZE (128 * KIB) /* for each vCPU */
@@ -29,7 +29,22 @@ struct arm64_machine {
     uint64_t initrd, initrd_size;
 };
 
-/* Where a VM has them. Its memory is the image and the vCPUs' areas, without tables or arena. */
+/* Refuses a shape that a device tree cannot describe. */
+int arm64_topology_check(const struct topology *topology, struct error *error);
+
+/*
+ * The affinity fields of a vCPU's MPIDR_EL1: its index, 16 to each value of Aff1.
+ *
+ * This is the value that KVM derives from a vCPU id, so create vCPU i with id i and write nothing.
+ * Giving each level a field of its own would not last: KVM derives the register again whenever
+ * PSCI starts the vCPU. The levels are in the device tree's cpu-map, which is where Linux looks.
+ */
+uint64_t arm64_mpidr(uint32_t vcpu);
+
+/* Aff0, Aff1 or Aff2 of an MPIDR. */
+uint32_t mpidr_affinity(uint64_t mpidr, uint32_t level);
+
+/* A VM's own machine. Its memory is the image and the vCPUs' areas, without tables or arena. */
 struct arm64_machine arm64_machine_for(const struct topology *topology, enum gic_version gic);
 
 /* A capacity that is enough for this topology's tree. */
