@@ -98,12 +98,12 @@ TEST(acpi_tables_of_the_largest_vm_fit)
 
 TEST(initramfs_is_a_cpio_archive)
 {
-    const struct initramfs_file files[] = {{"init", {(const unsigned char *)"12345", 5}},
-                                           {"program", {(const unsigned char *)"ab", 2}}};
+    const struct span init = {(const unsigned char *)"12345", 5};
+    const struct span program = {(const unsigned char *)"ab", 2};
     unsigned char archive[1024] = {0};
-    size_t bytes = initramfs_write(files, 2, archive);
+    size_t bytes = initramfs_write(init, program, archive);
 
-    assert_int_equal(initramfs_write(files, 2, NULL), bytes);
+    assert_int_equal(initramfs_write(init, program, NULL), bytes);
     if (feed("command -v cpio >/dev/null", "", 0))
         skip();
     assert_int_equal(

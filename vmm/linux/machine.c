@@ -19,44 +19,26 @@
 #define WORKING_BYTES (32 * MIB)
 #define WORKING_BYTES_PER_VCPU (1 * MIB)
 
-struct linux_files {
-    struct kernel_file kernel;
-    struct span program;
-    struct initramfs_file contents[2];
-    size_t count;
-};
-
 static struct linux_vm *machine_of(const struct vm *vm)
 {
     return (struct linux_vm *)vm->config.platform;
 }
 
-/* Whatever the outcome, call close_files(). */
-static int open_files(const struct linux_config *config, bool to_boot, struct linux_files *files,
-                      struct error *error)
+/*
+ * Opens the files and places them; whatever the outcome, call close_files(). The initramfs follows
+ * the kernel, and is in memory twice while Linux unpacks it.
+ */
+static int lay_out(const struct linux_config *config, uint32_t vcpus, bool to_boot,
+                   struct linux_files *files, struct linux_boot *boot, struct error *error)
 {
-    *files = (struct linux_files){.contents = {{"init", config->init}}, .count = 1};
+    *files = (struct linux_files){.init = config->init};
     TRY(kernel_file_open(&files->kernel, config->kernel, to_boot, error));
-    if (!config->program)
-        return 0;
-    TRY(file_map("the program", config->program, &files->program, error));
-    files->contents[files->count++] = (struct initramfs_file){LINUX_PROGRAM, files->program};
-    return 0;
-}
+    if (config->program)
+        TRY(file_map("the program", config->program, &files->program, error));
 
-static void close_files(struct linux_files *files)
-{
-    kernel_file_close(&files->kernel);
-    file_unmap(&files->program);
-}
-
-/* The initramfs follows the kernel. It is in memory twice while Linux unpacks it. */
-static int lay_out(const struct linux_config *config, const struct linux_files *files,
-                   uint32_t vcpus, struct linux_boot *boot, struct error *error)
-{
     const struct kernel *kernel = &files->kernel.kernel;
     uint64_t initramfs = align_up(kernel->end, ABI_LARGE_PAGE_BYTES);
-    uint64_t bytes = initramfs_write(files->contents, files->count, NULL);
+    uint64_t bytes = initramfs_write(files->init, files->program, NULL);
     uint64_t needed = initramfs + 2 * bytes + WORKING_BYTES + vcpus * WORKING_BYTES_PER_VCPU;
 
     if (initramfs + bytes > KERNEL_MAX_END)
@@ -83,14 +65,18 @@ static int lay_out(const struct linux_config *config, const struct linux_files *
     return 0;
 }
 
+static void close_files(struct linux_files *files)
+{
+    kernel_file_close(&files->kernel);
+    file_unmap(&files->program);
+}
+
 int linux_check(const struct linux_config *config, uint32_t vcpus, struct error *error)
 {
     struct linux_files files;
     struct linux_boot boot;
-    int status = open_files(config, false, &files, error);
+    int status = lay_out(config, vcpus, false, &files, &boot, error);
 
-    if (status == 0)
-        status = lay_out(config, &files, vcpus, &boot, error);
     close_files(&files);
     return status;
 }
@@ -103,14 +89,14 @@ static int map_memory(struct vm *vm, struct error *error)
 static int load(struct vm *vm, struct error *error)
 {
     const struct linux_boot *boot = &machine_of(vm)->boot;
-    const struct linux_files *files = machine_of(vm)->files;
+    const struct linux_files *files = &machine_of(vm)->files;
     const struct kernel *kernel = &files->kernel.kernel;
     unsigned char *ram = memory_at(vm, arch_linux.ram_base, kernel->end);
 
     for (size_t i = 0; i < kernel->segment_count; i++)
         memcpy(ram + kernel->segments[i].address, kernel->segments[i].contents.start,
                kernel->segments[i].contents.bytes);
-    initramfs_write(files->contents, files->count,
+    initramfs_write(files->init, files->program,
                     memory_at(vm, boot->initramfs, boot->initramfs_bytes));
     return arch_linux.describe(vm, boot, error);
 }
@@ -179,20 +165,17 @@ int linux_create(struct linux_vm *machine, const struct kvm *kvm, const struct v
                  struct error *error)
 {
     struct vm_config complete = *vm_config;
-    struct linux_files files;
-    int status = open_files(config, true, &files, error);
 
-    *machine =
-        (struct linux_vm){{map_memory, load, set_entry, answer_exit, answer_call}, .files = &files};
+    *machine = (struct linux_vm){{map_memory, load, set_entry, answer_exit, answer_call}};
     complete.platform = &machine->platform;
     complete.irqchip = IRQCHIP_FULL;
     complete.arena_bytes = config->memory_bytes; /* at most this much lies there */
-    if (status == 0)
-        status = lay_out(config, &files, topology_vcpus(&complete.topology), &machine->boot, error);
+
+    int status = lay_out(config, topology_vcpus(&complete.topology), true, &machine->files,
+                         &machine->boot, error);
     if (status == 0)
         status = vm_create(kvm, &complete, hooks, &machine->vm, error);
-    close_files(&files);
-    machine->files = NULL;
+    close_files(&machine->files);
     return status;
 }
 

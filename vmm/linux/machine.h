@@ -20,11 +20,16 @@ struct linux_config {
     uint64_t memory_bytes;
 };
 
+struct linux_files {
+    struct kernel_file kernel;
+    struct span init, program;
+};
+
 struct linux_vm {
     struct platform platform; /* first, so that a VM's platform leads here */
     struct vm *vm;
     struct linux_boot boot;
-    const struct linux_files *files; /* only while the VM is made */
+    struct linux_files files; /* mapped only while the VM is made */
 
     /* Under vm->lock. */
     struct console console;
