@@ -14,10 +14,14 @@ TEST(paths_an_nmi_is_injected_as_one_through_either_apic)
     assert_true(number_at(measure_ok("ipi.nmi", "samples=4 apic=xapic"), "guest/interrupts") == 4);
 }
 
+/* An interrupt of the host's can cost the offer, and so one write. */
 TEST(paths_the_paravirtual_eoi_spares_every_write)
 {
     only_in_lab();
-    assert_true(per_operation(measure_ok("exit.eoi-pv", "samples=20"), "guest/eois_avoided") == 1);
+
+    const json_t *result = measure_ok("exit.eoi-pv", "samples=20");
+    double writes = number_at(result, "operations") - number_at(result, "guest/eois_avoided");
+    assert_between(writes, 0, number_at(result, "counters/irq_exits"));
 }
 
 TEST(paths_the_one_shot_timer_waits_as_long_as_asked)
