@@ -121,7 +121,6 @@ int arguments_parse(const struct command *command, char *const *line, struct inv
                            command->name, call->words[0], command->name);
     warn_of_repeats(call);
     call->path = option_value(call, "output", NULL);
-
     return 0;
 }
 

@@ -96,8 +96,7 @@ static double read_figure(const char *word, bool point)
     return word[length] || strtod(word, NULL) > MAX_FIGURE ? NAN : strtod(word, NULL);
 }
 
-/* A test that is in the text several times has a run for each. `figure` is NAN if it was skipped.
- */
+/* A test that is in the text several times has a run for each. `figure` is NAN for a skip. */
 static bool add_row(json_t *rows, const struct tool *tool, const char *name, double figure)
 {
     const char *probe = find_probe(tool, name);
@@ -257,14 +256,12 @@ int import_align(json_t *files, json_t *notes, bool *in_cycles, struct error *er
                            "vmexit.flat counts cycles, and no file gives the TSC's rate to "
                            "convert them; compare with 'exitlab run -o FILE.json' from that host");
     if (cycles && tsc_file)
-        complete =
-            complete &&
+        complete &=
             json_push(notes, json_sprintf("Cycles are converted at %.0f MHz, the TSC's rate in "
                                           "%s; that is right only for the same host.",
                                           hz / 1e6, json_text_at(tsc_file, "name")));
     if (imported)
-        complete =
-            complete &&
+        complete &=
             json_push(notes, json_string("kvm-unit-tests gives one mean for each test, with "
                                          "no proof; --metric mean compares like with like."));
     return complete ? 0 : error_no_memory(error);

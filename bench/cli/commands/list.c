@@ -162,7 +162,6 @@ static int list(struct invocation *call, struct error *error)
     for (size_t i = 0; i < selection.count; i++)
         out.out_of_memory |= !json_push(
             probes, describe(&selection.choices[i], call->plan.host, &settings, obstacle));
-
     if (obstacle.code)
         fprintf(stderr, "exitlab: no probe can run here: %s\n", obstacle.message);
     if (layout == LAYOUT_JSON)

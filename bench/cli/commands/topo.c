@@ -3,12 +3,9 @@
 #include <string.h>
 
 #include "bench/cli/command.h"
-#include "bench/cli/topo/preview.h"
 #include "bench/cli/topo/topo.h"
 #include "bench/host/placement.h"
-#include "bench/report/output.h"
 #include "bench/report/table.h"
-#include "bench/util/parse.h"
 #include "bench/util/smp.h"
 #include "vmm/text.h"
 
@@ -27,13 +24,6 @@ struct tree {
     bool abridged;
 };
 
-struct request {
-    struct topo_view view;
-    bool json, explain;
-    uint32_t explained_vcpu;
-    const struct preview *preview; /* NULL without --pin */
-};
-
 static const struct option_spec options[] = {
     {"smp", "SHAPE", "the guest's topology, as for QEMU (default 2)"},
     {"arch", "ARCH", "x86_64 or arm64 (default: this host's)"},
@@ -50,7 +40,7 @@ static const struct option_spec options[] = {
 };
 
 /* An option that only one architecture has chooses that architecture. */
-static int choose_arch(struct invocation *call, struct topo_view *view, struct error *error)
+static int choose_arch(const struct invocation *call, struct topo_view *view, struct error *error)
 {
     static const char *const names[] = {"x86_64", "x86", "arm64", "aarch64", NULL};
     static const struct topo_arch *const arches[] = {&topo_x86, &topo_x86, &topo_arm64,
@@ -78,7 +68,7 @@ static const char *host_vendor(void)
     return strstr(first_lines, "AuthenticAMD") || strstr(first_lines, "Hygon") ? "amd" : "intel";
 }
 
-static int read_view(struct invocation *call, struct topo_view *view, struct error *error)
+static int read_view(const struct invocation *call, struct topo_view *view, struct error *error)
 {
     static const char *const vendors[] = {[VENDOR_INTEL] = "intel", [VENDOR_AMD] = "amd", NULL};
     int vendor =
@@ -89,26 +79,6 @@ static int read_view(struct invocation *call, struct topo_view *view, struct err
     TRY(choose_arch(call, view, error));
     TRY(topology_parse(option_value(call, "smp", "2"), &view->topology, error));
     return view->arch->check(view, error);
-}
-
-static int read_request(struct invocation *call, struct request *request, struct error *error)
-{
-    static const char *const formats[] = {"table", "json", NULL};
-    int format = parse_choice("--format", option_value(call, "format", "table"), formats, error);
-
-    TRY(format);
-    TRY(read_view(call, &request->view, error));
-
-    const char *vcpu_text = option_value(call, "vcpu", NULL);
-    uint64_t vcpu = topology_vcpus(&request->view.topology) - 1;
-    if (vcpu_text)
-        TRY(parse_quantity("--vcpu", vcpu_text, QUANTITY_COUNT, 0, vcpu, &vcpu, error));
-    request->explained_vcpu = (uint32_t)vcpu;
-    request->explain = vcpu_text || option_given(call, "explain");
-    request->json = !strcmp(formats[format], "json");
-    if (request->json && request->explain)
-        return error_input(error, "--explain is prose; leave out --format json");
-    return 0;
 }
 
 static struct phrase spell_range(bool hex, uint64_t first, uint64_t last)
@@ -183,7 +153,7 @@ static void print_tree(struct printer *out, const struct topo_view *view)
 }
 
 /* Written by hand to get one vCPU a line. It holds only numbers and our own words. */
-static void print_json(FILE *out, const struct topo_view *view, const struct preview *preview)
+static void print_json(FILE *out, const struct topo_view *view, const struct job *placed)
 {
     const struct topology *topology = &view->topology;
 
@@ -200,65 +170,69 @@ static void print_json(FILE *out, const struct topo_view *view, const struct pre
                 "\"thread\": %u, \"hw_id\": %" PRIu64,
                 vcpu ? "," : "", vcpu, at.socket, at.die, at.cluster, at.core, at.thread,
                 view->arch->hw_id(topology, vcpu));
-        if (preview) {
-            int cpu = preview->job.host_cpus[vcpu];
+        if (placed) {
+            int cpu = placed->host_cpus[vcpu];
 
             fprintf(out, ", \"host_cpu\": %s",
                     cpu == NOT_PINNED ? "null" : phrase_of("%d", cpu).text);
         }
         fputs("}", out);
     }
-    fputs(preview ? "\n], \"warnings\": [" : "\n", out);
-    for (size_t i = 0; preview && i < preview->job.warnings.count; i++)
-        fprintf(out, "%s\"%s\"", i ? ", " : "", preview->job.warnings.list[i].text);
+    fputs(placed ? "\n], \"warnings\": [" : "\n", out);
+    for (size_t i = 0; placed && i < placed->warnings.count; i++)
+        fprintf(out, "%s\"%s\"", i ? ", " : "", placed->warnings.list[i].text);
     fputs("]}\n", out);
 }
 
-static int print(FILE *out, const struct request *request, struct error *error)
+/* `placed` is NULL without --pin. */
+static int show(struct invocation *call, const struct topo_view *view, const struct job *placed,
+                struct error *error)
 {
-    const struct topo_view *view = &request->view;
+    static const char *const formats[] = {"table", "json", NULL};
+    const char *dump = option_value(call, "dtb", option_value(call, "cpuid-dump", NULL));
+    const char *asked = option_value(call, "vcpu", NULL);
+    bool explain = asked || option_given(call, "explain");
+    uint64_t vcpu = topology_vcpus(&view->topology) - 1;
+    int json = option_choice(call, "format", formats, error);
 
-    if (request->json) {
-        print_json(out, view, request->preview);
-        return 0;
+    TRY(json);
+    if (asked)
+        TRY(parse_quantity("--vcpu", asked, QUANTITY_COUNT, 0, vcpu, &vcpu, error));
+    if (json && explain)
+        return error_input(error, "--explain is prose; leave out --format json");
+    TRY(output_check(call->path, error));
+    if (dump)
+        TRY(view->arch->dump(dump, view, error));
+    /* When the device tree goes to standard output, nothing else may. */
+    if (dump && !call->path && (!strcmp(dump, "-") || !strcmp(dump, "/dev/stdout")))
+        return STATUS_DONE;
+    TRY(output_open(&call->output, call->path, error));
+
+    FILE *out = call->output.stream;
+    if (json) {
+        print_json(out, view, placed);
+        return STATUS_DONE;
     }
     print_tree(&(struct printer){out}, view);
-    if (request->preview)
-        preview_print(&(struct printer){out}, request->preview);
-    return request->explain ? view->arch->explain(out, view, request->explained_vcpu, error) : 0;
-}
-
-static int deliver(struct invocation *call, const struct request *request, struct error *error)
-{
-    const char *path = call->path;
-    const char *dump = option_value(call, "dtb", option_value(call, "cpuid-dump", NULL));
-    struct output output;
-
-    TRY(output_check(path, error));
-    if (dump)
-        TRY(request->view.arch->dump(dump, &request->view, error));
-    /* When the device tree goes to standard output, nothing else may. */
-    if (dump && !path && (!strcmp(dump, "-") || !strcmp(dump, "/dev/stdout")))
-        return STATUS_DONE;
-    TRY(output_open(&output, path, error));
-    return output_close(&output, print(output.stream, request, error), error);
+    if (placed)
+        preview_print(out, placed);
+    return explain ? view->arch->explain(out, view, (uint32_t)vcpu, error) : STATUS_DONE;
 }
 
 static int run(struct invocation *call, struct error *error)
 {
     const char *sysroot = option_value(call, "sysroot", NULL);
     const char *policy = option_value(call, "pin", sysroot ? "spread" : NULL);
-    struct request request = {0};
+    struct topo_view view;
     struct preview preview;
 
-    TRY(read_request(call, &request, error));
+    TRY(read_view(call, &view, error));
     if (!policy)
-        return deliver(call, &request, error);
-    request.preview = &preview;
+        return show(call, &view, NULL, error);
 
-    int status = preview_place(&preview, &request.view.topology, policy, sysroot, error);
+    int status = preview_place(&preview, &view.topology, policy, sysroot, error);
     if (status == 0)
-        status = deliver(call, &request, error);
+        status = show(call, &view, &preview.job, error);
     preview_free(&preview);
     return status;
 }

@@ -81,23 +81,24 @@ static int trace_job(struct invocation *call, enum view view, struct ioctl_list 
 {
     const struct measurement *measurement = call->plan.measurements[0];
     const char *name = measurement->job.probe->name;
+    bool runs = measurement->status != RESULT_SKIPPED;
     int outcome = 0;
 
     if (view != VIEW_PERFETTO && measurement->job.vms > 1)
         return error_input(error, "a trace follows one VM; leave out --vms");
-    if (measurement->status == RESULT_SKIPPED) /* an earlier file stays as it is */
-        output_close(&call->output, -ECANCELED, error);
-    if (measurement->status == RESULT_OK)
+    if (runs)
         TRY(outcome = view == VIEW_PERFETTO ? write_perfetto(&call->plan, ioctls->out, error)
                                             : write_text(&call->plan, view, ioctls, error));
-    fflush(NULL);
+    fflush(ioctls->out);
+    if (!runs) /* an earlier file stays as it is */
+        output_close(&call->output, -ECANCELED, error);
     if (measurement->status == RESULT_FAILED) {
         print_failure(name, measurement->reason.message, &measurement->fault, stderr);
         return STATUS_FAILED;
     }
     if (measurement->status == RESULT_SKIPPED)
         fprintf(stderr, "exitlab: %s skipped: %s\n", name, measurement->reason.message);
-    if (outcome || !call->output.stream || !host_cancelled(&call->host))
+    if (!runs || outcome || !host_cancelled(&call->host))
         return STATUS_DONE;
     TRY(output_close(&call->output, 0, error));
     return error_set(error, ERROR_CANCELLED, ECANCELED,

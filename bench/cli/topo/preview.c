@@ -1,7 +1,7 @@
-#include "bench/cli/topo/preview.h"
-
+/* `exitlab topo --pin`: the host CPU of each vCPU. */
 #include <stdlib.h>
 
+#include "bench/cli/topo/topo.h"
 #include "bench/host/placement.h"
 #include "bench/measure/configure.h"
 #include "bench/measure/pinning.h"
@@ -39,15 +39,15 @@ static void add_number(struct table *table, int number)
     table_cell(table, number < 0 ? "-" : phrase_of("%d", number).text);
 }
 
-void preview_print(struct printer *out, const struct preview *preview)
+void preview_print(FILE *stream, const struct job *job)
 {
+    struct printer *out = &(struct printer){stream};
     struct column columns[] = {{"vCPU", COLUMN_NUMBER}, {"host CPU", COLUMN_NUMBER},
                                {"core", COLUMN_NUMBER}, {"LLC", COLUMN_NUMBER},
                                {"node", COLUMN_NUMBER}, {"socket", COLUMN_NUMBER},
                                {"kind", COLUMN_NUMBER}};
     struct table table = {out, columns, COUNT_OF(columns), .gap = "  "};
-    struct host_topology *host = preview->host.topology;
-    const struct job *job = &preview->job;
+    struct host_topology *host = job->host->topology;
 
     emit(out, "\n");
     while (table_pass(&table)) {

@@ -1,9 +1,10 @@
-/* What `exitlab topo` needs of an architecture. Every host can show both. */
+/* The parts of `exitlab topo`: the two architectures, which every host can show, and --pin. */
 #pragma once
 
 #include <stdio.h>
 
 #include "arch/x86/topology/cpuid.h"
+#include "bench/measure/job.h"
 
 struct topo_view;
 
@@ -26,3 +27,15 @@ struct topo_view {
     const struct topo_arch *arch;
     enum x86_vendor vendor;
 };
+
+/* A job that is only placed: where a run would put the vCPUs, if all of them were busy. */
+struct preview {
+    struct host host;
+    struct job job; /* its host_cpus and warnings hold the outcome */
+};
+
+/* `sysroot` is as for host_topology_open(). Call preview_free() whatever the outcome. */
+int preview_place(struct preview *preview, const struct topology *topology, const char *policy,
+                  const char *sysroot, struct error *error);
+void preview_free(struct preview *preview);
+void preview_print(FILE *stream, const struct job *job);
