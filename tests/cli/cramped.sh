@@ -30,6 +30,8 @@ test_cramped_commands_run_on_a_small_stack() {
     expect 0 "${small[@]}" sweep exit.mmio --vary smp=1 --vary smp=2 "${once[@]}" -o sweep.json
     expect 0 "${small[@]}" study halt-poll --set ceilings=1us "${once[@]}" -o study.json
     expect 0 "${small[@]}" matrix ipi.halted --smp 2 "${once[@]}"
+    expect 0 "${small[@]}" overhead linux.yield --device /nonexistent "${once[@]}"
+    expect 0 "${small[@]}" trace exit.mmio --format perfetto "${once[@]}" -o trace.json
     expect 0 "${small[@]}" compare sweep.json sweep.json
     expect 0 "${small[@]}" report study.json sweep.json -o page.html
 }

@@ -1,4 +1,6 @@
 /* exitlab matrix: a probe for every pair of sender and target. */
+#include <stdlib.h>
+
 #include "bench/cli/experiment.h"
 #include "bench/host/placement.h"
 #include "bench/report/heat_map.h"
@@ -82,14 +84,14 @@ static int choose_cpus(struct host_topology *host, struct settings *settings, st
     return settings_set(settings, "pin", list, error);
 }
 
-static int choose_defaults(const struct invocation *call, struct settings *settings,
-                           struct error *error)
+static int choose_defaults(struct invocation *call, struct settings *settings, struct error *error)
 {
     struct host_topology *host;
-    uint16_t space[HOST_MAX_CPUS];
-    struct cpu_list cpus = {0, space};
+    struct cpu_list cpus = {0, call->memory = calloc(HOST_MAX_CPUS, sizeof(*cpus.cpus))};
     int status = 0;
 
+    if (!cpus.cpus)
+        return error_no_memory(error);
     TRY(host_topology_open(NULL, &host, error));
     uint64_t vcpus = min_u64(host->allowed.count, ALL_CPUS_UP_TO);
     if (!option_given(call, "pin")) {

@@ -1,4 +1,5 @@
 /* exitlab sweep: probes over the cross product of some settings. */
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -219,20 +220,26 @@ static bool add_rounds(const struct grid *grid, uint64_t spent_ns)
 
 static int sweep(struct invocation *call, struct error *error)
 {
-    struct grid grid = {call, {settings_default(), .context = &grid, .point = apply_point}};
+    struct grid *grid = call->memory = calloc(1, sizeof(*grid));
     uint64_t started_ns = monotonic_ns();
 
-    TRY(read_selection(call, &grid.experiment.selection, error));
-    TRY(read_grid(&grid, error));
-    TRY(read_standard(call, &grid.standard, error));
-    TRY(read_decide(&grid, error));
-    TRY(read_settings(call, &grid.experiment.base, error));
-    TRY(read_against(&grid, error));
-    TRY(plan_experiment(call, &grid.experiment, error));
+    if (!grid)
+        return error_no_memory(error);
+    grid->call = call;
+    grid->experiment.base = settings_default();
+    grid->experiment.context = grid;
+    grid->experiment.point = apply_point;
+    TRY(read_selection(call, &grid->experiment.selection, error));
+    TRY(read_grid(grid, error));
+    TRY(read_standard(call, &grid->standard, error));
+    TRY(read_decide(grid, error));
+    TRY(read_settings(call, &grid->experiment.base, error));
+    TRY(read_against(grid, error));
+    TRY(plan_experiment(call, &grid->experiment, error));
     do {
-        TRY(measure_experiment(call, &grid.experiment, error));
-        TRY(add_comparisons(&grid, call->document, error));
-    } while (!host_cancelled(&call->host) && add_rounds(&grid, monotonic_ns() - started_ns));
+        TRY(measure_experiment(call, &grid->experiment, error));
+        TRY(add_comparisons(grid, call->document, error));
+    } while (!host_cancelled(&call->host) && add_rounds(grid, monotonic_ns() - started_ns));
     return deliver_results(call, error);
 }
 

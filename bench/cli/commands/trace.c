@@ -1,4 +1,6 @@
 /* exitlab trace: one probe's events, in the order in which they happened. */
+#include <stdlib.h>
+
 #include "bench/cli/measuring.h"
 #include "bench/result/config.h"
 #include "bench/teach/ioctls.h"
@@ -36,19 +38,21 @@ static void warn_of_gaps(const struct coverage *coverage)
 }
 
 /* Leaves a complete file however the probe ends. */
-static int write_perfetto(struct plan *plan, FILE *out, struct error *error)
+static int write_perfetto(struct invocation *call, struct error *error)
 {
-    struct measurement *measurement = plan->measurements[0];
-    struct perfetto perfetto;
+    struct measurement *measurement = call->plan.measurements[0];
+    struct perfetto *perfetto = call->memory = malloc(sizeof(*perfetto));
 
-    TRY(perfetto_begin(&perfetto, measurement, out, error));
+    if (!perfetto)
+        return error_no_memory(error);
+    TRY(perfetto_begin(perfetto, measurement, call->output.stream, error));
 
-    int status = run_plan(plan, error);
-    int ended = perfetto_end(&perfetto, config_json(measurement), error);
+    int status = run_plan(&call->plan, error);
+    int ended = perfetto_end(perfetto, config_json(measurement), error);
 
-    warn_of_gaps(perfetto.coverage);
-    if (perfetto.failure.code) {
-        *error = perfetto.failure;
+    warn_of_gaps(perfetto->coverage);
+    if (perfetto->failure.code) {
+        *error = perfetto->failure;
         return error->code;
     }
     return status < 0 ? status : ended;
@@ -87,7 +91,7 @@ static int trace_job(struct invocation *call, enum view view, struct ioctl_list 
     if (view != VIEW_PERFETTO && measurement->job.vms > 1)
         return error_input(error, "a trace follows one VM; leave out --vms");
     if (runs)
-        TRY(outcome = view == VIEW_PERFETTO ? write_perfetto(&call->plan, ioctls->out, error)
+        TRY(outcome = view == VIEW_PERFETTO ? write_perfetto(call, error)
                                             : write_text(&call->plan, view, ioctls, error));
     fflush(ioctls->out);
     if (!runs) /* an earlier file stays as it is */
@@ -118,7 +122,6 @@ static int read_view(const struct invocation *call, struct error *error)
 static int read_trace_settings(const struct invocation *call, enum view view,
                                struct settings *settings, struct error *error)
 {
-    *settings = settings_default();
     settings->runs = 1;
     settings->samples = option_given(call, "time") ? 0
                         : view == VIEW_PERFETTO    ? PERFETTO_SAMPLES
@@ -144,7 +147,7 @@ static int read_trace_settings(const struct invocation *call, enum view view,
 static int run(struct invocation *call, struct error *error)
 {
     int view = read_view(call, error);
-    struct settings settings;
+    struct settings settings = settings_default();
     struct selection selection;
 
     TRY(view);

@@ -106,17 +106,16 @@ static bool interprets(const struct study_spec *spec, const char *assignment)
 }
 
 /* Those of the row's settings that contradict the user's, each after a space. */
-static struct phrase overrides(const struct study *study, const struct study_row *row,
-                               struct settings *scratch)
+static struct phrase overrides(struct study *study, const struct study_row *row)
 {
     struct phrase words = row->settings, found = {""};
     char *rest = words.text, *assignment;
     struct error conflict;
 
     while ((assignment = strtok_r(rest, " ", &rest))) {
-        *scratch = study->settings;
+        study->scratch = study->settings;
         if (!interprets(study->spec, assignment) &&
-            settings_require_one(scratch, assignment, row->label.text, &conflict) < 0)
+            settings_require_one(&study->scratch, assignment, row->label.text, &conflict) < 0)
             text_append(found.text, sizeof(found.text), " %s", assignment);
     }
     if (row->one_vm && !interprets(study->spec, "vms") &&
@@ -128,21 +127,21 @@ static struct phrase overrides(const struct study *study, const struct study_row
 static int add_job(struct study *study, struct study_row *row, struct error *error)
 {
     const struct choice choice = {catalogue_find(row->probe)};
-    struct settings settings;
-    struct phrase overridden = overrides(study, row, &settings);
+    struct settings *settings = &study->scratch;
+    struct phrase overridden = overrides(study, row);
 
     if (!choice.probe)
         return error_failed(error, ENOENT, "the study's probe %s does not exist", row->probe);
-    settings = study->settings;
+    *settings = study->settings;
     if (row->one_vm)
-        settings.vms = settings.overcommit = 0;
+        settings->vms = settings->overcommit = 0;
     if (row->append)
         TRY(settings_set(
-            &settings, "append",
-            phrase_of("%s%s%s", settings.append, *settings.append ? " " : "", row->append).text,
+            settings, "append",
+            phrase_of("%s%s%s", settings->append, *settings->append ? " " : "", row->append).text,
             error));
-    TRY(settings_require(&settings, row->settings.text, NULL, error));
-    TRY(plan_add_one(study->plan, &choice, &settings, error));
+    TRY(settings_require(settings, row->settings.text, NULL, error));
+    TRY(plan_add_one(study->plan, &choice, settings, error));
     row->measurement = study->plan->measurements[study->plan->count - 1];
     if (*overridden.text &&
         !add_warning(&row->measurement->job.warnings, "setting-unused",

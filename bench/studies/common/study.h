@@ -41,6 +41,7 @@ struct study {
     bool quick;
     struct selection *selection; /* what the user named, for a spec with no probes of its own */
     struct settings settings;    /* the study's defaults, then the user's */
+    struct settings scratch;     /* a row's, while it is added */
     struct plan *plan;
     size_t row_count;
     struct study_row rows[MAX_STUDY_ROWS];
