@@ -3,6 +3,9 @@
 
 #include "guest/arch.h"
 
+/* Each file's variables start on a cache line, so that no other file decides which share one. */
+static char own_cache_line[0] __attribute__((aligned(ABI_CACHE_LINE), used));
+
 struct cpu {
     struct abi_cpu abi;
     uint64_t batch_end;
