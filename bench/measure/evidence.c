@@ -1,6 +1,6 @@
 #include "bench/measure/evidence.h"
 
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "vmm/text.h"
@@ -89,8 +89,11 @@ void evidence_check(const struct job *job, const struct statistics *statistics,
 
         if (!applies(job, evidence))
             continue;
-        if (claims->count == MAX_CLAIMS)
-            abort();
+        if (claims->count == MAX_CLAIMS) {
+            snprintf(failure, size, "the probe's row has more claims than the limit of %d",
+                     MAX_CLAIMS);
+            return;
+        }
 
         struct claim claim = check_claim(job, statistics, evidence);
         if (!claims->count || claim.proof > claims->proof)
