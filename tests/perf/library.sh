@@ -1,15 +1,16 @@
 # shellcheck shell=bash
 # What the library costs the process that embeds it.
-probe=exit.mmio
-[[ $(uname -m) == x86_64 ]] && probe=exit.pio
+# KVM does more at each exit of a guest in Linux's state, and the yardstick's guest is bare.
+probe=exit.mmio same_guest=()
+[[ $(uname -m) == x86_64 ]] && probe=exit.pio same_guest=(guest-state=bare)
 library() { "$BUILD/perf/library" "$@"; }
 milliseconds() { "$BUILD/perf/timed" "$@" | cut -d' ' -f1; }
 
 # With the monitor's clock the guest's loop is the bare program's, and its samples leave no gaps.
 for _ in {1..101}; do
     milliseconds "$BUILD/perf/bare" 100 >>bare
-    milliseconds "$BUILD/perf/library" once 100 "$probe" clock=monitor >>monitor
-    milliseconds "$BUILD/perf/library" once 100 "$probe" clock=guest >>guest
+    milliseconds "$BUILD/perf/library" once 100 "$probe" clock=monitor "${same_guest[@]}" >>monitor
+    milliseconds "$BUILD/perf/library" once 100 "$probe" clock=guest "${same_guest[@]}" >>guest
 done
 for clock in monitor guest; do
     paste -d' ' "$clock" bare >pairs
