@@ -32,9 +32,6 @@ static int time_out(struct vm *vm, const char *what, struct error *error)
 /* Positive while there is more to wait for. */
 static int look(struct vm *vm, struct error *error)
 {
-    eventfd_t ignored;
-
-    eventfd_read(vm->wake_fd, &ignored);
     pthread_mutex_lock(&vm->lock);
     const struct vcpu *faulted = vm->faulted;
     bool waiting = vm->awaited > 0;
@@ -52,6 +49,7 @@ int vm_wait(struct vm *vm, struct watchdog *watchdog, struct error *error)
     struct pollfd events[] = {{vm->wake_fd, POLLIN, 0}, {watchdog->cancel_fd, POLLIN, 0}};
     uint64_t checked_at = monotonic_ns();
     uint64_t progress = 0, quiet_ns = 0;
+    eventfd_t ignored;
     int status;
 
     while ((status = look(vm, error)) > 0) {
@@ -63,6 +61,7 @@ int vm_wait(struct vm *vm, struct watchdog *watchdog, struct error *error)
             vm_stop(vm);
             return error_interrupted(error);
         }
+        eventfd_read(vm->wake_fd, &ignored);
 
         uint64_t waited = monotonic_ns() - checked_at;
         uint64_t latest = 0;

@@ -39,50 +39,51 @@ void statistics_clear(struct statistics *statistics)
     metrics_free(&statistics->metrics);
     statistics->operations = statistics->timed_ns = statistics->paused_ns = 0;
     statistics->clocks_differ = false;
-    statistics->kvm_count = 0;
+    for (size_t i = 0; i < statistics->kvm_count; i++)
+        memset(statistics->kvm[i].by_role, 0, sizeof(statistics->kvm[i].by_role));
     memset(statistics->guest, 0, sizeof(statistics->guest));
     memset(statistics->vcpus, 0, statistics->vcpu_count * sizeof(*statistics->vcpus));
 }
 
-/* The counter's index, or kvm_count. Counters nearly always come in one order, so try `likely`. */
-static size_t find_kvm(const struct statistics *statistics, const char *name, size_t likely)
+/* The counter's index, or kvm_count. The search goes round from `start`. */
+static size_t find_kvm(const struct statistics *statistics, const char *name, size_t start)
 {
-    size_t index = 0;
+    for (size_t step = 0; step < statistics->kvm_count; step++) {
+        size_t index = (start + step) % statistics->kvm_count;
 
-    if (likely < statistics->kvm_count && !strcmp(statistics->kvm[likely].name, name))
-        return likely;
-    while (index < statistics->kvm_count && (*statistics->kvm[index].name != *name ||
-                                             strcmp(statistics->kvm[index].name, name) != 0))
-        index++;
-    return index;
+        if (*statistics->kvm[index].name == *name && !strcmp(statistics->kvm[index].name, name))
+            return index;
+    }
+    return statistics->kvm_count;
 }
 
-static int add_kvm(struct statistics *statistics, const struct kvm_counter *counter, size_t likely,
+/* Returns where the next counter is likely to be, since they always come in one order. */
+static int add_kvm(struct statistics *statistics, const struct kvm_counter *counter, int likely,
                    struct error *error)
 {
-    size_t index = find_kvm(statistics, counter->name, likely);
+    size_t index = find_kvm(statistics, counter->name, (size_t)likely);
 
     if (index == MAX_KVM_COUNTERS)
         return error_failed(error, E2BIG, "KVM has more counters than the limit of %d",
                             MAX_KVM_COUNTERS);
-    if (index == statistics->kvm_count) {
-        statistics->kvm[statistics->kvm_count++] = *counter;
-        return 0;
-    }
+    if (index == statistics->kvm_count)
+        memcpy(statistics->kvm[statistics->kvm_count++].name, counter->name, sizeof(counter->name));
     for (size_t role = 0; role < ROLES; role++)
         statistics->kvm[index].by_role[role] += counter->by_role[role];
-    return 0;
+    return (int)index + 1;
 }
 
 int statistics_add_kvm(struct statistics *statistics, const struct counters *counters,
                        enum abi_role role, struct error *error)
 {
+    int likely = 0;
+
     for (size_t i = 0; i < counters->count; i++) {
         struct kvm_counter counter = {0};
 
         memcpy(counter.name, counters->list[i].name, sizeof(counter.name));
         counter.by_role[role] = counters_since_mark(counters, i);
-        TRY(add_kvm(statistics, &counter, i, error));
+        TRY(likely = add_kvm(statistics, &counter, likely, error));
     }
     return 0;
 }
@@ -107,7 +108,7 @@ int statistics_merge(struct statistics *into, const struct statistics *from, str
     for (size_t i = 0; i < GUEST_COUNTERS; i++)
         into->guest[i] += from->guest[i];
     for (size_t i = 0; i < from->kvm_count; i++)
-        TRY(add_kvm(into, &from->kvm[i], i, error));
+        TRY(add_kvm(into, &from->kvm[i], (int)i, error));
     for (uint32_t i = 0; i < from->vcpu_count; i++) {
         into->vcpus[i].samples += from->vcpus[i].samples;
         into->vcpus[i].cpu_ns += from->vcpus[i].cpu_ns;

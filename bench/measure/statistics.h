@@ -45,8 +45,8 @@ extern const char *const guest_counter_names[GUEST_COUNTERS];
 
 /* NULL if memory ran out. */
 struct statistics *statistics_new(uint32_t vcpus);
-void statistics_free(struct statistics *statistics); /* accepts NULL */
-void statistics_clear(struct statistics *statistics);
+void statistics_free(struct statistics *statistics);  /* accepts NULL */
+void statistics_clear(struct statistics *statistics); /* KVM's counters stay listed, at zero */
 
 /* Adds the change in KVM's counters since their mark. */
 int statistics_add_kvm(struct statistics *statistics, const struct counters *counters,

@@ -65,6 +65,12 @@ int histogram_add(struct histogram *histogram, uint64_t value)
     return 0;
 }
 
+static void add_counts(uint64_t *restrict into, const uint64_t *restrict from)
+{
+    for (size_t i = 0; i < OCTAVE_BUCKETS; i++)
+        into[i] += from[i];
+}
+
 int histogram_merge(struct histogram *into, const struct histogram *from)
 {
     if (from->count == 0)
@@ -73,8 +79,8 @@ int histogram_merge(struct histogram *into, const struct histogram *from)
         if (from->octaves[octave] && !have_octave(into, octave))
             return -ENOMEM;
     for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
-        for (size_t i = 0; from->octaves[octave] && i < OCTAVE_BUCKETS; i++)
-            into->octaves[octave][i] += from->octaves[octave][i];
+        if (from->octaves[octave])
+            add_counts(into->octaves[octave], from->octaves[octave]);
     cover(into, from->min, from->max);
     long double shift = (long double)from->origin - (long double)into->origin;
     into->squares += from->squares + shift * (2 * offsets(from) + shift * (long double)from->count);
@@ -83,21 +89,29 @@ int histogram_merge(struct histogram *into, const struct histogram *from)
     return 0;
 }
 
+/* The first bucket from `bucket` on that holds a sample, or BUCKETS. */
+static size_t next_bucket(const struct histogram *histogram, size_t bucket)
+{
+    for (size_t octave = bucket / OCTAVE_BUCKETS; octave < HISTOGRAM_OCTAVES;
+         bucket = ++octave * OCTAVE_BUCKETS)
+        for (size_t i = bucket % OCTAVE_BUCKETS; histogram->octaves[octave] && i < OCTAVE_BUCKETS;
+             i++)
+            if (histogram->octaves[octave][i])
+                return octave * OCTAVE_BUCKETS + i;
+    return BUCKETS;
+}
+
 bool histogram_next(const struct histogram *histogram, size_t *cursor, double *value,
                     uint64_t *count)
 {
-    while (*cursor < BUCKETS) {
-        size_t bucket = *cursor;
-        const uint64_t *octave = histogram->octaves[bucket / OCTAVE_BUCKETS];
-        *cursor += octave ? 1 : OCTAVE_BUCKETS;
-        if (octave && octave[bucket % OCTAVE_BUCKETS]) {
-            double middle = (double)bucket_middle(bucket);
-            *value = fmin(fmax(middle, (double)histogram->min), (double)histogram->max);
-            *count = octave[bucket % OCTAVE_BUCKETS];
-            return true;
-        }
-    }
-    return false;
+    size_t bucket = next_bucket(histogram, *cursor);
+
+    if (bucket == BUCKETS)
+        return false;
+    *cursor = bucket + 1;
+    *value = (double)min_u64(max_u64(bucket_middle(bucket), histogram->min), histogram->max);
+    *count = histogram->octaves[bucket / OCTAVE_BUCKETS][bucket % OCTAVE_BUCKETS];
+    return true;
 }
 
 double histogram_percentile(const struct histogram *histogram, double percent)

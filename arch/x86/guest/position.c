@@ -68,5 +68,6 @@ void decode_position(struct abi_position *position)
     }
     position->hw_id = apic_id;
     position->socket = apic_id >> used_bits;
-    position->last_level_cache = last_level_cache(apic_id);
+    if (boot->vcpus > 1)
+        position->last_level_cache = last_level_cache(apic_id);
 }

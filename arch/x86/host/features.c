@@ -2,6 +2,7 @@
 
 #include <asm/kvm_para.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "arch/x86/host/msr.h"
 #include "arch/x86/topology/leaves.h"
@@ -13,12 +14,13 @@ _Static_assert(sizeof(struct cpuid_leaf) == sizeof(struct kvm_cpuid_entry2) &&
 
 int arch_kvm_open(struct kvm *kvm, struct error *error)
 {
-    kvm->arch = calloc(1, sizeof(*kvm->arch));
+    kvm->arch = malloc(sizeof(*kvm->arch));
     if (!kvm->arch)
         return error_no_memory(error);
 
     struct cpuid_table *table = &kvm->arch->supported;
     table->count = CPUID_MAX_LEAVES;
+    table->padding = 0;
     TRY(kvm_ioctl(kvm, kvm->fd, KVM_GET_SUPPORTED_CPUID, table, error));
 
     /* KVM emulates the deadline timer, but older kernels announce it only as a capability. */
@@ -100,7 +102,10 @@ bool x86_has(const struct kvm *kvm, enum x86_feature feature)
 
 void x86_choose_features(struct vm *vm)
 {
-    vm->arch->cpuid = vm->kvm->arch->supported;
+    const struct cpuid_table *offered = &vm->kvm->arch->supported;
+
+    memcpy(&vm->arch->cpuid, offered,
+           offsetof(struct cpuid_table, leaves) + offered->count * sizeof(*offered->leaves));
 
     /* Older kernels turn AVIC off for a VM that is so much as offered SVM or the x2APIC. */
     struct cpuid_leaf *extensions = cpuid_find(&vm->arch->cpuid, LEAF_EXTENDED_FEATURES, 0);
