@@ -23,8 +23,8 @@
 
 struct process_run {
     struct workload workload;
-    struct linux_block *block;
-    pid_t pid; /* also the ID of its process group */
+    unsigned char *pieces[LINUX_BLOCK_PIECES]; /* of one mapping */
+    pid_t pid;                                 /* also the ID of its process group */
     int socket, lifeline;
     bool started, stopped;
 };
@@ -84,16 +84,6 @@ static uint64_t measure_counter_hz(void)
 static struct process_run *state_of(const struct run *run)
 {
     return run->guest_state;
-}
-
-static void read_block(const struct run *run, size_t offset, void *into, size_t bytes)
-{
-    memcpy(into, (const char *)state_of(run)->block + offset, bytes);
-}
-
-static void write_block(const struct run *run, size_t offset, const void *from, size_t bytes)
-{
-    memcpy((char *)state_of(run)->block + offset, from, bytes);
 }
 
 /* Time counts in whole checks, so that a pause of this process is not held against the workload. */
@@ -156,14 +146,15 @@ static int open_files(struct process_run *state, struct child_files *files, stru
     if ((files->program = memfd_create(LINUX_HOST_NAME, MFD_CLOEXEC)) < 0 ||
         write(files->program, program.start, program.bytes) != (ssize_t)program.bytes ||
         (files->block = memfd_create("block", MFD_CLOEXEC)) < 0 ||
-        ftruncate(files->block, sizeof(*state->block)))
+        ftruncate(files->block, sizeof(struct linux_block)))
         return error_errno(error, "cannot put the workload in memory (check ulimit -f)");
 
-    void *block =
-        mmap(NULL, sizeof(*state->block), PROT_READ | PROT_WRITE, MAP_SHARED, files->block, 0);
+    unsigned char *block =
+        mmap(NULL, sizeof(struct linux_block), PROT_READ | PROT_WRITE, MAP_SHARED, files->block, 0);
     if (block == MAP_FAILED)
         return error_errno(error, "cannot map the workload's block");
-    state->block = block;
+    for (size_t i = 0; i < LINUX_BLOCK_PIECES; i++)
+        state->pieces[i] = block + i * LINUX_PIECE_BYTES;
     return 0;
 }
 
@@ -233,14 +224,11 @@ static int create(struct run *run, const struct vm_config *config, struct error 
 {
     if (run->observers)
         return error_unsupported(error, "has no vCPU to watch with on=host");
+    TRY(workload_allocate(run, sizeof(struct process_run), error));
 
-    struct process_run *state = aligned_alloc(_Alignof(struct process_run), sizeof(*state));
-    if (!state)
-        return error_no_memory(error);
-    run->guest_state = memset(state, 0, sizeof(*state));
+    struct process_run *state = state_of(run);
     state->socket = state->lifeline = -1;
-    state->workload.read = read_block;
-    state->workload.write = write_block;
+    state->workload.pieces = state->pieces;
     state->workload.exchange = exchange;
     choose_cpus(run, config->host_cpus, &state->workload.setup);
     run->statistics->counter_hz = measure_counter_hz();
@@ -280,8 +268,8 @@ static void destroy(struct run *run)
         kill(-state->pid, SIGKILL);
     while (state->pid && waitpid(state->pid, NULL, 0) < 0 && errno == EINTR)
         continue;
-    if (state->block)
-        munmap(state->block, sizeof(*state->block));
+    if (state->pieces[0])
+        munmap(state->pieces[0], sizeof(struct linux_block));
     close_if_open(state->socket);
     close_if_open(state->lifeline);
 }

@@ -110,16 +110,6 @@ static struct linux_run *state_of(const struct run *run)
     return run->guest_state;
 }
 
-static void read_block(const struct run *run, size_t offset, void *into, size_t bytes)
-{
-    linux_read_block(&state_of(run)->machine, offset, into, bytes);
-}
-
-static void write_block(const struct run *run, size_t offset, const void *from, size_t bytes)
-{
-    linux_write_block(&state_of(run)->machine, offset, from, bytes);
-}
-
 /* Linux has no use for some CPUs without the others, so all of them run or none does. */
 static int exchange(struct run *run, struct error *error)
 {
@@ -178,14 +168,11 @@ static int create(struct run *run, const struct vm_config *config, struct error 
     const struct linux_config guest = config_of(job);
 
     TRY(linux_check_host(&job->host->kind, error));
+    TRY(workload_allocate(run, sizeof(struct linux_run), error));
 
-    struct linux_run *state = aligned_alloc(_Alignof(struct linux_run), sizeof(*state));
-    if (!state)
-        return error_no_memory(error);
-    run->guest_state = memset(state, 0, sizeof(*state));
+    struct linux_run *state = state_of(run);
     pthread_mutex_init(&state->lock, NULL);
-    state->workload.read = read_block;
-    state->workload.write = write_block;
+    state->workload.pieces = state->machine.pieces;
     state->workload.exchange = exchange;
     TRY(linux_create(&state->machine, &job->host->kvm, config, &guest, &hooks, error));
     run->vm = state->machine.vm;

@@ -52,10 +52,46 @@ void workload_ignore(struct job *job, const char *const *keys, const char *why)
             add_warning(&job->warnings, "setting-unused", "%s is not used: %s", *keys, why);
 }
 
+int workload_allocate(struct run *run, size_t bytes, struct error *error)
+{
+    run->guest_state = aligned_alloc(_Alignof(struct workload), bytes);
+    if (!run->guest_state)
+        return error_no_memory(error);
+    memset(run->guest_state, 0, bytes);
+    return 0;
+}
+
+/* The part of a range of the block that lies in its first piece. */
+static unsigned char *first_part(const struct run *run, size_t offset, size_t *bytes)
+{
+    const struct workload *workload = run->guest_state;
+
+    *bytes = min_u64(*bytes, LINUX_PIECE_BYTES - offset % LINUX_PIECE_BYTES);
+    return workload->pieces[offset / LINUX_PIECE_BYTES] + offset % LINUX_PIECE_BYTES;
+}
+
+static void read_block(const struct run *run, size_t offset, void *into, size_t bytes)
+{
+    for (size_t done = 0, part; (part = bytes - done) > 0; done += part) {
+        const unsigned char *from = first_part(run, offset + done, &part);
+
+        memcpy((char *)into + done, from, part);
+    }
+}
+
+static void write_block(const struct run *run, size_t offset, const void *from, size_t bytes)
+{
+    for (size_t done = 0, part; (part = bytes - done) > 0; done += part) {
+        unsigned char *into = first_part(run, offset + done, &part);
+
+        memcpy(into, (const char *)from + done, part);
+    }
+}
+
 /* Copies a text from the block, without the characters that would steer a terminal. */
 static void read_line(const struct run *run, char *line, size_t size)
 {
-    ((const struct workload *)run->guest_state)->read(run, AT(text), line, size - 1);
+    read_block(run, AT(text), line, size - 1);
     line[size - 1] = '\0';
     for (; *line; line++)
         if ((unsigned char)*line < ' ' || *line == '\177')
@@ -67,7 +103,7 @@ static int read_reply(struct run *run, struct error *error)
     struct workload *workload = run->guest_state;
     char reason[sizeof(error->message) / 2];
 
-    workload->read(run, AT(reply), &workload->reply, sizeof(workload->reply));
+    read_block(run, AT(reply), &workload->reply, sizeof(workload->reply));
     if (!workload->reply.failed)
         return 0;
     read_line(run, reason, sizeof(reason));
@@ -85,7 +121,7 @@ int workload_ask(struct run *run, enum linux_order order, uint32_t cpu, struct e
     const struct workload *workload = run->guest_state;
     const struct linux_request request = {order, cpu};
 
-    workload->write(run, AT(request), &request, sizeof(request));
+    write_block(run, AT(request), &request, sizeof(request));
     TRY(workload->exchange(run, error));
     return read_reply(run, error);
 }
@@ -98,7 +134,7 @@ int workload_prepare(struct run *run, struct error *error)
     snprintf(setup->workload, sizeof(setup->workload), "%s", run->job->probe->name);
     setup->counter_hz = run->statistics->counter_hz;
     setup->cpu_count = run->job->busy;
-    workload->write(run, AT(setup), setup, sizeof(*setup));
+    write_block(run, AT(setup), setup, sizeof(*setup));
     TRY(workload_ask(run, ORDER_PREPARE, 0, error));
     read_line(run, workload->release, sizeof(workload->release));
     if (job_has(run->job, &parameter_program) && !run->job->settings.timeout_ns)
@@ -113,7 +149,6 @@ int workload_prepare(struct run *run, struct error *error)
  */
 bool workload_request_batch(struct run *run)
 {
-    const struct workload *workload = run->guest_state;
     const struct job *job = run->job;
     bool is_program = job_has(job, &parameter_program);
     struct batch batch = sampling_next_batch(run, 0);
@@ -127,7 +162,7 @@ bool workload_request_batch(struct run *run)
 
     if (!batch.samples || (is_program && !run->phase.timed && !job->settings.warm_up_ns))
         return false;
-    workload->write(run, AT(request), &request, sizeof(request));
+    write_block(run, AT(request), &request, sizeof(request));
     if (request.unrecorded)
         run->vcpus[0].unsampled = request.repeat;
     return true;
@@ -146,8 +181,8 @@ int workload_take_batch(struct run *run, struct error *error)
                             "the workload reported 0 samples, and was asked for more");
     batch->called_at = workload->reply.called_at;
     batch->resumed_at = workload->reply.resumed_at;
-    workload->read(run, AT(samples), batch->samples,
-                   min_u64(count, ABI_BATCH_SAMPLES) * sizeof(*batch->samples));
+    read_block(run, AT(samples), batch->samples,
+               min_u64(count, ABI_BATCH_SAMPLES) * sizeof(*batch->samples));
     TRY(sampling_take(run, 0, batch->samples, count, error));
     return (int)count;
 }
@@ -192,7 +227,7 @@ char *workload_text(const struct run *run)
     char *text = calloc(bytes + 1, 1);
 
     if (text)
-        workload->read(run, AT(text), text, bytes);
+        read_block(run, AT(text), text, bytes);
     for (size_t i = 0; text && i < bytes; i++)
         if (!text[i])
             text[i] = '?';

@@ -16,9 +16,8 @@ extern const struct parameter parameter_on, parameter_program;
 
 /* The first member of run->guest_state, for both kinds. */
 struct workload {
-    /* Set by the kind. The last lets the program run until it has answered the request. */
-    void (*read)(const struct run *run, size_t offset, void *into, size_t bytes);
-    void (*write)(const struct run *run, size_t offset, const void *from, size_t bytes);
+    /* Set by the kind: the block in LINUX_BLOCK_PIECES parts, and what lets the program answer. */
+    unsigned char *const *pieces;
     int (*exchange)(struct run *run, struct error *error);
 
     struct linux_setup setup; /* the kind fills in the CPUs, and the probe its parameters */
@@ -35,6 +34,9 @@ int workload_configure(struct job *job, struct error *error);
 
 /* Warns of each of these settings that the user gave. The list ends with NULL. */
 void workload_ignore(struct job *job, const char *const *keys, const char *why);
+
+/* Sets run->guest_state to `bytes` of zeroes, aligned for a struct workload. */
+int workload_allocate(struct run *run, size_t bytes, struct error *error);
 
 /* Waits for the program to start. */
 int workload_greet(struct run *run, struct error *error);

@@ -198,29 +198,3 @@ int linux_wait(struct linux_vm *machine, struct watchdog *watchdog, struct error
     console_quote(&machine->console, error->message, sizeof(error->message));
     return status;
 }
-
-/* The part of a range that lies in its first piece. */
-static unsigned char *first_part(const struct linux_vm *machine, size_t offset, size_t *bytes)
-{
-    *bytes = min_u64(*bytes, LINUX_PIECE_BYTES - offset % LINUX_PIECE_BYTES);
-    return machine->pieces[offset / LINUX_PIECE_BYTES] + offset % LINUX_PIECE_BYTES;
-}
-
-void linux_read_block(const struct linux_vm *machine, size_t offset, void *into, size_t bytes)
-{
-    for (size_t done = 0, part; (part = bytes - done) > 0; done += part) {
-        const unsigned char *from = first_part(machine, offset + done, &part);
-
-        memcpy((char *)into + done, from, part);
-    }
-}
-
-void linux_write_block(const struct linux_vm *machine, size_t offset, const void *from,
-                       size_t bytes)
-{
-    for (size_t done = 0, part; (part = bytes - done) > 0; done += part) {
-        unsigned char *into = first_part(machine, offset + done, &part);
-
-        memcpy(into, (const char *)from + done, part);
-    }
-}

@@ -34,7 +34,7 @@ struct linux_vm {
     /* Under vm->lock. */
     struct console console;
     size_t piece_count;
-    unsigned char *pieces[LINUX_BLOCK_PIECES]; /* of the block, in guest RAM */
+    unsigned char *pieces[LINUX_BLOCK_PIECES]; /* of the block; all there once /init has rung */
 };
 
 /* Refuses files and sizes that cannot boot, as ERROR_INPUT. It makes no VM. */
@@ -47,8 +47,3 @@ int linux_create(struct linux_vm *machine, const struct kvm *kvm, const struct v
 
 /* As vm_wait(), but a panic or a hang is told with the end of the console. */
 int linux_wait(struct linux_vm *machine, struct watchdog *watchdog, struct error *error);
-
-/* Copy part of the block, which exists once /init has rung. The range must lie within it. */
-void linux_read_block(const struct linux_vm *machine, size_t offset, void *into, size_t bytes);
-void linux_write_block(const struct linux_vm *machine, size_t offset, const void *from,
-                       size_t bytes);
