@@ -181,13 +181,13 @@ static void print_bars(struct printer *out, const struct chart *chart)
 /* The distinct cells of the column named at `path`, as texts in order of first appearance. */
 static json_t *distinct(struct printer *out, const struct chart *chart, const char *path)
 {
-    json_t *texts = printer_keep(out, json_array());
+    json_t *texts = scratch_keep(&out->scratch, json_array());
 
     for (size_t row = 0; row < chart->count; row++) {
         struct phrase text = phrase_value(cell_at(chart, row, path));
 
         if (find_text(texts, text.text) == json_array_size(texts))
-            out->out_of_memory |= !json_push(texts, json_text(text.text));
+            scratch_push(&out->scratch, texts, json_text(text.text));
     }
     return texts;
 }

@@ -17,12 +17,12 @@ static void print_field(struct printer *out, bool first, const char *text, bool 
 
 void print_csv(struct printer *out, const json_t *rows, const char *const *leading)
 {
-    json_t *columns = printer_keep(out, json_object());
+    json_t *columns = scratch_keep(&out->scratch, json_object());
 
     for (const char *const *key = leading; *key; key++)
-        out->out_of_memory |= !json_put(columns, *key, json_null());
+        scratch_put(&out->scratch, columns, *key, json_null());
     each_item(rows, i, row)
-        out->out_of_memory |= json_object_update(columns, row) < 0;
+        out->scratch.failed |= json_object_update(columns, row) < 0;
     each_member(columns, key, unused)
         print_field(out, !strcmp(key, *leading), key, false);
     emit(out, "\n");
@@ -40,8 +40,8 @@ void print_csv(struct printer *out, const json_t *rows, const char *const *leadi
 static void copy(struct printer *out, json_t *row, const char *prefix, const char *key,
                  json_t *value)
 {
-    if (value && json_object_set(row, phrase_of("%s%s", prefix, key).text, value) < 0)
-        out->out_of_memory = true;
+    if (value)
+        scratch_put(&out->scratch, row, phrase_of("%s%s", prefix, key).text, json_incref(value));
 }
 
 static void copy_keys(struct printer *out, json_t *row, const char *prefix, const json_t *from,
@@ -62,14 +62,14 @@ static json_t *flatten(struct printer *out, const json_t *result, const json_t *
     each_member(json_at(result, "config"), key, value)
         copy(out, row, "config.", key, value);
     each_item(warnings, i, warning)
-        out->out_of_memory |= !json_put(row, "warnings",
-                                        json_sprintf("%s%s%s", json_text_at(row, "warnings"),
-                                                     i ? " | " : "", text_in(warnings, i)));
+        scratch_put(&out->scratch, row, "warnings",
+                    json_sprintf("%s%s%s", json_text_at(row, "warnings"), i ? " | " : "",
+                                 text_in(warnings, i)));
     if (!result_ok(result))
         return row;
     copy_keys(out, row, "", result, KEYS(FIGURES, "operations"));
-    out->out_of_memory |= !json_put(row, "runs", json_count(result_run_count(result)));
-    out->out_of_memory |= !json_put(row, "proof", json_string(result_proof(result)));
+    scratch_put(&out->scratch, row, "runs", json_count(result_run_count(result)));
+    scratch_put(&out->scratch, row, "proof", json_string(result_proof(result)));
     each_member(json_at(result, "series"), name, series)
         copy_keys(out, row, phrase_of("series.%s.", name).text, series,
                   KEYS(FIGURES, "operations"));
@@ -83,11 +83,10 @@ static json_t *flatten(struct printer *out, const json_t *result, const json_t *
 bool write_csv(FILE *stream, const json_t *document, const struct style *style)
 {
     struct printer out = {stream, SYNTAX_CSV, *style};
-    json_t *rows = printer_keep(&out, json_array());
+    json_t *rows = scratch_keep(&out.scratch, json_array());
 
     each_item(json_at(document, "results"), i, result)
-        if (!json_push(rows, flatten(&out, result, json_at(document, "host"))))
-            out.out_of_memory = true;
+        scratch_push(&out.scratch, rows, flatten(&out, result, json_at(document, "host")));
     print_csv(
         &out, rows,
         KEYS("probe", "label", "status", "unit", FIGURES, "runs", "proof", "reason", "warnings"));

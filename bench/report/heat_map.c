@@ -34,11 +34,6 @@ bool result_in_matrix(const json_t *result)
            figure_at(result, "pair/target") < MATRIX_MAX_VCPUS;
 }
 
-static double latency(const json_t *result)
-{
-    return result_ok(result) ? figure_at(result, "p50") : NAN;
-}
-
 /* The geometric mean, over the pairs, of the slowest run against the fastest. */
 static double noise_of(const json_t *group)
 {
@@ -69,7 +64,7 @@ static struct heat_map *make_map(struct printer *out, const json_t *group)
             map->range.low = INFINITY;
             map->noise = noise_of(group);
         }
-        out->out_of_memory |= !map;
+        out->scratch.failed |= !map;
         if (!map)
             return NULL;
 
@@ -77,7 +72,7 @@ static struct heat_map *make_map(struct printer *out, const json_t *group)
         size_t target = (size_t)figure_at(result, "pair/target");
         map->cells[sender][target] = result;
         map->vcpus = max_u64(map->vcpus, max_u64(sender, target) + 1);
-        range_add(&map->range, latency(result));
+        range_add(&map->range, result_median(result));
     }
     return map;
 }
@@ -105,13 +100,13 @@ static size_t text_cell_width(const struct printer *out, const struct heat_map *
 static void add_text_cell(struct table *table, const struct heat_map *map, const json_t *result)
 {
     const double levels = (double)strlen(SHADES);
-    size_t level = (size_t)fmin(heat_of(map, latency(result)) * levels, levels - 1);
+    size_t level = (size_t)fmin(heat_of(map, result_median(result)) * levels, levels - 1);
     struct phrase figure =
-        (on_terminal(table->out) ? phrase_duration : phrase_figure)(latency(result));
+        (on_terminal(table->out) ? phrase_duration : phrase_figure)(result_median(result));
     size_t width =
         text_cell_width(table->out, map) - 2 + strlen(figure.text) - text_width(figure.text);
 
-    table_styled(table, isnan(latency(result)) ? NULL : phrase_of("heat%zu", level).text,
+    table_styled(table, isnan(result_median(result)) ? NULL : phrase_of("heat%zu", level).text,
                  phrase_of(" %*s%c", (int)width, result ? figure.text : "", SHADES[level]).text);
 }
 
@@ -145,7 +140,7 @@ static struct phrase heat_colour(double heat)
 static void draw_cell(struct printer *out, const struct heat_map *map, const json_t *result,
                       double x, double y, double width, double height)
 {
-    double ns = latency(result);
+    double ns = result_median(result);
 
     emit(out, "<g><title>%s: %s, proof %s</title>", result_title(result).text,
          isnan(ns) ? "no figure" : phrase_time(ns).text, result_proof(result));
@@ -205,9 +200,9 @@ static void add_relation(struct table *table, const json_t *pairs)
 {
     spelling *spell = table->out->syntax == SYNTAX_HTML || on_terminal(table->out) ? phrase_duration
                                                                                    : phrase_figure;
-    struct series medians;
+    struct series medians = series_of_list(&table->out->scratch, pairs, "p50");
 
-    if (!printer_series(table->out, pairs, "p50", &medians))
+    if (!medians.count)
         return;
     table_fields(table, json_array_get(pairs, 0));
     table_cell(table, phrase_of("%zu", medians.count).text);
@@ -215,7 +210,6 @@ static void add_relation(struct table *table, const json_t *pairs)
     table_cell(table, spell(series_median(&medians)).text);
     table_cell(table, spell(medians.values[medians.count - 1]).text);
     table_end_row(table);
-    series_free(&medians);
 }
 
 /* Summarises the pairs by how close their vCPUs are, in the guest and on the host. */
@@ -231,7 +225,7 @@ static void print_relations(struct printer *out, const json_t *group)
         {"highest", COLUMN_NUMBER, 9},
     };
     struct table table = {out, columns, COUNT_OF(columns), .indent = "  "};
-    json_t *relations = printer_keep(out, json_object());
+    json_t *relations = scratch_keep(&out->scratch, json_object());
 
     each_item(group, i, result) {
         struct phrase key = phrase_of("%s\n%s\n%s", json_text_at(result, "config/guest_relation"),
@@ -239,8 +233,8 @@ static void print_relations(struct printer *out, const json_t *group)
                                       json_text_at(result, "config/host_shares"));
 
         columns[2].hidden &= !json_at(result, "config/host_shares");
-        if (result_in_matrix(result) && !isnan(latency(result)))
-            out->out_of_memory |= !group_add(relations, key.text, result);
+        if (result_in_matrix(result) && !isnan(result_median(result)))
+            scratch_group(&out->scratch, relations, key.text, result);
     }
     if (out->syntax != SYNTAX_HTML && !json_object_size(relations))
         return;
@@ -253,20 +247,21 @@ static void print_relations(struct printer *out, const json_t *group)
 /* Lists each reason and warning once, with the pairs that have it. */
 static json_t *collect_notes(struct printer *out, const json_t *group)
 {
-    json_t *notes = printer_keep(out, json_object()), *lines = printer_keep(out, json_array());
+    json_t *notes = scratch_keep(&out->scratch, json_object()),
+           *lines = scratch_keep(&out->scratch, json_array());
 
     each_item(group, i, result) {
-        out->out_of_memory |=
-            !result_ok(result) && !group_add(notes, result_outcome(result).text, result);
+        if (!result_ok(result))
+            scratch_group(&out->scratch, notes, result_outcome(result).text, result);
         each_item(json_at(result, "warnings"), w, warning)
-            out->out_of_memory |= !group_add(notes, json_string_value(warning), result);
+            scratch_group(&out->scratch, notes, json_string_value(warning), result);
     }
     each_member(notes, note, results) {
         size_t others = json_array_size(results) - 1;
         struct phrase line = phrase_of("%s%s: %s", json_text_at(results, "0/label"),
                                        others ? phrase_of(" and %zu more", others).text : "", note);
 
-        out->out_of_memory |= !json_push(lines, json_text(line.text));
+        scratch_push(&out->scratch, lines, json_text(line.text));
     }
     return lines;
 }
@@ -327,8 +322,8 @@ void print_heat_map(struct printer *out, const json_t *group)
 
 void print_heat_maps(struct printer *out, const json_t *document)
 {
-    const json_t *groups = printer_keep(out, results_by_name(document));
+    const json_t *groups = results_by_name(&out->scratch, document);
 
-    each_item(groups, i, group)
+    each_member(groups, name, group)
         print_heat_map(out, group);
 }

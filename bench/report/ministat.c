@@ -115,8 +115,7 @@ static void print_statistics(struct printer *out, const struct plot *plot)
     }
 }
 
-/* Prints the plot and its table, and frees all its sets but the first. */
-static void flush_plot(struct printer *out, struct plot *plot)
+static void print_plot(struct printer *out, struct plot *plot)
 {
     char border[PLOT_COLUMNS];
 
@@ -139,8 +138,6 @@ static void flush_plot(struct printer *out, struct plot *plot)
         print_bar(out, plot, &plot->sets[i]);
     print_framed(out, '+', border);
     print_statistics(out, plot);
-    while (plot->count > 1)
-        series_free(&plot->sets[--plot->count]);
 }
 
 /* When the symbols run out, the next plot repeats the first result. */
@@ -149,17 +146,19 @@ static void print_plots(struct printer *out, const json_t *group)
     struct plot plot = {0};
 
     each_item(group, i, result) {
-        if (!result_run_count(result))
+        struct series runs = series_of_list(&out->scratch, json_at(result, "runs"), NULL);
+
+        if (!result_ok(result) || !runs.count)
             continue;
-        if (plot.count == MAX_SETS)
-            flush_plot(out, &plot);
-        if (printer_series(out, json_at(result, "runs"), NULL, &plot.sets[plot.count]))
-            plot.results[plot.count++] = result;
+        if (plot.count == MAX_SETS) {
+            print_plot(out, &plot);
+            plot.count = 1;
+        }
+        plot.sets[plot.count] = runs;
+        plot.results[plot.count++] = result;
     }
-    if (plot.count) {
-        flush_plot(out, &plot);
-        series_free(&plot.sets[0]);
-    }
+    if (plot.count)
+        print_plot(out, &plot);
 }
 
 static void print_notes(struct printer *out, const json_t *result)
@@ -177,10 +176,10 @@ static void print_notes(struct printer *out, const json_t *result)
 
 void print_dot_plots(struct printer *out, const json_t *document)
 {
-    const json_t *groups = printer_keep(out, results_by_name(document));
+    const json_t *groups = results_by_name(&out->scratch, document);
 
     emit(out, "Each dot is the median of one fresh VM, in ns.\n");
-    each_item(groups, g, group) {
+    each_member(groups, name, group) {
         print_plots(out, group);
         each_item(group, i, result)
             print_notes(out, result);

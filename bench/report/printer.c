@@ -34,9 +34,9 @@ bool is_brief(const struct printer *out)
 
 static FILE *stream_of(struct printer *out)
 {
-    if (on_terminal(out) && !out->draft && !out->out_of_memory) {
+    if (on_terminal(out) && !out->draft && !out->scratch.failed) {
         out->draft = open_memstream(&out->drafted, &out->drafted_size);
-        out->out_of_memory = !out->draft;
+        out->scratch.failed = !out->draft;
     }
     return out->draft ?: out->stream;
 }
@@ -54,8 +54,8 @@ const char *printer_readable(struct printer *out, const char *text)
     if (copy)
         write_readably(copy, text);
 
-    const json_t *kept =
-        printer_keep(out, copy && !fclose(copy) && readable ? json_string_nocheck(readable) : NULL);
+    const json_t *kept = scratch_keep(
+        &out->scratch, copy && !fclose(copy) && readable ? json_string_nocheck(readable) : NULL);
     free(readable);
     return json_string_value(kept) ?: text;
 }
@@ -63,32 +63,12 @@ const char *printer_readable(struct printer *out, const char *text)
 bool printer_close(struct printer *out)
 {
     if (out->draft) {
-        out->out_of_memory |= ferror(out->draft);
-        out->out_of_memory |= fclose(out->draft) || !out->drafted;
+        out->scratch.failed |= ferror(out->draft);
+        out->scratch.failed |= fclose(out->draft) || !out->drafted;
         write_folded(out->stream, printer_readable(out, out->drafted ?: ""));
         free(out->drafted);
     }
-    json_decref(out->kept);
-    out->kept = NULL;
-    return !out->out_of_memory;
-}
-
-json_t *printer_keep(struct printer *out, json_t *value)
-{
-    out->kept = out->kept ?: json_array();
-    if (json_push(out->kept, value))
-        return value;
-    out->out_of_memory = true;
-    return NULL;
-}
-
-bool printer_series(struct printer *out, const json_t *list, const char *path,
-                    struct series *series)
-{
-    bool made = series_of_list(list, path, series, &(struct error){0}) == 0;
-
-    out->out_of_memory |= !made;
-    return made;
+    return scratch_close(&out->scratch);
 }
 
 void emit(struct printer *out, const char *format, ...)

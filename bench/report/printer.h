@@ -17,10 +17,9 @@ struct printer {
     FILE *stream;
     enum syntax syntax;
     struct style style;
-    bool muted;         /* output is dropped, as while a table measures its columns */
-    bool out_of_memory; /* once set it stays set, so only printer_close() need be checked */
-    json_t *kept;
-    FILE *draft; /* holds a terminal's text until printer_close() folds it */
+    bool muted;             /* output is dropped, as while a table measures its columns */
+    struct scratch scratch; /* closed by printer_close() */
+    FILE *draft;            /* holds a terminal's text until printer_close() folds it */
     char *drafted;
     size_t drafted_size;
 };
@@ -35,13 +34,6 @@ const char *printer_readable(struct printer *out, const char *text);
 
 /* Completes the output, and releases what was kept. False if memory ran out at any time. */
 bool printer_close(struct printer *out);
-
-/* Owns a new value until printer_close(), and returns it. NULL means that memory ran out. */
-json_t *printer_keep(struct printer *out, json_t *value);
-
-/* As series_of_list(). False if memory ran out. */
-bool printer_series(struct printer *out, const json_t *list, const char *path,
-                    struct series *series);
 
 /* As fprintf(), for %s, %u, %zu and doubles. The format is markup, and every %s is escaped. */
 __attribute__((format(printf, 2, 3))) void emit(struct printer *out, const char *format, ...);

@@ -1,7 +1,6 @@
 #include "bench/report/prometheus.h"
 
 #include <ctype.h>
-#include <stdlib.h>
 #include <string.h>
 
 /* One family's lines for one result. */
@@ -132,7 +131,8 @@ static struct phrase label_name(const char *key)
 static void add_label(struct printer *out, json_t *labels, const char *name, struct phrase value)
 {
     make_printable(value.text);
-    out->out_of_memory |= *value.text && !json_put(labels, name, json_string(value.text));
+    if (*value.text)
+        scratch_put(&out->scratch, labels, name, json_string(value.text));
 }
 
 /* What is recorded since the first release must not rename a series that has its default. */
@@ -153,13 +153,12 @@ static json_t *labels_for(struct printer *out, json_t *result, json_t *seen)
         if (!json_is_array(value) && is_label(key, phrase_value(value).text))
             add_label(out, labels, label_name(key).text, phrase_value(value));
 
-    char *identity = json_dumps(labels, JSON_SORT_KEYS);
-    out->out_of_memory |= !identity || !group_add(seen, identity, result);
+    const char *identity = scratch_key(&out->scratch, json_incref(labels));
+    scratch_group(&out->scratch, seen, identity, result);
 
     size_t copy = json_array_size(json_object_get(seen, identity));
     if (copy > 1)
         add_label(out, labels, "copy", phrase_of("%zu", copy));
-    free(identity);
     return labels;
 }
 
@@ -167,16 +166,16 @@ bool write_prometheus(FILE *stream, const json_t *document, const struct style *
 {
     struct printer out = {stream, SYNTAX_PROMETHEUS, *style};
     const json_t *results = json_at(document, "results"), *host = json_at(document, "host");
-    json_t *labels = printer_keep(&out, json_array()), *seen = printer_keep(&out, json_object());
+    json_t *labels = scratch_keep(&out.scratch, json_array()),
+           *seen = scratch_keep(&out.scratch, json_object());
 
     each_item(results, i, result)
-        if (!json_push(labels, labels_for(&out, result, seen)))
-            out.out_of_memory = true;
+        scratch_push(&out.scratch, labels, labels_for(&out, result, seen));
     for (const struct family *family = families; family < families + COUNT_OF(families); family++) {
         emit(&out, "# HELP exitlab_%s %s\n# TYPE exitlab_%s %s\n", family->name, family->help,
              family->name, family->type);
         each_item(results, i, result)
-            if (!out.out_of_memory && (!family->key || result_ok(result)))
+            if (!out.scratch.failed && (!family->key || result_ok(result)))
                 family->print(
                     &(struct lines){&out, family, host, result, json_array_get(labels, i)});
     }

@@ -108,7 +108,8 @@ void print_program_output(struct printer *out, const json_t *result)
         size_t length = strcspn(text, "\n");
 
         emit(out, on_terminal(out) ? QUOTED "%s\n" : "      %s\n",
-             json_string_value(printer_keep(out, json_stringn_nocheck(text, length))) ?: "");
+             json_string_value(scratch_keep(&out->scratch, json_stringn_nocheck(text, length)))
+                 ?: "");
         text += length + (text[length] == '\n');
     }
     if (out->syntax == SYNTAX_HTML)

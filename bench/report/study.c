@@ -1,6 +1,5 @@
 #include "bench/report/study.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/report/chart.h"
@@ -106,8 +105,7 @@ static void print_table(struct printer *out, const json_t *source)
 
     each_item(rows, i, row)
         table.count = max_u64(table.count, json_array_size(row));
-    table.columns = calloc(table.count + 1, sizeof(*table.columns));
-    out->out_of_memory |= !table.columns;
+    table.columns = scratch_calloc(&out->scratch, table.count + 1, sizeof(*table.columns));
     if (!table.columns)
         return;
     for (size_t i = 0; i < min_u64(table.count, MAX_EXAMINED_COLUMNS); i++)
@@ -130,7 +128,6 @@ static void print_table(struct printer *out, const json_t *source)
             table_end_row(&table);
         }
     }
-    free(table.columns);
 }
 
 bool has_study(const json_t *document)

@@ -147,8 +147,9 @@ void gather_note(struct printer *out, json_t *notes, const char *subject, const 
     for (size_t i = 0, used = 0; i < length && used + 1 < sizeof(key.text); i++)
         if (isalpha((unsigned char)text[i]))
             key.text[used++] = text[i];
-    out->out_of_memory |= !group_add(
-        notes, key.text, printer_keep(out, json_pack("[oo]", json_text(subject), json_text(text))));
+    scratch_group(
+        &out->scratch, notes, key.text,
+        scratch_keep(&out->scratch, json_pack("[oo]", json_text(subject), json_text(text))));
 }
 
 void print_notes(struct printer *out, const char *mark, const json_t *notes)
@@ -171,7 +172,7 @@ void print_notes(struct printer *out, const char *mark, const json_t *notes)
 /* Heat maps and studies have no row in which to say why a result is missing. */
 void print_warnings(struct printer *out, const json_t *document)
 {
-    json_t *notes = printer_keep(out, json_object());
+    json_t *notes = scratch_keep(&out->scratch, json_object());
 
     each_item(json_at(document, "results"), r, result) {
         struct phrase title = result_title(result);

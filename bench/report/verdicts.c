@@ -1,6 +1,5 @@
 #include "bench/report/verdicts.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "bench/report/csv.h"
@@ -107,11 +106,11 @@ static void print_changed(struct printer *out, const json_t *ones)
 
 void print_tally(struct printer *out, const json_t *report)
 {
-    json_t *verdicts = printer_keep(out, json_object());
+    json_t *verdicts = scratch_keep(&out->scratch, json_object());
     bool html = out->syntax == SYNTAX_HTML;
 
     each_item(json_at(report, "comparisons"), i, one)
-        out->out_of_memory |= !group_add(verdicts, json_text_at(one, "verdict"), one);
+        scratch_group(&out->scratch, verdicts, json_text_at(one, "verdict"), one);
     if (!json_object_size(verdicts))
         return;
     emit(out, html ? "<p class='answer'>%s:" : "%s:",
@@ -225,18 +224,18 @@ static size_t add_grid_row(struct table *table, const json_t *report, size_t nex
 /* `against` has the titles of the columns. */
 static void print_grid(struct printer *out, const json_t *report, const json_t *against)
 {
-    struct column *columns = calloc(json_array_size(against) + 1, sizeof(*columns));
-    struct table table = {out, columns, json_array_size(against) + 1, .gap = "  "};
+    struct table table = {out, .count = json_array_size(against) + 1, .gap = "  "};
 
-    out->out_of_memory |= !columns;
-    for (size_t i = 0; columns && i < table.count; i++)
-        columns[i] = (struct column){i ? text_in(against, i - 1) : "each row against its first",
-                                     i ? COLUMN_NUMBER : COLUMN_TEXT};
+    table.columns = scratch_calloc(&out->scratch, table.count, sizeof(*table.columns));
+    if (!table.columns)
+        return;
+    table.columns[0].title = "each row against its first";
+    each_item(against, i, title)
+        table.columns[i + 1] = (struct column){text_in(against, i), COLUMN_NUMBER};
     emit_gap(out);
-    while (columns && table_pass(&table))
+    while (table_pass(&table))
         for (size_t next = 0; next < json_array_size(json_at(report, "comparisons"));)
             next = add_grid_row(&table, report, next);
-    free(columns);
 }
 
 struct phrase explain_doubt(const json_t *report, const json_t *one)
@@ -300,7 +299,7 @@ static void print_legend(struct printer *out, const json_t *report, const json_t
 {
     bool html = out->syntax == SYNTAX_HTML;
     double min_effect = figure_at(report, "criteria/min_effect_pct");
-    json_t *notes = printer_keep(out, json_object());
+    json_t *notes = scratch_keep(&out->scratch, json_object());
     bool more_runs = !text_is(report, "design", "boots") && !text_is(report, "design", "rounds");
 
     each_item(comparisons, i, one)
@@ -380,7 +379,7 @@ static void print_lines(struct printer *out, const char *heading, const json_t *
 void print_mismatches(struct printer *out, const json_t *report)
 {
     const json_t *unmatched = json_at(report, "unmatched");
-    json_t *notes = printer_keep(out, json_object());
+    json_t *notes = scratch_keep(&out->scratch, json_object());
 
     if (is_brief(out) && json_array_size(unmatched)) {
         each_item(unmatched, i, one)
@@ -430,10 +429,10 @@ bool write_verdicts_csv(FILE *stream, const json_t *report, const struct style *
         "low_pct", "high_pct",   "p_adjusted", "runs_needed", "gate",        "reason"};
     const char *leading[COUNT_OF(released) + 1] = {0};
     struct printer out = {stream, SYNTAX_CSV, *style};
-    json_t *rows = printer_keep(&out, json_copy(json_at(report, "comparisons")));
+    json_t *rows = scratch_keep(&out.scratch, json_copy(json_at(report, "comparisons")));
     size_t count = 0;
 
-    out.out_of_memory |= json_array_extend(rows, json_at(report, "unmatched")) < 0;
+    out.scratch.failed |= json_array_extend(rows, json_at(report, "unmatched")) < 0;
     for (size_t k = 0; k < COUNT_OF(released); k++) {
         bool used = k < CSV_FIXED_COLUMNS;
 

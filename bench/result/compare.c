@@ -1,13 +1,59 @@
 #include "bench/result/compare.h"
 
 #include <float.h>
-#include <stdlib.h>
 
 #include "bench/stats/histogram.h"
 
 #define BUCKET_WIDTH (1.0 / (1 << HISTOGRAM_OCTAVE_BITS)) /* as a share of the value, at most */
 #define HALF_AN_EXIT 0.5
 #define CLEARLY_MORE 1.25 /* where exits are many, their number wavers by more than half of one */
+
+const char *const compare_metric_names[] = {"p50", "p99", "mean", "exits", "cpu", NULL};
+
+/* NAN where unknown. Older files have only the p50 of each run. */
+static double run_figure(const json_t *result, enum compare_metric metric, size_t run)
+{
+    const json_t *list = json_at(result, "runs");
+
+    if (metric == COMPARE_TIME_PER_OP)
+        return NS_PER_S /
+               figure_at(json_array_get(json_at(result, "crowd"), run), "ops_per_second");
+    if (metric != COMPARE_P50)
+        list = json_at(json_at(result, "run_figures"), compare_metric_names[metric]);
+    return figure_of(json_array_get(list, run));
+}
+
+/* Whether the result has runs, and every one has the figure. */
+static bool has_run_figures(const json_t *result, enum compare_metric metric)
+{
+    size_t count = result_run_count(result);
+
+    for (size_t run = 0; run < count; run++)
+        if (!is_cost(run_figure(result, metric, run)))
+            return false;
+    return count > 0;
+}
+
+static double cpu_per_op(const json_t *result)
+{
+    const json_t *vcpus = json_object_get(result, "vcpus");
+    double total = json_array_size(vcpus) ? 0 : NAN;
+
+    each_item(vcpus, i, vcpu)
+        total += figure_at(vcpu, "cpu_ns");
+    return total / figure_at(result, "operations");
+}
+
+/* The figure of all runs together; NAN where unknown. */
+static double total_figure(const json_t *result, enum compare_metric metric)
+{
+    if (!result_ok(result) || metric == COMPARE_TIME_PER_OP)
+        return NAN;
+    if (metric == COMPARE_EXITS)
+        return figure_at(result, "metrics/exits_per_op");
+    return metric == COMPARE_CPU ? cpu_per_op(result)
+                                 : figure_at(result, compare_metric_names[metric]);
+}
 
 const json_t *side_result(const struct pair_side *side, size_t boot)
 {
@@ -35,7 +81,6 @@ static bool describe_side(struct result_pair *pair, struct pair_side *side,
     *side = (struct pair_side){side->result, .median = NAN, .proof = PROOF_OK};
     for (; (result = side_result(side, boots)); boots++) {
         enum proof proof = proof_of(result);
-        double total = total_figure(result, metric);
 
         pair->proof_changed |= proof != proof_of(side_result(&pair->before, 0));
         side->proof = proof_weaker(side->proof, proof);
@@ -44,133 +89,105 @@ static bool describe_side(struct result_pair *pair, struct pair_side *side,
         if (has_run_figures(result, metric))
             continue;
         pair->from_totals = true;
-        measured &= metric != COMPARE_P50 && isfinite(total) && total >= 0;
+        measured &= metric != COMPARE_P50 && is_cost(total_figure(result, metric));
     }
     side->exits = boots ? side->exits / (double)boots : NAN;
     return boots && measured;
 }
 
-static int read_runs(const json_t *result, enum compare_metric metric, bool from_totals,
-                     struct series *series, struct error *error)
+static struct series read_runs(struct scratch *scratch, const json_t *result,
+                               enum compare_metric metric, bool from_totals)
 {
     double total = total_figure(result, metric);
-    size_t count = result_run_count(result);
+    bool as_total = (from_totals || !has_run_figures(result, metric)) && is_cost(total);
+    struct series runs = scratch_series(scratch, as_total ? 1 : result_run_count(result));
 
-    if (from_totals && isfinite(total) && total >= 0)
-        return series_init(series, &total, 1, error);
-
-    double *values = calloc(count + 1, sizeof(*values));
-    if (!values)
-        return error_no_memory(error);
-    for (size_t run = 0; run < count; run++)
-        values[run] = run_figure(result, metric, run);
-
-    int status = series_init(series, values, count, error);
-    free(values);
-    return status;
+    for (size_t run = 0; run < runs.count; run++)
+        runs.values[run] = as_total ? total : run_figure(result, metric, run);
+    series_sort(&runs);
+    return runs;
 }
 
-static int read_boots(const struct pair_side *side, enum compare_metric metric, bool from_totals,
-                      struct series *series, struct error *error)
+/* The figures of a side's runs, or the median of each of its boots. */
+static struct series read_side(struct scratch *scratch, struct pair_side *side,
+                               enum compare_metric metric, bool from_totals)
 {
-    size_t count = json_array_size(side->result);
-    double *medians = calloc(count + 1, sizeof(*medians));
-    int status = medians ? 0 : error_no_memory(error);
+    struct series boots = scratch_series(scratch, json_array_size(side->result)), runs;
 
-    for (size_t boot = 0; medians && status == 0 && boot < count; boot++) {
-        struct series runs = {0};
-
-        status = read_runs(side_result(side, boot), metric, from_totals, &runs, error);
-        medians[boot] = runs.count ? series_median(&runs) : NAN;
-        series_free(&runs);
+    if (!boots.count) {
+        runs = read_runs(scratch, side->result, metric, from_totals);
+        side->median = series_median(&runs);
+        return runs;
     }
-    if (status == 0)
-        status = series_init(series, medians, count, error);
-    free(medians);
-    return status;
-}
-
-static int read_side(struct pair_side *side, const struct standard *standard, bool from_totals,
-                     struct series *series, struct error *error)
-{
-    bool boots = standard->design == DESIGN_BOOTS;
-
-    TRY(boots ? read_boots(side, standard->metric, from_totals, series, error)
-              : read_runs(side->result, standard->metric, from_totals, series, error));
-    side->median = boots ? series_mean(series) : series_median(series);
-    return 0;
+    for (size_t boot = 0; boot < boots.count; boot++) {
+        runs = read_runs(scratch, side_result(side, boot), metric, from_totals);
+        boots.values[boot] = series_median(&runs);
+    }
+    series_sort(&boots);
+    side->median = series_mean(&boots);
+    return boots;
 }
 
 /* The nth run of each side is from the nth round. */
-static int test_by_round(struct result_pair *pair, const struct standard *standard, double offset,
-                         struct error *error)
+static struct series read_ratios(struct scratch *scratch, const struct result_pair *pair,
+                                 enum compare_metric metric, double offset)
 {
-    size_t rounds = min_u64(pair->before.runs, pair->after.runs);
-    double *values = calloc(rounds + 1, sizeof(*values));
-    struct series ratios;
+    struct series ratios = scratch_series(scratch, min_u64(pair->before.runs, pair->after.runs));
 
-    if (!values)
-        return error_no_memory(error);
-    for (size_t round = 0; round < rounds; round++) {
-        double before = run_figure(pair->before.result, standard->metric, round) + offset;
-        double after = run_figure(pair->after.result, standard->metric, round) + offset;
+    for (size_t round = 0; round < ratios.count; round++) {
+        double before = run_figure(pair->before.result, metric, round) + offset;
+        double after = run_figure(pair->after.result, metric, round) + offset;
 
-        values[round] = after == before ? 1 : fmin(after / before, DBL_MAX);
+        ratios.values[round] = after == before ? 1 : fmin(after / before, DBL_MAX);
     }
-
-    int status = series_init(&ratios, values, rounds, error);
-    if (status == 0)
-        pair->comparison = test_rounds(&ratios, standard->alpha);
-    series_free(&ratios);
-    free(values);
-    return status;
+    series_sort(&ratios);
+    return ratios;
 }
 
-static int test_pair(struct result_pair *pair, const struct standard *standard,
-                     struct series *before, struct series *after, struct error *error)
+static int test_pair(struct scratch *scratch, struct result_pair *pair,
+                     const struct standard *standard, struct error *error)
 {
-    TRY(read_side(&pair->before, standard, pair->from_totals, before, error));
-    TRY(read_side(&pair->after, standard, pair->from_totals, after, error));
+    struct series before = read_side(scratch, &pair->before, standard->metric, pair->from_totals);
+    struct series after = read_side(scratch, &pair->after, standard->metric, pair->from_totals);
+    bool by_round = standard->design == DESIGN_ROUNDS && !pair->from_totals;
 
     /* Below one exit, a change is taken as a share of one: stray interrupts are not +100%. */
     double offset = standard->metric == COMPARE_EXITS ? fmax(0, 1 - pair->before.median) : 0;
-    series_shift(before, offset);
-    series_shift(after, offset);
+    series_shift(&before, offset);
+    series_shift(&after, offset);
 
-    if (standard->design == DESIGN_ROUNDS && !pair->from_totals)
-        return test_by_round(pair, standard, offset, error);
-    if (standard->design != DESIGN_BOOTS)
-        return test_runs(before, after, standard->alpha, &pair->comparison, error);
-    pair->comparison = test_boots(before, after, standard->alpha);
+    struct series ratios =
+        by_round ? read_ratios(scratch, pair, standard->metric, offset) : (struct series){0};
+    if (scratch->failed)
+        return error_no_memory(error);
+    if (by_round)
+        pair->comparison = test_rounds(&ratios, standard->alpha);
+    else if (standard->design == DESIGN_BOOTS)
+        pair->comparison = test_boots(&before, &after, standard->alpha);
+    else
+        return test_runs(&before, &after, standard->alpha, &pair->comparison, error);
     return 0;
 }
 
-static int measure_pair(struct result_pair *pair, const struct standard *standard,
-                        struct error *error)
+static int measure_pair(struct scratch *scratch, struct result_pair *pair,
+                        const struct standard *standard, struct error *error)
 {
-    struct series before = {0}, after = {0};
-
     *pair = (struct result_pair){
         pair->before, pair->after, .p_adjusted = NAN, .doubt = DOUBT_MISSING,
         .comparison = {standard->design, {NAN, NAN, NAN}, .p_value = NAN, .noise = NAN}};
 
     bool has_before = describe_side(pair, &pair->before, standard->metric);
     bool has_after = describe_side(pair, &pair->after, standard->metric);
-    int status = 0;
 
-    if (has_before && has_after) {
-        bool disproven = proof_weaker(pair->before.proof, pair->after.proof) == PROOF_NO;
+    if (has_before != has_after)
+        read_side(scratch, has_before ? &pair->before : &pair->after, standard->metric, false);
+    if (!has_before || !has_after)
+        return 0;
 
-        pair->status = disproven ? PAIR_DISPROVEN : PAIR_JUDGED;
-        pair->doubt = DOUBT_NONE;
-        status = test_pair(pair, standard, &before, &after, error);
-    } else if (has_before || has_after) {
-        status =
-            read_side(has_before ? &pair->before : &pair->after, standard, false, &before, error);
-    }
-    series_free(&before);
-    series_free(&after);
-    return status;
+    bool disproven = proof_weaker(pair->before.proof, pair->after.proof) == PROOF_NO;
+    pair->status = disproven ? PAIR_DISPROVEN : PAIR_JUDGED;
+    pair->doubt = DOUBT_NONE;
+    return test_pair(scratch, pair, standard, error);
 }
 
 /*
@@ -254,13 +271,16 @@ static void decide_pair(struct result_pair *pair, const struct standard *standar
         pair->gate = GATE_UNDECIDED;
 }
 
-static int judge_family(struct result_pair *pairs, size_t count, const struct standard *standard,
-                        const json_t *host, double *p_values, struct error *error)
+static int judge_family(struct scratch *scratch, struct result_pair *pairs, size_t count,
+                        const struct standard *standard, const json_t *host, struct error *error)
 {
+    double *p_values = scratch_calloc(scratch, count, sizeof(*p_values));
     size_t measured = 0;
 
+    if (!p_values)
+        return error_no_memory(error);
     for (size_t i = 0; i < count; i++) {
-        TRY(measure_pair(&pairs[i], standard, error));
+        TRY(measure_pair(scratch, &pairs[i], standard, error));
         if (pairs[i].status != PAIR_UNMEASURED)
             p_values[measured++] = pairs[i].comparison.p_value;
     }
@@ -281,10 +301,8 @@ static int judge_family(struct result_pair *pairs, size_t count, const struct st
 int compare_pairs(struct result_pair *pairs, size_t count, const struct standard *standard,
                   const json_t *host, struct error *error)
 {
-    double *p_values = calloc(count + 1, sizeof(*p_values));
-    int status = p_values ? judge_family(pairs, count, standard, host, p_values, error)
-                          : error_no_memory(error);
+    struct scratch scratch = {0};
+    int status = judge_family(&scratch, pairs, count, standard, host, error);
 
-    free(p_values);
-    return status;
+    return scratch_close(&scratch) ? status : error_no_memory(error);
 }

@@ -4,8 +4,21 @@
  */
 #pragma once
 
-#include "bench/result/figures.h"
+#include "bench/result/fields.h"
 #include "bench/stats/verdict.h"
+
+/* The figures of a result that can be compared. All are costs: more is worse. */
+enum compare_metric {
+    COMPARE_P50,
+    COMPARE_P99,
+    COMPARE_MEAN,
+    COMPARE_EXITS,       /* in each operation */
+    COMPARE_CPU,         /* host CPU time for each operation */
+    COMPARE_TIME_PER_OP, /* of a VM group: the run's duration over all its VMs' operations */
+};
+
+/* Those that --metric takes, in the order of the enumeration and ended by NULL. */
+extern const char *const compare_metric_names[];
 
 struct standard {
     double alpha;      /* the risk of any false alarm in a family of pairs */

@@ -1,8 +1,5 @@
 #include "bench/result/comparisons.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 #include "bench/host/fingerprint.h"
 #include "bench/result/matching.h"
 
@@ -19,243 +16,205 @@ static json_t *real_or_null(double value)
     return isnan(value) ? json_null() : json_real(value);
 }
 
-static bool put_text(json_t *entry, const char *key, const char *text)
+static void put_text(struct scratch *scratch, json_t *entry, const char *key, const char *text)
 {
-    return !text || !*text || json_put(entry, key, json_string(text));
+    if (text && *text)
+        scratch_put(scratch, entry, key, json_string(text));
 }
 
-static bool put_side(json_t *entry, const char *name, const struct pair_side *side)
+static void put_side(struct scratch *scratch, json_t *entry, const char *name,
+                     const struct pair_side *side)
 {
     const json_t *first = side_result(side, 0);
     json_t *column = json_at(first, "grid/column");
+    size_t boots = json_array_size(side->result);
 
-    return put_text(entry, phrase_of("proof_%s", name).text, proof_name(side->proof)) &&
-           json_put(entry, phrase_of("exits_%s", name).text, json_figure(side->exits)) &&
-           put_text(entry, "tool", json_text_at(first, "imported/tool")) &&
-           put_text(entry, "note", json_text_at(first, "imported/note")) &&
-           (!column || !json_object_set(entry, phrase_of("column_%s", name).text, column)) &&
-           (!json_is_array(side->result) || json_put(entry, phrase_of("boots_%s", name).text,
-                                                     json_count(json_array_size(side->result))));
+    put_text(scratch, entry, phrase_of("proof_%s", name).text, proof_name(side->proof));
+    scratch_put(scratch, entry, phrase_of("exits_%s", name).text, json_figure(side->exits));
+    put_text(scratch, entry, "tool", json_text_at(first, "imported/tool"));
+    put_text(scratch, entry, "note", json_text_at(first, "imported/note"));
+    if (column)
+        scratch_put(scratch, entry, phrase_of("column_%s", name).text, json_incref(column));
+    if (boots)
+        scratch_put(scratch, entry, phrase_of("boots_%s", name).text, json_count(boots));
 }
 
-static bool put_change(json_t *entry, const struct result_pair *pair)
-{
-    const struct comparison *found = &pair->comparison;
-
-    return json_put(entry, "before", json_figure(pair->before.median)) &&
-           json_put(entry, "after", json_figure(pair->after.median)) &&
-           json_put(entry, "runs_before", json_count(pair->before.runs)) &&
-           json_put(entry, "runs_after", json_count(pair->after.runs)) &&
-           json_put(entry, "change_pct", json_figure(found->change.estimate)) &&
-           json_put(entry, "low_pct", json_figure(found->change.low)) &&
-           json_put(entry, "high_pct", json_figure(found->change.high)) &&
-           json_put(entry, "p_value", real_or_null(found->p_value)) &&
-           json_put(entry, "p_adjusted", real_or_null(pair->p_adjusted)) &&
-           put_text(entry, "verdict", verdict_name(found->verdict));
-}
-
-static bool put_needs(json_t *entry, const struct result_pair *pair)
-{
-    const struct comparison *found = &pair->comparison;
-    size_t boots = max_u64(pair->boots_needed, found->runs_needed);
-
-    if (found->design == DESIGN_BOOTS)
-        return json_put(entry, "noise_pct", json_figure(found->noise)) &&
-               json_put(entry, "boots_needed", boots ? json_count(boots) : json_null());
-    return !found->runs_needed || pair->from_totals ||
-           json_put(entry, "runs_needed", json_count(found->runs_needed));
-}
-
-static json_t *describe(const struct result_pair *pair, json_t *file, bool gated)
+static json_t *describe(struct scratch *scratch, const struct result_pair *pair, json_t *file,
+                        bool gated)
 {
     const json_t *before = side_result(&pair->before, 0), *after = side_result(&pair->after, 0);
+    const struct comparison *found = &pair->comparison;
+    size_t boots = max_u64(pair->boots_needed, found->runs_needed);
     json_t *entry =
         json_pack("{ss ss sO* ss ss}", "probe", json_text_at(after, "probe"), "title",
                   result_title(after).text, "file", file, "label", json_text_at(after, "label"),
                   "baseline", json_text_at(before, "label"));
-    bool complete =
-        put_change(entry, pair) && put_needs(entry, pair) &&
-        put_text(entry, "gate", gated ? gate_name(pair->gate) : NULL) &&
-        put_side(entry, "before", &pair->before) && put_side(entry, "after", &pair->after) &&
-        json_put(entry, "proof_changed", json_boolean(pair->proof_changed)) &&
-        json_put(entry, "step_pct", json_figure(pair->comparison.step)) &&
-        put_text(entry, "doubt", doubt_names[pair->doubt]) &&
-        (!json_at(after, "grid") ||
-         put_text(entry, "row",
-                  phrase_of("%s %s", result_name(after), json_text_at(after, "grid/row")).text));
 
-    return json_finish(entry, complete);
-}
-
-static bool add_comparisons(json_t *report, const struct result_pair *pairs, const json_t *matches,
-                            const struct standard *standard)
-{
-    bool gated = !isnan(standard->fail_above);
-    bool whole = json_array_size(matches) && !json_array_size(json_object_get(report, "unmatched"));
-    enum gate gate = whole ? GATE_PASS : GATE_UNDECIDED;
-    bool complete = json_put(report, "comparisons", json_array()) &&
-                    json_put(report, "criteria",
-                             json_pack("{sf sf so}", "alpha", standard->alpha, "min_effect_pct",
-                                       standard->min_effect, "fail_above_pct",
-                                       json_figure(standard->fail_above))) &&
-                    put_text(report, "metric", compare_metric_names[standard->metric]) &&
-                    put_text(report, "design", design_names[standard->design]);
-
-    for (size_t i = 0; complete && i < json_array_size(matches); i++) {
-        json_t *file = json_object_get(json_array_get(matches, i), "file");
-
-        gate = gate_worse(gate, pairs[i].gate);
-        complete =
-            json_push(json_object_get(report, "comparisons"), describe(&pairs[i], file, gated));
+    scratch_put(scratch, entry, "before", json_figure(pair->before.median));
+    scratch_put(scratch, entry, "after", json_figure(pair->after.median));
+    scratch_put(scratch, entry, "runs_before", json_count(pair->before.runs));
+    scratch_put(scratch, entry, "runs_after", json_count(pair->after.runs));
+    scratch_put(scratch, entry, "change_pct", json_figure(found->change.estimate));
+    scratch_put(scratch, entry, "low_pct", json_figure(found->change.low));
+    scratch_put(scratch, entry, "high_pct", json_figure(found->change.high));
+    scratch_put(scratch, entry, "p_value", real_or_null(found->p_value));
+    scratch_put(scratch, entry, "p_adjusted", real_or_null(pair->p_adjusted));
+    put_text(scratch, entry, "verdict", verdict_name(found->verdict));
+    if (found->design == DESIGN_BOOTS) {
+        scratch_put(scratch, entry, "noise_pct", json_figure(found->noise));
+        scratch_put(scratch, entry, "boots_needed", boots ? json_count(boots) : json_null());
+    } else if (found->runs_needed && !pair->from_totals) {
+        scratch_put(scratch, entry, "runs_needed", json_count(found->runs_needed));
     }
-    return complete && put_text(report, "gate", gated ? gate_name(gate) : NULL);
+    put_text(scratch, entry, "gate", gated ? gate_name(pair->gate) : NULL);
+    put_side(scratch, entry, "before", &pair->before);
+    put_side(scratch, entry, "after", &pair->after);
+    scratch_put(scratch, entry, "proof_changed", json_boolean(pair->proof_changed));
+    scratch_put(scratch, entry, "step_pct", json_figure(found->step));
+    put_text(scratch, entry, "doubt", doubt_names[pair->doubt]);
+    if (json_at(after, "grid"))
+        put_text(scratch, entry, "row",
+                 phrase_of("%s %s", result_name(after), json_text_at(after, "grid/row")).text);
+    return entry;
 }
 
 /* `matches` is a list of {"before", "after"}, with a "file" if they come from files. */
-static int judge(const json_t *matches, const struct standard *standard, const json_t *host,
-                 json_t *report, struct error *error)
+static int judge(struct scratch *scratch, const json_t *matches, const struct standard *standard,
+                 const json_t *host, json_t *report, struct error *error)
 {
     size_t count = json_array_size(matches);
-    struct result_pair *pairs = calloc(count + 1, sizeof(*pairs));
+    struct result_pair *pairs = scratch_calloc(scratch, count, sizeof(*pairs));
+    enum gate gate = count && !json_at(report, "unmatched/0") ? GATE_PASS : GATE_UNDECIDED;
+    bool gated = !isnan(standard->fail_above);
 
-    if (!pairs)
+    if (!pairs || scratch->failed)
         return error_no_memory(error);
-    for (size_t i = 0; i < count; i++) {
-        pairs[i].before.result = json_object_get(json_array_get(matches, i), "before");
-        pairs[i].after.result = json_object_get(json_array_get(matches, i), "after");
+    each_item(matches, i, match)
+        pairs[i] = (struct result_pair){{json_at(match, "before")}, {json_at(match, "after")}};
+    TRY(compare_pairs(pairs, count, standard, host, error));
+
+    scratch_put(scratch, report, "comparisons", json_array());
+    each_item(matches, i, match) {
+        gate = gate_worse(gate, pairs[i].gate);
+        scratch_push(scratch, json_at(report, "comparisons"),
+                     describe(scratch, &pairs[i], json_at(match, "file"), gated));
     }
-
-    int status = compare_pairs(pairs, count, standard, host, error);
-    if (status == 0 && !add_comparisons(report, pairs, matches, standard))
-        status = error_no_memory(error);
-    free(pairs);
-    return status;
-}
-
-static bool warn_of_host(json_t *warnings, const json_t *document)
-{
-    const char *banners[HOST_MAX_BANNERS];
-    size_t count = host_banners(json_object_get(document, "host"), banners);
-
-    for (size_t i = 0; i < count; i++)
-        if (find_text(warnings, banners[i]) == json_array_size(warnings) &&
-            !json_push(warnings, json_string(banners[i])))
-            return false;
-    return true;
+    scratch_put(scratch, report, "criteria",
+                json_pack("{sf sf so}", "alpha", standard->alpha, "min_effect_pct",
+                          standard->min_effect, "fail_above_pct",
+                          json_figure(standard->fail_above)));
+    put_text(scratch, report, "metric", compare_metric_names[standard->metric]);
+    put_text(scratch, report, "design", design_names[standard->design]);
+    put_text(scratch, report, "gate", gated ? gate_name(gate) : NULL);
+    return 0;
 }
 
 /*
  * Every file was matched with the first. This gathers the matches of each of its results into one,
  * whose sides are lists. A result that no file after has is left out: it is listed as unmatched.
  */
-static json_t *gather_boots(const json_t *matches)
+static json_t *gather_boots(struct scratch *scratch, const json_t *matches)
 {
-    json_t *by_first = json_object(), *gathered = json_array();
-    bool complete = by_first;
+    json_t *by_first = scratch_keep(scratch, json_object());
+    json_t *gathered = scratch_keep(scratch, json_array());
 
     each_item(matches, index, match) {
-        json_t *first = json_object_get(match, "before");
+        json_t *first = json_at(match, "before");
         struct phrase address = phrase_of("%p", (void *)first);
 
-        complete = complete &&
-                   (json_object_get(by_first, address.text) ||
-                    json_put(by_first, address.text, json_pack("{s[O]}", "before", first))) &&
-                   group_add(json_object_get(by_first, address.text), json_text_at(match, "side"),
-                             json_object_get(match, "after"));
+        if (!json_at(by_first, address.text))
+            scratch_put(scratch, by_first, address.text, json_pack("{s[O]}", "before", first));
+        scratch_group(scratch, json_at(by_first, address.text), json_text_at(match, "side"),
+                      json_at(match, "after"));
     }
-    each_member(by_first, key, match)
-        if (json_object_get(match, "after"))
-            complete = complete && !json_array_append(gathered, match);
-    json_decref(by_first);
-    return json_finish(gathered, complete);
+    each_member(by_first, address, match)
+        if (json_at(match, "after"))
+            scratch_push(scratch, gathered, json_incref(match));
+    return gathered;
 }
 
-static bool add_file(json_t *report, const json_t *files, size_t index, json_t *matches)
+/* Adds a file's name to the report, with the warnings that it calls for. */
+static void add_file(struct scratch *scratch, json_t *report, const json_t *files,
+                     const json_t *file)
 {
-    const json_t *file = json_array_get(files, index),
-                 *document = json_object_get(file, "document");
-    json_t *warnings = json_object_get(report, "warnings"), *name = json_object_get(file, "name");
-    const char *side = json_text_at(file, "side");
-    bool complete = true;
+    const char *side = json_text_at(file, "side"), *banners[HOST_MAX_BANNERS];
+    json_t *warnings = json_at(report, "warnings"), *name = json_at(file, "name");
+    size_t count = host_banners(json_at(file, "document/host"), banners);
 
-    for (size_t i = 0; *side && complete && i < index; i++) {
-        const json_t *other = json_array_get(files, i);
-
-        if (!json_equal(document, json_object_get(other, "document")))
+    scratch_push(scratch, json_at(report, "files"), json_incref(name));
+    if (*side)
+        scratch_group(scratch, report, phrase_of("files_%s", side).text, name);
+    each_item(*side ? files : NULL, i, first) {
+        if (!json_equal(json_at(file, "document"), json_at(first, "document")))
             continue;
-        complete =
-            json_push(warnings, json_sprintf("%s is a copy of %s, so it is no evidence of "
-                                             "another boot.",
-                                             json_string_value(name), json_text_at(other, "name")));
+        if (first != file)
+            scratch_push(scratch, warnings,
+                         json_sprintf("%s is a copy of %s, so it is no evidence of another boot.",
+                                      json_string_value(name), json_text_at(first, "name")));
         break;
     }
-    return complete && !json_array_append(json_object_get(report, "files"), name) &&
-           (!*side || group_add(report, phrase_of("files_%s", side).text, name)) &&
-           warn_of_host(warnings, document) &&
-           (!index || match_files(json_array_get(files, 0), file, matches, report));
+    for (size_t i = 0; i < count; i++)
+        if (find_text(warnings, banners[i]) == json_array_size(warnings))
+            scratch_push(scratch, warnings, json_string(banners[i]));
 }
 
 int compare_files(const json_t *files, const struct standard *standard, json_t **report,
                   struct error *error)
 {
+    struct scratch scratch = {0};
+    json_t *matches = scratch_keep(&scratch, json_array());
     json_t *made = json_pack("{s[] s[] s[] s[] s[]}", "files", "comparisons", "unmatched",
                              "differences", "warnings");
-    json_t *matches = json_array();
     const json_t *coarsest = NULL;
-    bool boots = standard->design == DESIGN_BOOTS;
-    bool complete =
-        matches && made &&
-        (boots || json_push(json_object_get(made, "warnings"),
-                            json_string("Files taken at different times differ by the host's drift "
-                                        "too, which no test can tell from a change; 'exitlab "
-                                        "sweep' interleaves its runs.")));
 
-    for (size_t i = 0; complete && i < json_array_size(files); i++) {
-        const json_t *host = json_at(json_array_get(files, i), "document/host");
+    if (standard->design != DESIGN_BOOTS)
+        scratch_push(
+            &scratch, json_at(made, "warnings"),
+            json_string("Files taken at different times differ by the host's drift too, which no "
+                        "test can tell from a change; 'exitlab sweep' interleaves its runs."));
+    each_item(files, i, file) {
+        const json_t *host = json_at(file, "document/host");
 
         if (counter_resolution_ns(host) > counter_resolution_ns(coarsest))
             coarsest = host;
-        complete = add_file(made, files, i, matches);
+        add_file(&scratch, made, files, file);
+        if (i)
+            match_files(&scratch, json_array_get(files, 0), file, matches, made);
     }
+    if (standard->design == DESIGN_BOOTS)
+        matches = gather_boots(&scratch, matches);
 
-    json_t *judged = boots ? gather_boots(matches) : json_incref(matches);
-    int status = complete && judged ? judge(judged, standard, coarsest, made, error)
-                                    : error_no_memory(error);
-    json_decref(judged);
-    json_decref(matches);
+    int status = judge(&scratch, matches, standard, coarsest, made, error);
+    if (!scratch_close(&scratch))
+        status = error_no_memory(error);
     *report = json_finish(made, status == 0);
     return status;
 }
 
 /* `results` have one name. They are taken row by row; without a grid, all are in one row. */
-static bool match_points(const json_t *results, json_t *matches)
+static void match_points(struct scratch *scratch, const json_t *results, json_t *matches)
 {
-    json_t *rows = json_object();
-    bool complete = rows;
+    json_t *rows = scratch_keep(scratch, json_object());
 
-    each_item(results, index, member)
-        if (result_run_count(member))
-            complete = complete && group_add(rows, json_text_at(member, "grid/row"), member);
-    each_member(rows, name, member)
-        for (size_t i = 1; complete && i < json_array_size(member); i++)
-            complete = json_push(matches, json_pack("{sO sO}", "before", json_array_get(member, 0),
-                                                    "after", json_array_get(member, i)));
-    json_decref(rows);
-    return complete;
+    each_item(results, i, result)
+        if (result_run_count(result))
+            scratch_group(scratch, rows, json_text_at(result, "grid/row"), result);
+    each_member(rows, name, row)
+        for (size_t i = 1; i < json_array_size(row); i++)
+            scratch_push(scratch, matches,
+                         json_pack("{sO sO}", "before", json_array_get(row, 0), "after",
+                                   json_array_get(row, i)));
 }
 
 int compare_points(json_t *document, const struct standard *standard, struct error *error)
 {
-    json_t *groups = results_by_name(document), *matches = json_array();
-    bool complete = groups && matches;
+    struct scratch scratch = {0};
+    const json_t *groups = results_by_name(&scratch, document);
+    json_t *matches = scratch_keep(&scratch, json_array());
 
-    for (size_t i = 0; complete && i < json_array_size(groups); i++)
-        complete = match_points(json_array_get(groups, i), matches);
+    each_member(groups, name, group)
+        match_points(&scratch, group, matches);
 
-    int status = complete
-                     ? judge(matches, standard, json_object_get(document, "host"), document, error)
-                     : error_no_memory(error);
-    json_decref(groups);
-    json_decref(matches);
-    return status;
+    int status = judge(&scratch, matches, standard, json_at(document, "host"), document, error);
+    return scratch_close(&scratch) ? status : error_no_memory(error);
 }

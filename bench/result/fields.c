@@ -1,6 +1,5 @@
 #include "bench/result/fields.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 const char *text_in(const json_t *list, size_t index)
@@ -101,34 +100,34 @@ const char *result_proof(const json_t *result)
     return proof == PROOF_NO ? "NO" : proof_name(proof);
 }
 
+double result_median(const json_t *result)
+{
+    return result_ok(result) ? figure_at(result, "p50") : NAN;
+}
+
 size_t result_run_count(const json_t *result)
 {
     return result_ok(result) ? json_array_size(json_at(result, "runs")) : 0;
 }
 
-int series_of_list(const json_t *list, const char *path, struct series *series, struct error *error)
+struct series series_of_list(struct scratch *scratch, const json_t *list, const char *path)
 {
-    double *values = calloc(json_array_size(list) + 1, sizeof(*values));
+    struct series series = scratch_series(scratch, json_array_size(list));
 
-    if (!values)
-        return error_no_memory(error);
-    each_item(list, i, item)
-        values[i] = json_number_value(path ? json_at(item, path) : item);
+    for (size_t i = 0; i < series.count; i++) {
+        const json_t *item = json_array_get(list, i);
 
-    int status = series_init(series, values, json_array_size(list), error);
-    free(values);
-    return status;
+        series.values[i] = json_number_value(path ? json_at(item, path) : item);
+    }
+    series_sort(&series);
+    return series;
 }
 
-json_t *results_by_name(const json_t *document)
+json_t *results_by_name(struct scratch *scratch, const json_t *document)
 {
-    json_t *groups = json_object(), *list = json_array();
-    bool complete = true;
+    json_t *groups = scratch_keep(scratch, json_object());
 
     each_item(json_at(document, "results"), i, result)
-        complete &= group_add(groups, result_name(result), result);
-    each_member(groups, name, group)
-        complete &= json_array_append(list, group) == 0;
-    json_decref(groups);
-    return json_finish(list, complete);
+        scratch_group(scratch, groups, result_name(result), result);
+    return groups;
 }

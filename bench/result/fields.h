@@ -1,8 +1,7 @@
 /* What several formats read from a result, and how they spell it. */
 #pragma once
 
-#include "bench/stats/series.h"
-#include "bench/util/json.h"
+#include "bench/result/scratch.h"
 #include "bench/util/proof.h"
 #include "bench/util/text.h"
 
@@ -39,12 +38,12 @@ enum proof proof_of(const json_t *result);
 /* The same as tables spell it: "ok", "unproven", "NO", or "none" if nothing was claimed. */
 const char *result_proof(const json_t *result);
 
-/* Zero unless the result is ok. */
+/* NAN and zero unless the result is ok. */
+double result_median(const json_t *result);
 size_t result_run_count(const json_t *result);
 
 /* The numbers in a list or, with a `path`, those at that path in each of its items. */
-int series_of_list(const json_t *list, const char *path, struct series *series,
-                   struct error *error);
+struct series series_of_list(struct scratch *scratch, const json_t *list, const char *path);
 
-/* A list with a list for each name, in order of first appearance. NULL if memory ran out. */
-json_t *results_by_name(const json_t *document);
+/* An object with a list for each name, in order of first appearance. */
+json_t *results_by_name(struct scratch *scratch, const json_t *document);

@@ -1,12 +1,12 @@
 /* Which results of two files belong together, and what else differs between the files. */
 #pragma once
 
-#include "bench/util/json.h"
+#include "bench/result/fields.h"
 
 /*
  * A file is {"name", "document"}. For the results that belong together and have runs, appends
  * {"file", "side", "before", "after"} to `pairs`, where the first two are the second file's.
  * Adds to the report's `unmatched` and `differences`.
- * Returns false if memory ran out.
  */
-bool match_files(const json_t *before, const json_t *after, json_t *pairs, json_t *report);
+void match_files(struct scratch *scratch, const json_t *before, const json_t *after, json_t *pairs,
+                 json_t *report);

@@ -4,17 +4,19 @@
 #include "vmm/error.h"
 #include "vmm/util.h"
 
+/* It does not own its values. Fill them in, then call series_sort(). */
 struct series {
-    double *values; /* ascending */
-    size_t count;   /* at least 1 */
+    double *values; /* ascending, and each is_cost() */
+    size_t count;   /* at least 1 for a test */
 };
 
-/* Takes a copy. No values, or one that is negative or not finite, is ERROR_INPUT. */
-int series_init(struct series *series, const double *values, size_t count, struct error *error);
-void series_free(struct series *series);
+bool is_cost(double value); /* finite, and 0 or more */
+
+void series_sort(struct series *series);
 
 void series_shift(struct series *series, double offset); /* adds it to every value */
 
+/* NAN if it is empty. */
 double series_median(const struct series *series);
 double series_mean(const struct series *series);
 double series_stddev(const struct series *series); /* over count - 1; 0 for a single run */

@@ -14,22 +14,22 @@
 int main(void)
 {
     static double values[MAX_ROUNDS];
-    struct series ratios;
+    struct series ratios = {values};
     struct change change;
-    struct error error;
-    size_t count = 0;
     char line[256], *rest;
 
-    while (count < MAX_ROUNDS && fgets(line, sizeof(line), stdin)) {
+    while (ratios.count < MAX_ROUNDS && fgets(line, sizeof(line), stdin)) {
         double ours = strtod(line, &rest);
 
-        values[count++] = ours / strtod(rest, NULL);
+        values[ratios.count] = ours / strtod(rest, NULL);
+        if (!is_cost(values[ratios.count++]))
+            errx(EXIT_FAILURE, "round %zu has no finite ratio of 0 or more", ratios.count);
     }
-    if (series_init(&ratios, values, count, &error) < 0)
-        errx(EXIT_FAILURE, "%s", error.message);
+    if (!ratios.count)
+        errx(EXIT_FAILURE, "there are no rounds to work from");
+    series_sort(&ratios);
     signs_test(&ratios, DEFAULT_ALPHA, &change);
     printf("%.4f %.4f %.4f\n", 1 + change.estimate / 100, 1 + change.low / 100,
            1 + change.high / 100);
-    series_free(&ratios);
     return 0;
 }

@@ -48,3 +48,39 @@ TEST(pairs_say_what_could_not_be_judged)
     json_decref(skipped);
     json_decref(coarse);
 }
+
+TEST(pairs_refuse_meaningless_runs)
+{
+    json_t *base = made_up(1000, "confirmed");
+    json_t *bad = json_loads("[[], [1, -1], [1, null], [1, \"inf\"]]", 0, NULL);
+    struct standard standard = DEFAULT_STANDARD;
+    struct error error;
+
+    each_item(bad, i, runs) {
+        json_t *result = json_pack("{ss sO}", "status", "ok", "runs", runs);
+        struct result_pair pair = {{base}, {result}};
+
+        assert_ok(compare_pairs(&pair, 1, &standard, NULL, &error));
+        assert_int_equal(pair.status, PAIR_UNMEASURED);
+        json_decref(result);
+    }
+    assert_false(is_cost(NAN) || is_cost(INFINITY));
+    json_decref(bad);
+    json_decref(base);
+}
+
+TEST(pairs_keep_the_total_of_a_side_whose_partner_lacks_the_metric)
+{
+    json_t *old = made_up(1000, "confirmed"), *bare = made_up(1000, "confirmed");
+    struct result_pair pair = {{old}, {bare}};
+    struct standard standard = DEFAULT_STANDARD;
+    struct error error;
+
+    json_object_set_new(old, "p99", json_real(2000));
+    standard.metric = COMPARE_P99;
+    assert_ok(compare_pairs(&pair, 1, &standard, NULL, &error));
+    assert_int_equal(pair.doubt, DOUBT_MISSING);
+    assert_true(pair.before.median == 2000);
+    json_decref(old);
+    json_decref(bare);
+}

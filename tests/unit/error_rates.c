@@ -30,14 +30,11 @@ static double figure(uint64_t *seed, struct noise noise, double level)
     return level * spell * (1 - noise.spread * log(uniform(seed)));
 }
 
-static struct series boots(uint64_t *seed, struct noise noise, double level, size_t count)
+static struct series boots(uint64_t *seed, struct noise noise, double level, struct series series)
 {
-    double values[MAX_FIGURES];
-    struct series series;
-    struct error error;
-    for (size_t i = 0; i < count; i++)
-        values[i] = figure(seed, noise, level);
-    assert_ok(series_init(&series, values, count, &error));
+    for (size_t i = 0; i < series.count; i++)
+        series.values[i] = figure(seed, noise, level);
+    series_sort(&series);
     return series;
 }
 
@@ -58,15 +55,14 @@ static struct rates simulate_boots(struct noise noise, double factor, size_t bef
     struct rates rates = {0};
     uint64_t seed = 6;
     for (int trial = 0; trial < TRIALS; trial++) {
-        struct series old = boots(&seed, noise, 1, before),
-                      new = boots(&seed, noise, factor, after);
+        double values[2][MAX_FIGURES];
+        struct series old = boots(&seed, noise, 1, (struct series){values[0], before});
+        struct series new = boots(&seed, noise, factor, (struct series){values[1], after});
         struct comparison found = test_boots(&old, &new, criteria.alpha);
         decide(&found, &criteria);
         rates.of[found.verdict]++;
         rates.significant += found.significant;
         rates.needed += trial < 20 ? boots_needed(&found, &criteria, 5) : 0;
-        series_free(&old);
-        series_free(&new);
     }
     rates.needed /= 20;
     return rates;

@@ -46,18 +46,17 @@ static void print_table(struct printer *out, const json_t *host, const struct ch
 static void print_json(struct printer *out, json_t *host, const struct checkup *checkup,
                        bool usable)
 {
-    json_t *report =
-        printer_keep(out, json_pack("{sb s[] sO}", "usable", usable, "findings", "host", host));
+    json_t *report = scratch_keep(
+        &out->scratch, json_pack("{sb s[] sO}", "usable", usable, "findings", "host", host));
 
     for (const struct check_outcome *outcome = checkup->list;
          outcome < checkup->list + checkup->count; outcome++)
-        out->out_of_memory |=
-            !json_push(json_at(report, "findings"),
-                       json_pack("{ss ss so ss?}", "check", outcome->check, "level",
-                                 levels[outcome->level].name, "detail", json_text(outcome->detail),
-                                 "remedy", outcome->remedy));
+        scratch_push(&out->scratch, json_at(report, "findings"),
+                     json_pack("{ss ss so ss?}", "check", outcome->check, "level",
+                               levels[outcome->level].name, "detail", json_text(outcome->detail),
+                               "remedy", outcome->remedy));
     /* A failed write shows on the stream, and output_close() reports it. */
-    out->out_of_memory |=
+    out->scratch.failed |=
         json_dumpf(report, out->stream, JSON_INDENT(2)) < 0 && !ferror(out->stream);
     emit(out, "\n");
 }

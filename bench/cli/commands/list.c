@@ -156,16 +156,16 @@ static int list(struct invocation *call, struct error *error)
     struct printer out = {call->output.stream,
                           layout == LAYOUT_MARKDOWN ? SYNTAX_MARKDOWN : SYNTAX_TEXT,
                           {.terminal = isatty(fileno(call->output.stream))}};
-    json_t *document = printer_keep(&out, json_pack("{s[]}", "probes"));
+    json_t *document = scratch_keep(&out.scratch, json_pack("{s[]}", "probes"));
     json_t *probes = json_at(document, "probes");
 
     for (size_t i = 0; i < selection.count; i++)
-        out.out_of_memory |= !json_push(
-            probes, describe(&selection.choices[i], call->plan.host, &settings, obstacle));
+        scratch_push(&out.scratch, probes,
+                     describe(&selection.choices[i], call->plan.host, &settings, obstacle));
     if (obstacle.code)
         fprintf(stderr, "exitlab: no probe can run here: %s\n", obstacle.message);
     if (layout == LAYOUT_JSON)
-        out.out_of_memory |= !write_json(out.stream, document, NULL);
+        out.scratch.failed |= !write_json(out.stream, document, NULL);
     else if (layout == LAYOUT_TABLE)
         print_text(&out, probes, has_kvm, call->word_count);
     else if (layout == LAYOUT_MARKDOWN)

@@ -50,7 +50,7 @@ void html_extremes(struct printer *out, const json_t *results)
     size_t proven = 0, measured = 0;
 
     each_item(results, i, result) {
-        double p50 = result_ok(result) ? figure_at(result, "p50") : NAN;
+        double p50 = result_median(result);
 
         if (isnan(p50))
             continue;
@@ -95,11 +95,10 @@ static size_t most_varied_word(struct printer *out, const json_t *group)
     struct phrase others;
 
     for (size_t index = 0; index < MAX_SETTINGS; index++) {
-        json_t *values = printer_keep(out, json_object());
+        json_t *values = scratch_keep(&out->scratch, json_object());
 
         each_item(group, i, result)
-            out->out_of_memory |=
-                !group_add(values, split_label(result, index, &others).text, result);
+            scratch_group(&out->scratch, values, split_label(result, index, &others).text, result);
         best = json_object_size(values) > most ? index : best;
         most = max_u64(most, json_object_size(values));
     }
@@ -109,29 +108,29 @@ static size_t most_varied_word(struct printer *out, const json_t *group)
 void html_sweep_chart(struct printer *out, const json_t *group)
 {
     size_t index = most_varied_word(out, group);
-    json_t *rows = printer_keep(out, json_array());
+    json_t *rows = scratch_keep(&out->scratch, json_array());
     struct range all = EMPTY_RANGE;
     struct phrase others, setting = split_label(json_array_get(group, 0), index, &others);
 
     each_item(group, i, result) {
         struct phrase word = split_label(result, index, &others);
         const char *equals = strchr(word.text, '=');
-        double median = result_ok(result) ? figure_at(result, "p50") : NAN;
+        double median = result_median(result);
         struct range runs = EMPTY_RANGE;
 
         each_item(json_at(result, "runs"), r, run)
             range_add(&runs, json_number_value(run));
         range_add_positive(&all, median);
-        out->out_of_memory |= !json_push(
-            rows, json_pack("[oooooo]", json_text(result_title(result).text),
-                            json_text(equals ? equals + 1 : word.text), json_text(others.text),
-                            json_figure(median), json_figure(runs.low), json_figure(runs.high)));
+        scratch_push(&out->scratch, rows,
+                     json_pack("[oooooo]", json_text(result_title(result).text),
+                               json_text(equals ? equals + 1 : word.text), json_text(others.text),
+                               json_figure(median), json_figure(runs.low), json_figure(runs.high)));
     }
     setting.text[strcspn(setting.text, "=")] = '\0';
     emit(out, "<h4>%s</h4>", result_name(json_array_get(group, 0)));
     print_chart(
-        out,
-        printer_keep(out, json_pack("{s[ssssss] sO s{ss ss ss s[s] s[s] s[s] ss sb}}", "columns",
+        out, scratch_keep(&out->scratch,
+                          json_pack("{s[ssssss] sO s{ss ss ss s[s] s[s] s[s] ss sb}}", "columns",
                                     "", setting.text, "other settings", "median", "the fastest VM",
                                     "the slowest", "rows", rows, "chart", "kind", "lines", "x",
                                     setting.text, "group", "other settings", "values", "median",

@@ -56,7 +56,7 @@ static bool print_answer(struct printer *out, const json_t *document, const json
         emit(out, "<p>This file has no results.</p>\n");
     html_extremes(out, results);
     print_tally(out, document);
-    each_item(groups, i, group) {
+    each_member(groups, name, group) {
         swept |= is_sweep(group);
         if (is_sweep(group))
             html_sweep_chart(out, group);
@@ -75,7 +75,7 @@ static bool print_answer(struct printer *out, const json_t *document, const json
 static void print_file(struct printer *out, const json_t *file, size_t index)
 {
     const json_t *document = json_at(file, "document"), *results = json_at(document, "results");
-    const json_t *groups = printer_keep(out, results_by_name(document));
+    const json_t *groups = results_by_name(&out->scratch, document);
 
     print_host(out, json_at(document, "host"));
 
@@ -86,7 +86,7 @@ static void print_file(struct printer *out, const json_t *file, size_t index)
          "<details><summary>Every result, with its distribution, evidence and guest</summary>\n");
     if (!listed)
         html_overview(out, results, index);
-    each_item(has_study(document) ? NULL : groups, i, group)
+    each_member(has_study(document) ? NULL : groups, name, group)
         html_sweep(out, group);
     html_cards(out, results, index, json_array_size(results) == 1);
     html_topologies(out, results);

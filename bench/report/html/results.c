@@ -110,9 +110,9 @@ void html_overview(struct printer *out, const json_t *results, size_t file)
 static void add_point(struct table *table, const json_t *result, const struct axis *axis)
 {
     struct printer *out = table->out;
-    struct series runs;
+    struct series runs = series_of_list(&out->scratch, json_at(result, "runs"), NULL);
 
-    if (!is_point(result) || !printer_series(out, json_at(result, "runs"), NULL, &runs))
+    if (!is_point(result) || !runs.count)
         return;
 
     size_t drawn = min_u64(runs.count, MAX_RUNS_DRAWN);
@@ -129,7 +129,6 @@ static void add_point(struct table *table, const json_t *result, const struct ax
              MEDIAN_INSET, STRIP_HEIGHT - MEDIAN_INSET);
     emit(out, "</svg>");
     table_end_row(table);
-    series_free(&runs);
 }
 
 void html_sweep(struct printer *out, const json_t *group)

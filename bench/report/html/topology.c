@@ -185,13 +185,13 @@ static bool add_to_guests(json_t *guests, json_t *result, const struct topology 
 
 void html_topologies(struct printer *out, const json_t *results)
 {
-    json_t *guests = printer_keep(out, json_object());
+    json_t *guests = scratch_keep(&out->scratch, json_object());
     struct topology shape;
     size_t count = 0;
 
     each_item(results, i, result)
         if (result_ok(result) && read_shape(json_at(result, "config"), &shape))
-            out->out_of_memory |= !add_to_guests(guests, result, &shape);
+            out->scratch.failed |= !add_to_guests(guests, result, &shape);
     if (!json_object_size(guests))
         return;
     emit(out,

@@ -22,15 +22,12 @@ double row_rate(const struct study_row *row, const char *path)
 static double over_runs(const struct study_row *row, const char *path,
                         double (*statistic)(const struct series *))
 {
-    struct series runs;
-    struct error error;
-
-    if (series_of_list(json_at(row->result, path ? "crowd" : "runs"), path, &runs, &error) < 0)
-        return NAN;
-
+    struct scratch scratch = {0};
+    struct series runs =
+        series_of_list(&scratch, json_at(row->result, path ? "crowd" : "runs"), path);
     double value = statistic(&runs);
-    series_free(&runs);
-    return value;
+
+    return scratch_close(&scratch) ? value : NAN;
 }
 
 double row_median(const struct study_row *row)
