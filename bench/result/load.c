@@ -194,8 +194,8 @@ static int parse_utf16(const unsigned char *bytes, size_t size, bool big_endian,
     return status;
 }
 
-static int parse_any(const char *bytes, size_t size, text_reader *other, json_t **document,
-                     struct error *error)
+int parse_results(const char *bytes, size_t size, text_reader *other, json_t **document,
+                  struct error *error)
 {
     static const char utf8_mark[] = "\xef\xbb\xbf";
     bool little = bytes_start_with(bytes, size, "\xff\xfe") || (size > 1 && bytes[0] && !bytes[1]);
@@ -206,11 +206,6 @@ static int parse_any(const char *bytes, size_t size, text_reader *other, json_t 
     if (little || big)
         return parse_utf16((const unsigned char *)bytes, size, big, other, document, error);
     return parse_utf8(bytes + skipped, size - skipped, other, document, error);
-}
-
-int parse_results(const char *bytes, size_t size, json_t **document, struct error *error)
-{
-    return parse_any(bytes, size, NULL, document, error);
 }
 
 static int refuse_size(struct error *error)
@@ -250,7 +245,7 @@ int load_results(const char *path, text_reader *other, json_t **document, struct
 
     *document = NULL;
     if (status == 0)
-        status = parse_any(bytes, size, other, document, error);
+        status = parse_results(bytes, size, other, document, error);
     if (in && !piped)
         fclose(in);
     free(bytes);

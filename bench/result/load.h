@@ -25,4 +25,5 @@ int load_files(const char *const *paths, size_t count, text_reader *other, json_
                struct error *error);
 
 /* As load_results(), for bytes in memory; the caller adds a name to the message. */
-int parse_results(const char *bytes, size_t size, json_t **document, struct error *error);
+int parse_results(const char *bytes, size_t size, text_reader *other, json_t **document,
+                  struct error *error);

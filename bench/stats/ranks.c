@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
 
 /*
  * How U falls when the series are alike: `chosen` of the `total` ranks go to one series, at random.
@@ -9,8 +10,8 @@
  */
 struct chance {
     size_t chosen, total;
-    double ties;     /* the sum of t^3 - t over groups of t equal runs */
-    double *at_most; /* P(doubled U <= index), or NULL for the normal approximation */
+    double ties;  /* the sum of t^3 - t over groups of t equal runs */
+    double *ways; /* to reach each doubled U, or NULL for the normal approximation */
 };
 
 static uint64_t pair_count(const struct chance *chance)
@@ -18,43 +19,49 @@ static uint64_t pair_count(const struct chance *chance)
     return (uint64_t)chance->chosen * (chance->total - chance->chosen);
 }
 
-/* Counts the ways to reach each rank sum with each number of ranks, taking in one rank at a time.
+/*
+ * Counts the ways to reach each rank sum with each number of ranks, taking in one rank at a time.
+ * `ranks` is NULL if there are no ties. The caller frees chance->ways.
  */
 static int enumerate(struct chance *chance, const size_t *ranks, struct error *error)
 {
     size_t chosen = chance->chosen, width = 2 * chosen * chance->total + 1;
+
+    if ((uint64_t)chosen * chance->total > RANKS_EXACT_LIMIT)
+        return 0;
+
     double *ways = calloc((chosen + 1) * width, sizeof(double));
     if (!ways)
         return error_no_memory(error);
     ways[0] = 1;
-    for (size_t i = 0; i < chance->total; i++)
-        for (size_t taken = min_u64(i + 1, chosen); taken > 0; taken--)
-            for (size_t sum = ranks[i]; sum <= taken * ranks[i]; sum++)
-                ways[taken * width + sum] += ways[(taken - 1) * width + sum - ranks[i]];
+    for (size_t i = 0; i < chance->total; i++) {
+        size_t rank = ranks ? ranks[i] : 2 * (i + 1);
 
-    /* U is the rank sum less its least value. The table's first row is free to hold the result. */
-    const double *by_u = &ways[chosen * width + chosen * (chosen + 1)];
-    double all = 0;
-    for (size_t u = 0; u <= 2 * pair_count(chance); u++)
-        ways[u] = all += by_u[u];
-    for (size_t u = 0; u <= 2 * pair_count(chance); u++)
-        ways[u] /= all;
-    chance->at_most = ways;
+        for (size_t taken = min_u64(i + 1, chosen); taken > 0; taken--)
+            for (size_t sum = rank; sum <= taken * rank; sum++)
+                ways[taken * width + sum] += ways[(taken - 1) * width + sum - rank];
+    }
+
+    /* U is the rank sum less its least value. */
+    chance->ways = memmove(ways, &ways[chosen * width + chosen * (chosen + 1)],
+                           (2 * pair_count(chance) + 1) * sizeof(double));
     return 0;
 }
 
-static bool is_exact(const struct chance *chance)
+/* The probability of a doubled U within `depth` of its least value, or else of its greatest. */
+static double tail(const struct chance *chance, uint64_t depth, bool lower)
 {
-    return (uint64_t)chance->chosen * chance->total <= RANKS_EXACT_LIMIT;
-}
+    double total = (double)chance->total, pairs = (double)pair_count(chance), within = 0, all = 0;
 
-static double at_most(const struct chance *chance, uint64_t doubled_u)
-{
-    if (chance->at_most)
-        return chance->at_most[doubled_u];
-    double total = (double)chance->total, pairs = (double)pair_count(chance);
+    for (uint64_t u = 0, most = 2 * pair_count(chance); chance->ways && u <= most; u++) {
+        all += chance->ways[lower ? u : most - u];
+        within = u <= depth ? all : within;
+    }
+    if (chance->ways)
+        return within / all;
+
     double variance = pairs / 12 * (total + 1 - chance->ties / (total * (total - 1)));
-    double below_mean = (pairs - (double)doubled_u - 1) / 2; /* less the continuity correction */
+    double below_mean = (pairs - (double)depth - 1) / 2; /* less the continuity correction */
     return variance > 0 ? erfc(below_mean / sqrt(2 * variance)) / 2 : 1;
 }
 
@@ -87,28 +94,6 @@ static uint64_t rank_together(const struct series *a, const struct series *b, si
     return doubled_u;
 }
 
-/* The probability of a U no larger than the one seen. */
-static int tail(struct chance *chance, const size_t *ranks, uint64_t doubled_u, double *probability,
-                struct error *error)
-{
-    if (is_exact(chance))
-        TRY(enumerate(chance, ranks, error));
-    *probability = at_most(chance, doubled_u);
-    free(chance->at_most);
-    chance->at_most = NULL;
-    return 0;
-}
-
-/* Ranks from the top instead: the upper tail becomes a lower one. Ties make the two unlike. */
-static void reverse_ranks(size_t *ranks, size_t total)
-{
-    for (size_t i = 0, j = total - 1; 2 * i < total; i++, j--) {
-        size_t low = ranks[i], high = ranks[j];
-        ranks[i] = 2 * (total + 1) - high;
-        ranks[j] = 2 * (total + 1) - low;
-    }
-}
-
 int mann_whitney(const struct series *before, const struct series *after, double *p_value,
                  struct error *error)
 {
@@ -120,15 +105,16 @@ int mann_whitney(const struct series *before, const struct series *after, double
         return error_no_memory(error);
     uint64_t doubled_u = rank_together(shorter, longer, ranks, &chance);
 
-    double lower = 1, upper = 1;
-    int status = tail(&chance, ranks, doubled_u, &lower, error);
-    reverse_ranks(ranks, chance.total);
-    if (status == 0)
-        status = tail(&chance, ranks, 2 * pair_count(&chance) - doubled_u, &upper, error);
-    free(ranks);
+    int status = enumerate(&chance, ranks, error);
+    /* Ties make the two tails unlike. */
+    double lower = tail(&chance, doubled_u, true);
+    double upper = tail(&chance, 2 * pair_count(&chance) - doubled_u, false);
+
     /* With heavy ties the approximation can claim more than any split of the runs could show. */
     *p_value = fmax(fmin(1, 2 * fmin(lower, upper)),
-                    is_exact(&chance) ? 0 : mann_whitney_floor(before->count, after->count));
+                    chance.ways ? 0 : mann_whitney_floor(before->count, after->count));
+    free(chance.ways);
+    free(ranks);
     return status;
 }
 
@@ -177,30 +163,19 @@ static double nth_ratio(const struct series *before, const struct series *after,
 }
 
 /* How many values of U, from 0 up, are significant without ties. Ties only widen the coverage. */
-static int count_significant(struct chance chance, double alpha, uint64_t *count,
-                             struct error *error)
+static uint64_t count_significant(const struct chance *chance, double alpha)
 {
-    if (is_exact(&chance)) {
-        size_t *ranks = calloc(chance.total, sizeof(*ranks));
-        if (!ranks)
-            return error_no_memory(error);
-        for (size_t i = 0; i < chance.total; i++)
-            ranks[i] = 2 * (i + 1);
-        int status = enumerate(&chance, ranks, error);
-        free(ranks);
-        TRY(status);
-    }
-    uint64_t low = 0, high = (pair_count(&chance) + 1) / 2;
+    uint64_t low = 0, high = (pair_count(chance) + 1) / 2;
+
     while (low < high) {
         uint64_t u = (low + high) / 2;
-        if (2 * at_most(&chance, 2 * u) <= alpha)
+
+        if (2 * tail(chance, 2 * u, true) <= alpha)
             low = u + 1;
         else
             high = u;
     }
-    *count = low;
-    free(chance.at_most);
-    return 0;
+    return low;
 }
 
 static double percent(double factor)
@@ -213,8 +188,10 @@ int hodges_lehmann(const struct series *before, const struct series *after, doub
 {
     struct chance chance = {.chosen = min_u64(before->count, after->count),
                             .total = before->count + after->count};
-    uint64_t pairs = pair_count(&chance), outer;
-    TRY(count_significant(chance, alpha, &outer, error));
+    TRY(enumerate(&chance, NULL, error));
+
+    uint64_t pairs = pair_count(&chance), outer = count_significant(&chance, alpha);
+    free(chance.ways);
 
     /* The geometric mean of the middle two, so that swapping the series inverts the factor. */
     double below = nth_ratio(before, after, (pairs + 1) / 2);

@@ -13,7 +13,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     struct error error;
     json_t *document;
 
-    if (parse_results((const char *)data, size, &document, &error) < 0) {
+    if (parse_results((const char *)data, size, NULL, &document, &error) < 0) {
         must(error.kind == ERROR_INPUT && *error.message);
         return 0;
     }

@@ -29,7 +29,7 @@ TEST(load_calls_every_prefix_truncated)
     json_t *document;
 
     for (size_t size = 1; size < strlen(sample); size++) {
-        assert_true(parse_results(sample, size, &document, &error) < 0);
+        assert_true(parse_results(sample, size, NULL, &document, &error) < 0);
         assert_contains(error.message, "truncated");
     }
 }
@@ -85,7 +85,7 @@ TEST(load_refuses_what_no_format_could_show)
         mutate(changed, json_array_get(values, test_random(&seed, json_array_size(values))), &seed);
 
         char *text = json_dumps(changed, 0);
-        if (parse_results(text, strlen(text), &document, &error) == 0) {
+        if (parse_results(text, strlen(text), NULL, &document, &error) == 0) {
             use(document);
             accepted++;
         } else {
