@@ -12,8 +12,6 @@
 #define RIGHT (WIDTH - 40)
 #define TOP 12.0
 #define BOTTOM (HEIGHT - 42)
-#define LABEL_GAP 8.0
-#define LABEL_LINE 18.0
 #define MAX_X_LABELS 10
 #define LOG_X_RATIO 100 /* a numeric x that spans more gets a logarithmic axis */
 
@@ -208,18 +206,13 @@ static void draw_axes(struct printer *out, const struct chart *chart, struct pla
     }
     plane->x = make_axis(range, range.low > 0 && range.high > LOG_X_RATIO * range.low,
                          text_is(chart->spec, "x_unit", "ns"), LEFT, RIGHT);
+    if (plane->steps)
+        plane->x = (struct axis){-0.5, (double)json_array_size(plane->steps) - 0.5, LEFT, RIGHT};
     plane->y = value_axis(chart, BOTTOM, TOP);
     svg_begin(out, WIDTH, HEIGHT, "chart");
-    axis_grid(out, &plane->y, true, LEFT, RIGHT);
-    axis_labels(out, &plane->y, true, LEFT - LABEL_GAP);
+    plot_axes(out, &plane->x, &plane->y);
     svg_text(out, "mid", (LEFT + RIGHT) / 2, BOTTOM + 2 * LABEL_LINE,
              json_text_at(chart->spec, "x"));
-    if (plane->steps) {
-        plane->x = (struct axis){-0.5, (double)json_array_size(plane->steps) - 0.5, LEFT, RIGHT};
-    } else {
-        axis_grid(out, &plane->x, false, TOP, BOTTOM);
-        axis_labels(out, &plane->x, false, BOTTOM + LABEL_LINE);
-    }
     each_item(plane->steps, i, step)
         if (i % divide_up(json_array_size(plane->steps), MAX_X_LABELS) == 0)
             svg_text(out, "mid", axis_place(&plane->x, (double)i), BOTTOM + LABEL_LINE,

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
+#define FIXED_VERDICT_COLUMNS 4
 #define FIGURES "samples", "min", "p50", "p90", "p99", "max", "mean", "stddev"
 
 /* A spreadsheet would run text that starts like a formula, so an apostrophe goes before it. */
@@ -15,7 +16,8 @@ static void print_field(struct printer *out, bool first, const char *text, bool 
          formula ? "'" : "", text);
 }
 
-void print_csv(struct printer *out, const json_t *rows, const char *const *leading)
+/* A list of flat objects. The NULL-terminated `leading` columns come first, then any others. */
+static void print_csv(struct printer *out, const json_t *rows, const char *const *leading)
 {
     json_t *columns = scratch_keep(&out->scratch, json_object());
 
@@ -90,5 +92,31 @@ bool write_csv(FILE *stream, const json_t *document, const struct style *style)
     print_csv(
         &out, rows,
         KEYS("probe", "label", "status", "unit", FIGURES, "runs", "proof", "reason", "warnings"));
+    return printer_close(&out);
+}
+
+/* Columns that came after the first release follow all of its, so that those keep their places. */
+bool write_verdicts_csv(FILE *stream, const json_t *report, const struct style *style)
+{
+    static const char *const released[] = {
+        "probe",   "change_pct", "p_value",    "verdict",     "title",       "file",
+        "label",   "baseline",   "before",     "after",       "runs_before", "runs_after",
+        "low_pct", "high_pct",   "p_adjusted", "runs_needed", "gate",        "reason"};
+    const char *leading[COUNT_OF(released) + 1] = {0};
+    struct printer out = {stream, SYNTAX_CSV, *style};
+    json_t *rows = scratch_keep(&out.scratch, json_array());
+    size_t count = 0;
+
+    out.scratch.failed |= json_array_extend(rows, json_at(report, "comparisons")) ||
+                          json_array_extend(rows, json_at(report, "unmatched"));
+    for (size_t k = 0; k < COUNT_OF(released); k++) {
+        bool used = k < FIXED_VERDICT_COLUMNS;
+
+        each_item(rows, i, row)
+            used |= json_at(row, released[k]) != NULL;
+        if (used)
+            leading[count++] = released[k];
+    }
+    print_csv(&out, rows, leading);
     return printer_close(&out);
 }

@@ -45,7 +45,7 @@ bool write_table(FILE *stream, const json_t *document, const struct style *style
         print_tally(&out, document);
         print_comparisons(&out, document);
         if (style->verbose || has_rows)
-            print_terminal_results(&out, document);
+            print_results(&out, document);
         print_heat_maps(&out, document);
         if (!style->verbose)
             print_warnings(&out, document);

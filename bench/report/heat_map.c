@@ -6,19 +6,12 @@
 
 #include "bench/report/plot.h"
 
-#define FULL_SCALE 1.25   /* the least ratio that spans every shade, so that noise looks even */
-#define LEAST_NS 0.001    /* stands in for a median of 0, which has no ratio */
-#define STEADY_RUNS 8     /* with fewer, the range of a pair's runs understates the noise */
-#define SHADES " .:*#"    /* in text, from the fastest to the slowest */
-#define LABELLED_VCPUS 16 /* up to here, the cells in HTML hold their figures */
-#define CELL_WIDTH 58.0
-#define CELL_HEIGHT 30.0
-#define SMALL_MAP_SIDE 800.0
-#define MARGIN 28.0
-#define TEXT_DROP 4.0
-#define KEY_STEPS 24
-#define KEY_STEP_WIDTH 6.0
-#define KEY_HEIGHT 10.0
+#define FULL_SCALE 1.25    /* the least ratio that spans every shade, so that noise looks even */
+#define LEAST_NS 0.001     /* stands in for a median of 0, which has no ratio */
+#define STEADY_RUNS 8      /* with fewer, the range of a pair's runs understates the noise */
+#define SHADES " .:*#"     /* in text, from the fastest to the slowest */
+#define LABELLED_VCPUS 16  /* up to here, the cells in HTML hold their figures */
+#define DENSE_MAP_SIDE 900 /* in pixels, for more */
 
 struct heat_map {
     size_t vcpus;
@@ -40,13 +33,12 @@ static double noise_of(const json_t *group)
     double sum = 0, pairs = 0;
 
     each_item(group, i, result) {
-        struct range runs = EMPTY_RANGE;
+        struct range runs = range_of_runs(result);
 
         if (!result_in_matrix(result) || result_run_count(result) < 2)
             continue;
-        each_item(json_at(result, "runs"), r, run)
-            range_add(&runs, fmax(json_number_value(run), LEAST_NS));
-        sum += log(runs.high / runs.low) * fmax(1, STEADY_RUNS / (double)result_run_count(result));
+        sum += log(fmax(runs.high, LEAST_NS) / fmax(runs.low, LEAST_NS)) *
+               fmax(1, STEADY_RUNS / (double)result_run_count(result));
         pairs++;
     }
     return pairs > 0 ? exp(sum / pairs) : NAN;
@@ -110,7 +102,26 @@ static void add_text_cell(struct table *table, const struct heat_map *map, const
                  phrase_of(" %*s%c", (int)width, result ? figure.text : "", SHADES[level]).text);
 }
 
-static void print_text_map(struct printer *out, const struct heat_map *map)
+/* From pale yellow to red, darker all the way, so that it reads in grey too. */
+static struct phrase heat_colour(double heat)
+{
+    return phrase_of("hsl(%.0f,90%%,%.0f%%)", 52 - 46 * heat, 88 - 30 * heat);
+}
+
+static void add_html_cell(struct table *table, const struct heat_map *map, const json_t *result)
+{
+    double ns = result_median(result);
+
+    table_cell(table, "");
+    if (!result)
+        return;
+    emit(table->out, "<div title='%s: %s, proof %s' style='background:%s'>%s</div>",
+         result_title(result).text, isnan(ns) ? "no figure" : phrase_time(ns).text,
+         result_proof(result), isnan(ns) ? "silver" : heat_colour(heat_of(map, ns)).text,
+         map->vcpus <= LABELLED_VCPUS ? phrase_time(ns).text : "");
+}
+
+static void print_cells(struct printer *out, const struct heat_map *map)
 {
     struct column columns[1 + MATRIX_MAX_VCPUS] = {{"", COLUMN_NUMBER, 4}};
     struct table table = {out, columns, 1 + map->vcpus, .gap = ""};
@@ -125,75 +136,26 @@ static void print_text_map(struct printer *out, const struct heat_map *map)
         for (size_t sender = 0; sender < map->vcpus; sender++) {
             table_cell(&table, phrase_of("%zu", sender).text);
             for (size_t target = 0; target < map->vcpus; target++)
-                add_text_cell(&table, map, map->cells[sender][target]);
+                (out->syntax == SYNTAX_HTML ? add_html_cell : add_text_cell)(
+                    &table, map, map->cells[sender][target]);
             table_end_row(&table);
         }
     }
 }
 
-/* From pale yellow to red, darker all the way, so that it reads in grey too. */
-static struct phrase heat_colour(double heat)
-{
-    return phrase_of("hsl(%.0f,90%%,%.0f%%)", 52 - 46 * heat, 88 - 30 * heat);
-}
-
-static void draw_cell(struct printer *out, const struct heat_map *map, const json_t *result,
-                      double x, double y, double width, double height)
-{
-    double ns = result_median(result);
-
-    emit(out, "<g><title>%s: %s, proof %s</title>", result_title(result).text,
-         isnan(ns) ? "no figure" : phrase_time(ns).text, result_proof(result));
-    emit(out, "<rect x='%.1f' y='%.1f' width='%.1f' height='%.1f' %s='%s'/>", x, y, width - 1,
-         height - 1, isnan(ns) ? "class" : "fill",
-         isnan(ns) ? "core" : heat_colour(heat_of(map, ns)).text);
-    if (map->vcpus <= LABELLED_VCPUS)
-        svg_text(out, isnan(ns) ? "mid " : "mid dark", x + width / 2, y + height / 2 + TEXT_DROP,
-                 phrase_time(ns).text);
-    emit(out, "</g>");
-}
-
-static void draw_key(struct printer *out, const struct heat_map *map)
-{
-    const double end = 2 * MARGIN + KEY_STEPS * KEY_STEP_WIDTH;
-
-    svg_begin(out, end + 2 * MARGIN, MARGIN, "the colours' scale");
-    for (size_t i = 0; i < KEY_STEPS; i++)
-        emit(out, "<rect x='%.0f' y='%.0f' width='%.0f' height='%.0f' fill='%s'/>",
-             2 * MARGIN + (double)i * KEY_STEP_WIDTH, KEY_HEIGHT, KEY_STEP_WIDTH, KEY_HEIGHT,
-             heat_colour((double)i / (KEY_STEPS - 1)).text);
-    emit(out,
-         "<text class='end' x='%.0f' y='%.0f'>%s</text><text x='%.0f' y='%.0f'>%s</text></svg>",
-         2 * MARGIN - TEXT_DROP, 2 * KEY_HEIGHT, phrase_time(map->range.low).text, end + TEXT_DROP,
-         2 * KEY_HEIGHT, phrase_time(top_of_scale(map)).text);
-}
-
 static void draw_map(struct printer *out, const struct heat_map *map)
 {
-    bool labelled = map->vcpus <= LABELLED_VCPUS;
-    double side = (double)map->vcpus;
-    double width = labelled ? CELL_WIDTH : SMALL_MAP_SIDE / side;
-    double height = labelled ? CELL_HEIGHT : width;
-
-    emit(out, "<figure>");
-    svg_begin(out, MARGIN + side * width, MARGIN + side * height, "heat map");
-    for (size_t i = 0; i < map->vcpus; i += divide_up(map->vcpus, 2 * LABELLED_VCPUS)) {
-        double middle = (double)i + 0.5;
-
-        svg_text(out, "mid", MARGIN + middle * width, MARGIN - 2 * TEXT_DROP,
-                 phrase_of("%zu", i).text);
-        svg_text(out, "mid", MARGIN / 2, MARGIN + middle * height + TEXT_DROP,
-                 phrase_of("%zu", i).text);
-    }
-    for (size_t sender = 0; sender < map->vcpus; sender++)
-        for (size_t target = 0; target < map->vcpus; target++)
-            if (map->cells[sender][target])
-                draw_cell(out, map, map->cells[sender][target], MARGIN + (double)target * width,
-                          MARGIN + (double)sender * height, width, height);
-    emit(out, "</svg>");
+    emit(out, "<figure class='map%s' style='--side:%zupx'>",
+         map->vcpus <= LABELLED_VCPUS ? "" : " dense", DENSE_MAP_SIDE / map->vcpus);
+    print_cells(out, map);
+    emit(out, "<figcaption>");
     if (map->range.low <= map->range.high)
-        draw_key(out, map);
-    emit(out, "<figcaption>Medians. Senders go down, targets across.</figcaption></figure>\n");
+        emit(out,
+             "%s <span class='scale' style='background:linear-gradient(90deg,%s,%s,%s)'></span> "
+             "%s<br>",
+             phrase_time(map->range.low).text, heat_colour(0).text, heat_colour(0.5).text,
+             heat_colour(1).text, phrase_time(top_of_scale(map)).text);
+    emit(out, "Medians. Senders go down, targets across.</figcaption></figure>\n");
 }
 
 static void add_relation(struct table *table, const json_t *pairs)
@@ -299,7 +261,7 @@ static void print_map(struct printer *out, const struct heat_map *map, const jso
         emit(out, "```text\n");
     emit(out, "%s of %s", on_terminal(out) ? "Medians" : "p50 ns", name);
     emit(out, ", senders down, targets across (%s marks the slower)\n", &SHADES[1]);
-    print_text_map(out, map);
+    print_cells(out, map);
     if (map->range.low <= map->range.high)
         emit(out, "%s\n", describe_noise(map).text);
     print_relations(out, group);

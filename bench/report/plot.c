@@ -4,6 +4,7 @@
 #define MAX_TICKS 7
 #define LEAST_MARGIN 0.025 /* in decades: equal values still get an axis that can be read */
 #define MARGIN_SHARE 0.02
+#define LABEL_GAP 6.0
 #define LABEL_DROP 4.0 /* centres a label on its line */
 
 struct ticks {
@@ -24,8 +25,11 @@ void svg_text(struct printer *out, const char *look, double x, double y, const c
 
 void key_cell(struct table *table, size_t colour, const char *name)
 {
-    table_cell(table, "");
-    emit(table->out, "<span class='key c%zu'></span>%s", colour % SERIES_COLOURS, name);
+    bool html = table->out->syntax == SYNTAX_HTML;
+
+    table_cell(table, html ? "" : name);
+    if (html)
+        emit(table->out, "<span class='key c%zu'></span>%s", colour % SERIES_COLOURS, name);
 }
 
 void print_left_out(struct printer *out, size_t shown, size_t count, const char *things)
@@ -37,6 +41,15 @@ void print_left_out(struct printer *out, size_t shown, size_t count, const char 
 void range_add(struct range *range, double value)
 {
     *range = (struct range){fmin(range->low, value), fmax(range->high, value)};
+}
+
+struct range range_of_runs(const json_t *result)
+{
+    struct range range = EMPTY_RANGE;
+
+    each_item(json_at(result, "runs"), i, run)
+        range_add(&range, json_number_value(run));
+    return range;
 }
 
 void range_add_positive(struct range *range, double value)
@@ -101,8 +114,9 @@ static struct ticks axis_ticks(const struct axis *axis)
     return ticks;
 }
 
-void axis_grid(struct printer *out, const struct axis *axis, bool vertical, double start,
-               double end)
+/* Lines across the plot at round values, from `start` to `end` in pixels. */
+static void axis_grid(struct printer *out, const struct axis *axis, bool vertical, double start,
+                      double end)
 {
     struct ticks ticks = axis_ticks(axis);
 
@@ -118,7 +132,7 @@ void axis_grid(struct printer *out, const struct axis *axis, bool vertical, doub
     emit(out, "'/>");
 }
 
-void axis_labels(struct printer *out, const struct axis *axis, bool vertical, double at)
+static void axis_labels(struct printer *out, const struct axis *axis, bool vertical, double at)
 {
     struct ticks ticks = axis_ticks(axis);
 
@@ -128,6 +142,16 @@ void axis_labels(struct printer *out, const struct axis *axis, bool vertical, do
         svg_text(out, vertical ? "end" : "mid", vertical ? at : place,
                  vertical ? place + LABEL_DROP : at, axis->spell(ticks.values[i]).text);
     }
+}
+
+void plot_axes(struct printer *out, const struct axis *x, const struct axis *y)
+{
+    axis_grid(out, y, true, x->from, x->to);
+    axis_labels(out, y, true, x->from - LABEL_GAP);
+    if (!x->spell)
+        return;
+    axis_grid(out, x, false, y->to, y->from);
+    axis_labels(out, x, false, y->from + LABEL_LINE);
 }
 
 void strip_begin(struct table *table, const struct axis *axis, const char *description)

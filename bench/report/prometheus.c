@@ -12,7 +12,15 @@ struct lines {
 
 struct family {
     const char *name, *type, *help;
-    void (*print)(const struct lines *lines);
+    enum {
+        INFO,
+        SUCCESS,
+        PROVEN,
+        SUMMARY,
+        TIME,
+        COUNTERS,
+        METRICS
+    } kind;
     const char *key; /* of the result's member that it shows */
     bool is_time;
 };
@@ -50,16 +58,6 @@ static void print_info(const struct lines *lines)
                  1);
 }
 
-static void print_success(const struct lines *lines)
-{
-    print_sample(lines, "", NULL, result_ok(lines->result));
-}
-
-static void print_proven(const struct lines *lines)
-{
-    print_sample(lines, "", NULL, result_ok(lines->result) && proof_of(lines->result) == PROOF_OK);
-}
-
 static void print_summary(const struct lines *lines)
 {
     static const char *const quantiles[][2] = {{"p50", "0.5"}, {"p90", "0.9"}, {"p99", "0.99"}};
@@ -70,11 +68,6 @@ static void print_summary(const struct lines *lines)
                      figure_at(lines->result, quantiles[i][0]) / NS_PER_S);
     print_sample(lines, "_sum", NULL, figure_at(lines->result, "mean") * samples / NS_PER_S);
     print_sample(lines, "_count", NULL, samples);
-}
-
-static void print_time(const struct lines *lines)
-{
-    print_sample(lines, "", NULL, figure_at(lines->result, lines->family->key) / NS_PER_S);
 }
 
 /* A name with "ns" as one of its words is that of a time. */
@@ -89,29 +82,40 @@ static void print_members(const struct lines *lines, double divisor)
     }
 }
 
-static void print_counters(const struct lines *lines)
+static void print_family(const struct lines *lines)
 {
-    print_members(lines, figure_at(lines->result, "operations"));
-}
+    const json_t *result = lines->result;
 
-static void print_metrics(const struct lines *lines)
-{
-    print_members(lines, 1);
+    switch (lines->family->kind) {
+    case INFO:
+        return print_info(lines);
+    case SUCCESS:
+        return print_sample(lines, "", NULL, result_ok(result));
+    case PROVEN:
+        return print_sample(lines, "", NULL, result_ok(result) && proof_of(result) == PROOF_OK);
+    case SUMMARY:
+        return print_summary(lines);
+    case TIME:
+        return print_sample(lines, "", NULL, figure_at(result, lines->family->key) / NS_PER_S);
+    case COUNTERS:
+        return print_members(lines, figure_at(result, "operations"));
+    case METRICS:
+        return print_members(lines, 1);
+    }
 }
 
 static const struct family families[] = {
-    {"probe_info", "gauge", "The result's status and its host.", print_info},
-    {"probe_success", "gauge", "1 if the probe was measured; 0 if skipped or failed.",
-     print_success},
+    {"probe_info", "gauge", "The result's status and its host.", INFO},
+    {"probe_success", "gauge", "1 if the probe was measured; 0 if skipped or failed.", SUCCESS},
     {"probe_proven", "gauge", "1 if the counts show that the figures are of the probe's path.",
-     print_proven},
-    {"latency_seconds", "summary", "The time of one operation.", print_summary, "p50"},
-    {"latency_min_seconds", "gauge", "The fastest sample.", print_time, "min"},
-    {"latency_max_seconds", "gauge", "The slowest sample.", print_time, "max"},
-    {"kvm_events", "gauge", "KVM's counts, for each operation.", print_counters, "counters"},
-    {"kvm_seconds", "gauge", "KVM's times, for each operation.", print_counters, "counters", true},
-    {"metric", "gauge", "The result's derived rates and ratios.", print_metrics, "metrics"},
-    {"metric_seconds", "gauge", "The result's derived times.", print_metrics, "metrics", true},
+     PROVEN},
+    {"latency_seconds", "summary", "The time of one operation.", SUMMARY, "p50"},
+    {"latency_min_seconds", "gauge", "The fastest sample.", TIME, "min"},
+    {"latency_max_seconds", "gauge", "The slowest sample.", TIME, "max"},
+    {"kvm_events", "gauge", "KVM's counts, for each operation.", COUNTERS, "counters"},
+    {"kvm_seconds", "gauge", "KVM's times, for each operation.", COUNTERS, "counters", true},
+    {"metric", "gauge", "The result's derived rates and ratios.", METRICS, "metrics"},
+    {"metric_seconds", "gauge", "The result's derived times.", METRICS, "metrics", true},
 };
 
 /* A setting's label cannot take a name that Prometheus or this format uses. */
@@ -176,7 +180,7 @@ bool write_prometheus(FILE *stream, const json_t *document, const struct style *
              family->name, family->type);
         each_item(results, i, result)
             if (!out.scratch.failed && (!family->key || result_ok(result)))
-                family->print(
+                print_family(
                     &(struct lines){&out, family, host, result, json_array_get(labels, i)});
     }
     return printer_close(&out);

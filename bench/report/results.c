@@ -4,7 +4,7 @@
 
 #include "bench/host/fingerprint.h"
 #include "bench/report/readable.h"
-#include "bench/report/table.h"
+#include "bench/report/terminal.h"
 #include "bench/report/timeline.h"
 
 void print_host(struct printer *out, const json_t *host)
@@ -135,7 +135,8 @@ static void print_monitor_exits(struct printer *out, const json_t *vcpu)
     }
 }
 
-void print_result_notes(struct printer *out, const json_t *result)
+/* The lines under a measured result's row. A terminal needs -v for most of them. */
+static void print_result_notes(struct printer *out, const json_t *result)
 {
     bool brief = is_brief(out);
 
@@ -159,18 +160,25 @@ void print_result_notes(struct printer *out, const json_t *result)
 
 static void add_figures(struct table *table, const json_t *series)
 {
+    const json_t *source = table->out->style.ticks ? json_at(series, "ticks") : series;
+
     table_cell(table, phrase_value(json_at(series, "samples")).text);
-    table_fields(table, table->out->style.ticks ? json_at(series, "ticks") : series);
+    table_fields(table, source);
+    if (on_terminal(table->out)) {
+        table_styled(table, "note", sparkline(series).text);
+        table_fields(table, source);
+    }
 }
 
-static void add_text_rows(struct table *table, const json_t *result)
+static void add_text_rows(struct table *table, const json_t *result, bool with_series)
 {
     const char *status = json_text_at(result, "status"), *proof = result_proof(result);
     double exits = figure_at(result, "metrics/exits_per_op");
 
     table_cell(table, result_title(result).text);
     if (!result_ok(result)) {
-        table_styled(table, strcmp(status, "failed") ? "warned" : "failed", status);
+        table_cell(table, "");
+        emit_styled(table->out, strcmp(status, "failed") ? "warned" : "failed", status);
         emit(table->out, ": %s", json_text_at(result, "reason"));
         table_end_row(table);
         return;
@@ -178,9 +186,11 @@ static void add_text_rows(struct table *table, const json_t *result)
     table_fields(table, result);
     add_figures(table, result);
     table_cell(table, isnan(exits) ? "?" : phrase_hundredths(exits).text);
-    table_styled(table, strcmp(proof, "ok") ? "warned" : NULL, proof);
+    table_styled(table, strcmp(proof, "ok") ? "warned" : "good", proof);
+    if (on_terminal(table->out) && json_at(result, "warnings/0"))
+        emit_styled(table->out, "warned", " !");
     table_end_row(table);
-    each_member(json_at(result, "series"), name, series) {
+    each_member(with_series ? json_at(result, "series") : NULL, name, series) {
         table_double_cell(table, phrase_of("  %s", name).text);
         add_figures(table, series);
         table_end_row(table);
@@ -230,8 +240,10 @@ static void print_markdown_notes(struct printer *out, const json_t *results)
 void print_results(struct printer *out, const json_t *document)
 {
     bool markdown = out->syntax == SYNTAX_MARKDOWN, ticks = out->style.ticks;
+    spelling *spell = ticks ? phrase_figure : phrase_duration;
+    bool brief = is_brief(out);
 #define TITLE(name) (!ticks ? name " ns" : markdown ? name " ticks" : name " tk")
-    struct column columns[] = {
+    struct column fixed[] = {
         {"probe", COLUMN_TEXT},
         {"mode", COLUMN_TEXT, 6, "config/mode"},
         {"samples", COLUMN_NUMBER, 8},
@@ -244,13 +256,36 @@ void print_results(struct printer *out, const json_t *document)
         {"exits/op", COLUMN_NUMBER, 8},
         {"proof", COLUMN_TEXT, .gap = "  "},
     };
-    struct table table = {out, columns, COUNT_OF(columns)};
+    struct column for_reader[] = {
+        {"", COLUMN_TEXT},
+        {"mode", COLUMN_TEXT, .path = "config/mode"},
+        {"samples", COLUMN_NUMBER, .hidden = brief, .optional = 2},
+        {ticks ? "median ticks" : "median", COLUMN_NUMBER, .path = "p50", spell},
+        {"min", COLUMN_NUMBER, .path = "min", spell, .optional = 1},
+        {"distribution", COLUMN_TEXT, .gap = " ", .optional = 1},
+        {"p99", COLUMN_NUMBER, .path = "p99", spell, .gap = " "},
+        {"max", COLUMN_NUMBER, .path = "max", spell, .hidden = brief, .optional = 2},
+        {"exits/op", COLUMN_NUMBER},
+        {"proof", COLUMN_TEXT},
+    };
+    struct table table = on_terminal(out)
+                             ? (struct table){out, for_reader, COUNT_OF(for_reader), .gap = "  "}
+                             : (struct table){out, fixed, COUNT_OF(fixed)};
+    const json_t *results = json_at(document, "results"), *groups = by_subject(&table, results);
 
     if (!markdown)
-        emit(out, "\n");
-    while (table_pass(&table))
-        each_item(json_at(document, "results"), i, result)
-            (markdown ? add_markdown_rows : add_text_rows)(&table, result);
+        emit_gap(out);
+    while (table_pass(&table)) {
+        each_member(groups, subject, rows) {
+            table_heading(&table, subject);
+            each_item(rows, i, result) {
+                if (markdown)
+                    add_markdown_rows(&table, result);
+                else
+                    add_text_rows(&table, result, !brief || json_array_size(results) == 1);
+            }
+        }
+    }
     if (markdown)
-        print_markdown_notes(out, json_at(document, "results"));
+        print_markdown_notes(out, results);
 }

@@ -1,4 +1,4 @@
-/* The host, and the table that `run` prints, as text or Markdown. */
+/* The host, and the table that `run` prints, for a terminal, a pipe or Markdown. */
 #pragma once
 
 #include "bench/report/printer.h"
@@ -8,9 +8,6 @@ void print_host(struct printer *out, const json_t *host);
 
 /* A row for each result and for each of its other series, with their notes. */
 void print_results(struct printer *out, const json_t *document);
-
-/* The lines under a measured result's row. A terminal needs -v for most of them. */
-void print_result_notes(struct printer *out, const json_t *result);
 
 /* What the user's program printed, if the result has `output`. */
 void print_program_output(struct printer *out, const json_t *result);

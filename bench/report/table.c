@@ -122,7 +122,9 @@ void table_cell(struct table *table, const char *text)
 
 void table_double_cell(struct table *table, const char *text)
 {
-    add_cell(table, NULL, text, true);
+    add_cell(table, NULL, text, !on_terminal(table->out));
+    if (on_terminal(table->out))
+        table_cell(table, "");
 }
 
 void table_fields(struct table *table, const json_t *object)
@@ -148,6 +150,14 @@ void table_end_row(struct table *table)
         emit(out, table->in_header ? "</th></tr>\n" : "</td></tr>\n");
     out->muted |= table->passes > 2; /* notes go under the first block only */
     table->next = table->padding = 0;
+}
+
+void table_heading(struct table *table, const char *text)
+{
+    if (!*text)
+        return;
+    emit_styled(table->out, "heading", text);
+    emit(table->out, "\n");
 }
 
 void table_note(struct table *table, size_t column, const char *text)

@@ -56,7 +56,7 @@ bool table_pass(struct table *table);
 void table_cell(struct table *table, const char *text);
 void table_styled(struct table *table, const char *look, const char *text);
 
-/* A cell that runs on into the following column, and widens neither. For text only. */
+/* A cell and an empty one, for text. In a pipe it runs on into the second, and widens neither. */
 void table_double_cell(struct table *table, const char *text);
 
 /* Fills the next columns from `object`, up to one that has no path. */
@@ -64,6 +64,8 @@ void table_fields(struct table *table, const json_t *object);
 
 void table_end_row(struct table *table);
 
+/* A line above the rows that follow, unless the text is empty. For text only. */
+void table_heading(struct table *table, const char *text);
 /* A line of its own that starts under the given column. For text only. */
 void table_note(struct table *table, size_t column, const char *text);
 

@@ -4,16 +4,13 @@
 #include <string.h>
 
 #include "bench/report/heat_map.h"
-#include "bench/report/results.h"
 #include "bench/report/study.h"
-#include "bench/report/table.h"
 
 #define SPARK_BINS 16
 #define BUCKET_ERROR 1.01 /* p99 may lie a little below the value of its bucket */
 #define MAX_NAMED 3
 
-/* The histogram from the minimum to p99, on a logarithmic scale, as a line of blocks. */
-static struct phrase sparkline(const json_t *series)
+struct phrase sparkline(const json_t *series)
 {
     static const char *const blocks[] = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
     double low = fmax(figure_at(series, "min"), 1), high = figure_at(series, "p99");
@@ -34,44 +31,6 @@ static struct phrase sparkline(const json_t *series)
     return line;
 }
 
-static void add_figures(struct table *table, const json_t *series)
-{
-    const json_t *source = table->out->style.ticks ? json_at(series, "ticks") : series;
-
-    table_cell(table, phrase_value(json_at(series, "samples")).text);
-    table_fields(table, source);
-    table_styled(table, "note", sparkline(series).text);
-    table_fields(table, source);
-}
-
-static void add_rows(struct table *table, const json_t *result, bool with_series)
-{
-    const char *status = json_text_at(result, "status"), *proof = result_proof(result);
-
-    table_cell(table, result_title(result).text);
-    if (!result_ok(result)) {
-        table_styled(table, NULL, "");
-        emit_styled(table->out, strcmp(status, "failed") ? "warned" : "failed", status);
-        emit(table->out, ": %s", json_text_at(result, "reason"));
-        table_end_row(table);
-        return;
-    }
-    table_fields(table, result);
-    add_figures(table, result);
-    table_cell(table, phrase_hundredths(figure_at(result, "metrics/exits_per_op")).text);
-    table_styled(table, strcmp(proof, "ok") ? "warned" : "good", proof);
-    if (json_at(result, "warnings/0"))
-        emit_styled(table->out, "warned", " !");
-    table_end_row(table);
-    each_member(with_series ? json_at(result, "series") : NULL, name, series) {
-        table_cell(table, phrase_of("  %s", name).text);
-        table_cell(table, "");
-        add_figures(table, series);
-        table_end_row(table);
-    }
-    print_result_notes(table->out, result);
-}
-
 /* Each subject, and the families of probes that belong to it. */
 static const char *const subjects[][2] = {
     {"Exits", " exit insn "},    {"HLT", " hlt "},          {"IPIs", " ipi "},
@@ -89,44 +48,20 @@ static size_t subject_of(const json_t *result)
     return subject;
 }
 
-void print_terminal_results(struct printer *out, const json_t *document)
+json_t *by_subject(struct table *table, const json_t *rows)
 {
-    const json_t *results = json_at(document, "results");
-    bool verbose = out->style.verbose, ticks = out->style.ticks, mixed = false;
-    spelling *spell = ticks ? phrase_figure : phrase_duration;
-    struct column columns[] = {
-        {"", COLUMN_TEXT},
-        {"mode", COLUMN_TEXT, .path = "config/mode"},
-        {"samples", COLUMN_NUMBER, .hidden = !verbose, .optional = 2},
-        {ticks ? "median ticks" : "median", COLUMN_NUMBER, .path = "p50", spell},
-        {"min", COLUMN_NUMBER, .path = "min", spell, .optional = 1},
-        {"distribution", COLUMN_TEXT, .gap = " ", .optional = 1},
-        {"p99", COLUMN_NUMBER, .path = "p99", spell, .gap = " "},
-        {"max", COLUMN_NUMBER, .path = "max", spell, .hidden = !verbose, .optional = 2},
-        {"exits/op", COLUMN_NUMBER},
-        {"proof", COLUMN_TEXT},
-    };
-    struct table table = {out, columns, COUNT_OF(columns), .gap = "  "};
+    struct scratch *scratch = &table->out->scratch;
+    json_t *groups = scratch_keep(scratch, json_object());
+    bool mixed = false;
 
-    each_item(results, i, result)
-        mixed |= subject_of(result) != subject_of(json_array_get(results, 0));
-    emit_gap(out);
-    table.indent = mixed ? "  " : "";
-    while (table_pass(&table)) {
-        for (size_t subject = 0; subject < COUNT_OF(subjects); subject++) {
-            size_t rows = 0;
-
-            each_item(results, i, result) {
-                if (subject_of(result) != subject)
-                    continue;
-                if (mixed && !rows++) {
-                    emit_styled(out, "heading", subjects[subject][0]);
-                    emit(out, "\n");
-                }
-                add_rows(&table, result, verbose || json_array_size(results) == 1);
-            }
-        }
-    }
+    each_item(on_terminal(table->out) ? rows : NULL, i, row)
+        mixed |= subject_of(row) != subject_of(json_array_get(rows, 0));
+    for (size_t subject = 0; subject < COUNT_OF(subjects); subject++)
+        each_item(rows, i, row)
+            if (subject == (mixed ? subject_of(row) : 0))
+                scratch_group(scratch, groups, mixed ? subjects[subject][0] : "", row);
+    table->indent = mixed ? "  " : "";
+    return groups;
 }
 
 /* The length of a warning without the counts in its closing bracket. */

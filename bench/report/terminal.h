@@ -1,10 +1,16 @@
-/* Results for a reader at a terminal. Pipes and files get the fixed columns of results.h. */
+/* What only a reader at a terminal gets: subjects, small plots, and each note once. */
 #pragma once
 
-#include "bench/report/printer.h"
+#include "bench/report/table.h"
 
-/* The results by subject, each with its median and a small plot of its distribution. */
-void print_terminal_results(struct printer *out, const json_t *document);
+/* The histogram from the minimum to p99, on a logarithmic scale, as a line of blocks. */
+struct phrase sparkline(const json_t *series);
+
+/*
+ * Groups rows that name a `probe` under headings such as "HLT", and indents the table below them.
+ * In a pipe, or if they have one subject, all are under "".
+ */
+json_t *by_subject(struct table *table, const json_t *rows);
 
 /* `notes` is an object. Each note is then printed once, after `mark` and all its subjects. */
 void gather_note(struct printer *out, json_t *notes, const char *subject, const char *text);

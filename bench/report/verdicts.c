@@ -2,13 +2,11 @@
 
 #include <string.h>
 
-#include "bench/report/csv.h"
 #include "bench/report/plot.h"
 #include "bench/report/terminal.h"
 
 #define WIDEST_CHANGE 1e6 /* in percent; what lies beyond runs off the axis */
 #define CHANGE_MARGIN 1.05
-#define CSV_FIXED_COLUMNS 4
 #define MAX_NAMED 5
 
 /* Null stands for a change from zero, which has no finite percentage. */
@@ -182,10 +180,14 @@ static void print_rows(struct printer *out, const json_t *report, const json_t *
         {"verdict", COLUMN_TEXT},
     };
     struct table table = {out, columns, COUNT_OF(columns), .gap = "  "};
+    const json_t *groups = by_subject(&table, comparisons);
 
     while (table_pass(&table)) {
-        each_item(comparisons, i, one)
-            add_row(&table, report, one, &axis);
+        each_member(groups, subject, rows) {
+            table_heading(&table, subject);
+            each_item(rows, i, one)
+                add_row(&table, report, one, &axis);
+        }
         strip_labels(&table, &axis);
     }
 }
@@ -418,29 +420,4 @@ bool write_verdicts(FILE *stream, const json_t *report, const struct style *styl
 bool write_verdicts_markdown(FILE *stream, const json_t *report, const struct style *style)
 {
     return print_report(&(struct printer){stream, SYNTAX_MARKDOWN, *style}, report);
-}
-
-/* Columns that came after the first release follow all of its, so that those keep their places. */
-bool write_verdicts_csv(FILE *stream, const json_t *report, const struct style *style)
-{
-    static const char *const released[] = {
-        "probe",   "change_pct", "p_value",    "verdict",     "title",       "file",
-        "label",   "baseline",   "before",     "after",       "runs_before", "runs_after",
-        "low_pct", "high_pct",   "p_adjusted", "runs_needed", "gate",        "reason"};
-    const char *leading[COUNT_OF(released) + 1] = {0};
-    struct printer out = {stream, SYNTAX_CSV, *style};
-    json_t *rows = scratch_keep(&out.scratch, json_copy(json_at(report, "comparisons")));
-    size_t count = 0;
-
-    out.scratch.failed |= json_array_extend(rows, json_at(report, "unmatched")) < 0;
-    for (size_t k = 0; k < COUNT_OF(released); k++) {
-        bool used = k < CSV_FIXED_COLUMNS;
-
-        each_item(rows, i, row)
-            used |= json_at(row, released[k]) != NULL;
-        if (used)
-            leading[count++] = released[k];
-    }
-    print_csv(&out, rows, leading);
-    return printer_close(&out);
 }

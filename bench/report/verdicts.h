@@ -15,4 +15,4 @@ struct phrase explain_doubt(const json_t *report, const json_t *one);
 /* What could not be compared, and how the files' settings and hosts differ. */
 void print_mismatches(struct printer *out, const json_t *report);
 
-format_writer write_verdicts, write_verdicts_markdown, write_verdicts_csv;
+format_writer write_verdicts, write_verdicts_markdown;

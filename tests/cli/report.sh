@@ -37,7 +37,7 @@ report_of() {
 test_report_draws_every_part() {
     report_of .
     local part
-    for part in histogram tail topology 'heat map' breakdown 'the median of each run'; do
+    for part in histogram tail breakdown 'the median of each run'; do
         has out "<svg role='img' aria-label='$part'"
     done
     has out "class='banner'>This host is itself a VM"
@@ -46,8 +46,9 @@ test_report_draws_every_part() {
     has out 'ipi.pv.*skipped.*needs a hypercall'
     has out 'tlb.page.*failed.*a stale translation'
     has out 'kvm.halt_exits.*at least 0.9.*confirmed'
+    has out "title='ipi.running 0 to 1: 700 ns, proof none' style='background:hsl.52,"
     has out '1 to 0: 900 ns'
-    has out "socket 1<.*class='vcpu target'[^>]*><text[^>]*>4<"
+    has out "aria-label='topology'.*socket 1</p><div class='core'><p>core 0</p><div class='vcpu target'>4<"
     has out "x='0.0' width='260.0'.*x='260.0' width='780.0'" # a quarter and three quarters
     lacks out '<script|https?:|src=|url\('
     report_of "$REPORT_STUDY"

@@ -150,6 +150,15 @@ test_terminal_puts_the_verdicts_first() {
         fail "$(cat out)"
 }
 
+test_terminal_groups_verdicts_by_subject() {
+    made_up a.json 'r("tlb.page"; 1000), r("exit.pio"; 1000), r("tlbi.send"; 1000)'
+    on_terminal compare a.json a.json
+    [[ $(grep -oE '^(Exits|TLB|  [a-z]+\.[a-z]+)' out | xargs) == 'Exits exit.pio TLB tlb.page tlbi.send' ]] ||
+        fail "$(cat out)"
+    expect 0 exitlab compare a.json a.json
+    lacks out '^(Exits|TLB)'
+}
+
 test_terminal_gives_a_study_s_notes_once_and_its_times_a_unit() {
     terminal_file '.study = {title: "Why?", notes: ["a: off by 3 steps", "b: off by 12 steps"],
         tables: [{title: "t", columns: ["row", "p99", "guest ns", "mean"], rows: [["one", 1234567, null, 1500]],

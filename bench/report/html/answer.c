@@ -116,10 +116,8 @@ void html_sweep_chart(struct printer *out, const json_t *group)
         struct phrase word = split_label(result, index, &others);
         const char *equals = strchr(word.text, '=');
         double median = result_median(result);
-        struct range runs = EMPTY_RANGE;
+        struct range runs = range_of_runs(result);
 
-        each_item(json_at(result, "runs"), r, run)
-            range_add(&runs, json_number_value(run));
         range_add_positive(&all, median);
         scratch_push(&out->scratch, rows,
                      json_pack("[oooooo]", json_text(result_title(result).text),

@@ -8,7 +8,6 @@
 #define RIGHT (WIDTH - 22)
 #define TOP 8.0
 #define BOTTOM (HEIGHT - 22)
-#define LABEL_GAP 6.0
 #define BINS 60
 #define BULK 0.99
 #define SUM_TOLERANCE 1e-9
@@ -53,17 +52,6 @@ static struct buckets read_buckets(const json_t *series)
     return all;
 }
 
-static void begin_plot(struct printer *out, const struct axis *x, const struct axis *y,
-                       const char *name)
-{
-    emit(out, "<figure>");
-    svg_begin(out, WIDTH, HEIGHT, name);
-    axis_grid(out, x, false, TOP, BOTTOM);
-    axis_grid(out, y, true, LEFT, RIGHT);
-    axis_labels(out, x, false, HEIGHT - LABEL_GAP);
-    axis_labels(out, y, true, LEFT - LABEL_GAP);
-}
-
 static void print_bulk(struct printer *out, const struct buckets *all)
 {
     const double bin_width = (RIGHT - LEFT) / BINS;
@@ -86,7 +74,9 @@ static void print_bulk(struct printer *out, const struct buckets *all)
     }
 
     struct axis y = {0, tallest, BOTTOM, TOP, false, phrase_percent};
-    begin_plot(out, &x, &y, "histogram");
+    emit(out, "<figure>");
+    svg_begin(out, WIDTH, HEIGHT, "histogram");
+    plot_axes(out, &x, &y);
     emit(out, "<path class='fill c0' d='");
     for (size_t i = 0; i < BINS; i++)
         if (percents[i] > 0)
@@ -137,7 +127,9 @@ static void print_tails(struct printer *out, const json_t *result, const struct 
 
     struct axis x = time_axis(range, LEFT, RIGHT);
     struct axis y = {fmin(log10(50 / most), 0), log10(100), BOTTOM, TOP, true, phrase_percent};
-    begin_plot(out, &x, &y, "tail");
+    emit(out, "<figure>");
+    svg_begin(out, WIDTH, HEIGHT, "tail");
+    plot_axes(out, &x, &y);
     each_member(json_at(result, "series"), name, series) {
         struct buckets other = read_buckets(series);
 

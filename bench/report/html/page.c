@@ -112,7 +112,7 @@ static void print_compared(struct printer *out, const json_t *files, const json_
 
 bool write_html(FILE *stream, const json_t *document, const struct style *style)
 {
-    struct printer out = {stream, SYNTAX_HTML};
+    struct printer out = {stream, SYNTAX_HTML, {.verbose = true}};
 
     (void)style;
     print_head(&out, page_question(document).text);

@@ -236,18 +236,16 @@ void html_members(struct printer *out, const json_t *object)
 
 static void print_summary(struct printer *out, const json_t *result)
 {
-    const json_t *runs = json_at(result, "runs");
-    struct range range = EMPTY_RANGE;
+    struct range range = range_of_runs(result);
+    size_t runs = result_run_count(result);
 
-    each_item(runs, i, run)
-        range_add(&range, json_number_value(run));
     emit(out, "<summary><b>%s</b> <span class='soft'>p50 %s", result_title(result).text,
          phrase_time(figure_at(result, "p50")).text);
-    if (json_array_size(runs) == 1)
+    if (runs == 1)
         emit(out, "; one run, median %s", phrase_time(range.low).text);
-    if (json_array_size(runs) > 1)
-        emit(out, "; %zu runs, medians from %s to %s", json_array_size(runs),
-             phrase_time(range.low).text, phrase_time(range.high).text);
+    if (runs > 1)
+        emit(out, "; %zu runs, medians from %s to %s", runs, phrase_time(range.low).text,
+             phrase_time(range.high).text);
     emit(out, "</span></summary>\n");
 }
 
