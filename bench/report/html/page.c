@@ -1,15 +1,38 @@
 /* The page's frame, and the order of its parts. */
 #include "bench/report/html/html.h"
 
+#include <string.h>
+
 #include "bench/report/heat_map.h"
-#include "bench/report/html/answer.h"
 #include "bench/report/html/results.h"
+#include "bench/report/html/sweep.h"
 #include "bench/report/html/topology.h"
 #include "bench/report/results.h"
 #include "bench/report/study.h"
 #include "bench/report/verdicts.h"
 
 EMBED_FILE(html_style_sheet, "bench/report/html/style.css");
+
+static struct phrase page_question(const json_t *page)
+{
+    const json_t *files = json_at(page, "files"), *results = json_at(files, "0/document/results");
+    const char *name = result_name(json_array_get(results, 0));
+
+    if (json_array_size(files) > 1)
+        return phrase_of("What changed from %s to %s?", json_text_at(files, "0/name"),
+                         json_array_size(files) > 2 ? "the other files"
+                                                    : json_text_at(files, "1/name"));
+    if (*json_text_at(files, "0/document/study/title"))
+        return phrase_of("%s", json_text_at(files, "0/document/study/title"));
+    each_item(results, i, result)
+        name = strcmp(name, result_name(result)) ? "" : name;
+    name = *name ? name : "each operation";
+    if (result_in_matrix(json_array_get(results, 0)))
+        return phrase_of("What does %s cost between each pair of vCPUs?", name);
+    if (is_sweep(results))
+        return phrase_of("How does the cost of %s change with its settings?", name);
+    return phrase_of("What does %s cost on this host?", name);
+}
 
 static void print_head(struct printer *out, const char *question)
 {
@@ -41,6 +64,37 @@ static void print_origin(struct printer *out, const json_t *document)
     emit(out, "</details>\n");
 }
 
+/* The fastest and slowest result, and how many have proof or no figure. */
+static void print_extremes(struct printer *out, const json_t *results)
+{
+    const json_t *least = NULL, *most = NULL;
+    size_t proven = 0, measured = 0;
+
+    each_item(results, i, result) {
+        double p50 = result_median(result);
+
+        if (isnan(p50))
+            continue;
+        measured++;
+        proven += !strcmp(result_proof(result), "ok");
+        least = !least || p50 < figure_at(least, "p50") ? result : least;
+        most = !most || p50 > figure_at(most, "p50") ? result : most;
+    }
+    if (!measured)
+        return;
+    emit(out,
+         least == most ? "<p class='answer'>The median is <b>%s</b> (%s)"
+                       : "<p class='answer'>Medians run from <b>%s</b> (%s)",
+         phrase_duration(figure_at(least, "p50")).text, result_title(least).text);
+    if (least != most)
+        emit(out, " to <b>%s</b> (%s)", phrase_duration(figure_at(most, "p50")).text,
+             result_title(most).text);
+    emit(out, ". Proof is ok for %zu of %zu.", proven, measured);
+    if (measured < json_array_size(results))
+        emit(out, " Not measured: %zu.", json_array_size(results) - measured);
+    emit(out, "</p>\n");
+}
+
 /* Returns whether that included the table of all results. */
 static bool print_answer(struct printer *out, const json_t *document, const json_t *groups,
                          size_t index)
@@ -54,7 +108,7 @@ static bool print_answer(struct printer *out, const json_t *document, const json
     }
     if (!json_array_size(results))
         emit(out, "<p>This file has no results.</p>\n");
-    html_extremes(out, results);
+    print_extremes(out, results);
     print_tally(out, document);
     each_member(groups, name, group) {
         swept |= is_sweep(group);
@@ -87,7 +141,7 @@ static void print_file(struct printer *out, const json_t *file, size_t index)
     if (!listed)
         html_overview(out, results, index);
     each_member(has_study(document) ? NULL : groups, name, group)
-        html_sweep(out, group);
+        html_sweep_runs(out, group);
     html_cards(out, results, index, json_array_size(results) == 1);
     html_topologies(out, results);
     emit(out, "</details>\n");

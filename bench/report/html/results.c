@@ -3,15 +3,12 @@
 #include <string.h>
 
 #include "bench/report/heat_map.h"
-#include "bench/report/html/answer.h"
 #include "bench/report/html/distribution.h"
 #include "bench/report/plot.h"
 #include "bench/report/results.h"
 #include "bench/report/timeline.h"
 
 #define MAX_CARDS 200
-#define MAX_RUNS_DRAWN 101
-#define MEDIAN_INSET 4.0
 
 static bool has_card(const json_t *result)
 {
@@ -21,9 +18,16 @@ static bool has_card(const json_t *result)
 /* Adds the cells after the result's name. */
 static void add_overview(struct table *table, const json_t *result, const struct axis *axis)
 {
+    const char *status = json_text_at(result, "status");
     size_t warnings = json_array_size(json_at(result, "warnings"));
     struct printer *out = table->out;
 
+    if (!result_ok(result)) {
+        table_styled(table, status, status);
+        emit(out, "</td><td colspan='%zu'>%s", table->count - 2,
+             printer_readable(out, json_text_at(result, "reason")));
+        return;
+    }
     table_fields(table, result);
     strip_begin(table, axis, "minimum, median, 99th percentile and maximum");
     strip_span(out, axis, "whisker", figure_at(result, "min"), figure_at(result, "max"));
@@ -33,13 +37,11 @@ static void add_overview(struct table *table, const json_t *result, const struct
     table_fields(table, result);
     table_styled(table, result_proof(result), result_proof(result));
     table_styled(table, "warned", warnings ? phrase_of("%zu", warnings).text : "");
-    table_end_row(table);
 }
 
-static void print_measured(struct printer *out, const json_t *results, size_t file,
-                           struct range range)
+void html_overview(struct printer *out, const json_t *results, size_t file)
 {
-    struct axis axis = time_axis(range, STRIP_FROM, STRIP_TO);
+    static const char *const percentiles[] = {"min", "p50", "p90", "p99", "max"};
     struct column columns[] = {
         {"probe", COLUMN_TEXT},
         {"mode", COLUMN_TEXT, .path = "config/mode"},
@@ -51,16 +53,30 @@ static void print_measured(struct printer *out, const json_t *results, size_t fi
         {"warnings", COLUMN_NUMBER},
     };
     struct table table = {out, columns, COUNT_OF(columns)};
+    struct range range = EMPTY_RANGE;
+    bool has_rows = false;
 
+    each_item(results, r, result) {
+        has_rows |= !result_in_matrix(result);
+        for (size_t i = 0; has_card(result) && i < COUNT_OF(percentiles); i++)
+            range_add_positive(&range, figure_at(result, percentiles[i]));
+    }
+    if (!has_rows)
+        return;
+
+    struct axis axis = time_axis(range, STRIP_FROM, STRIP_TO);
     emit_heading(out, true, "Results");
-    for (size_t rows = 0; table_pass(&table); rows = 0) {
+    for (size_t cards = 0; table_pass(&table); cards = 0) {
         each_item(results, i, result) {
-            if (!has_card(result))
+            bool linked = has_card(result) && cards++ < MAX_CARDS;
+
+            if (result_in_matrix(result))
                 continue;
-            table_cell(&table, rows < MAX_CARDS ? "" : result_title(result).text);
-            if (rows++ < MAX_CARDS)
+            table_cell(&table, linked ? "" : result_title(result).text);
+            if (linked)
                 emit(out, "<a href='#f%zur%zu'>%s</a>", file, i, result_title(result).text);
             add_overview(&table, result, &axis);
+            table_end_row(&table);
         }
         if (range.low <= range.high)
             strip_labels(&table, &axis);
@@ -68,91 +84,6 @@ static void print_measured(struct printer *out, const json_t *results, size_t fi
     emit(out, "<p class='soft'>The dot is the median, the bar ends at p99, and the line runs from "
               "minimum to maximum, on a log scale. A proof of NO is a true time, but not of the "
               "path that the name suggests.</p>\n");
-}
-
-static void print_unmeasured(struct printer *out, const json_t *results)
-{
-    struct column columns[] = {{"probe"}, {"status"}, {"reason", .path = "reason"}};
-    struct table table = {out, columns, COUNT_OF(columns)};
-
-    emit_heading(out, true, "Not measured");
-    while (table_pass(&table)) {
-        each_item(results, i, result) {
-            if (result_ok(result) || result_in_matrix(result))
-                continue;
-            table_cell(&table, result_title(result).text);
-            table_styled(&table, json_text_at(result, "status"), json_text_at(result, "status"));
-            table_fields(&table, result);
-            table_end_row(&table);
-        }
-    }
-}
-
-void html_overview(struct printer *out, const json_t *results, size_t file)
-{
-    static const char *const percentiles[] = {"min", "p50", "p90", "p99", "max"};
-    struct range range = EMPTY_RANGE;
-    bool measured = false, unmeasured = false;
-
-    each_item(results, r, result) {
-        measured |= has_card(result);
-        unmeasured |= !result_ok(result) && !result_in_matrix(result);
-        for (size_t i = 0; has_card(result) && i < COUNT_OF(percentiles); i++)
-            range_add_positive(&range, figure_at(result, percentiles[i]));
-    }
-    if (measured)
-        print_measured(out, results, file, range);
-    if (unmeasured)
-        print_unmeasured(out, results);
-}
-
-/* Of very many runs, evenly spaced ranks are drawn, with both extremes. */
-static void add_point(struct table *table, const json_t *result, const struct axis *axis)
-{
-    struct printer *out = table->out;
-    struct series runs = series_of_list(&out->scratch, json_at(result, "runs"), NULL);
-
-    if (!is_point(result) || !runs.count)
-        return;
-
-    size_t drawn = min_u64(runs.count, MAX_RUNS_DRAWN);
-    double median = series_median(&runs);
-    table_cell(table, json_text_at(result, "label"));
-    table_cell(table, phrase_of("%zu", runs.count).text);
-    table_cell(table, phrase_time(median).text);
-    strip_begin(table, axis, "the median of each run");
-    strip_span(out, axis, "whisker", runs.values[0], runs.values[runs.count - 1]);
-    for (size_t i = 0; i < drawn; i++)
-        strip_mark(out, axis, "run c0", runs.values[i * (runs.count - 1) / max_u64(drawn - 1, 1)]);
-    if (median > 0)
-        emit(out, "<path class='median' d='M%.1f %.1fV%.1f'/>", axis_place(axis, median),
-             MEDIAN_INSET, STRIP_HEIGHT - MEDIAN_INSET);
-    emit(out, "</svg>");
-    table_end_row(table);
-}
-
-void html_sweep(struct printer *out, const json_t *group)
-{
-    struct column columns[] = {
-        {"point"}, {"runs", COLUMN_NUMBER}, {"median", COLUMN_NUMBER}, {" ", COLUMN_PLOT}};
-    struct table table = {out, columns, COUNT_OF(columns)};
-    struct range range = EMPTY_RANGE;
-
-    if (!is_sweep(group))
-        return;
-    each_item(group, i, result)
-        each_item(is_point(result) ? json_at(result, "runs") : NULL, r, run)
-            range_add_positive(&range, json_number_value(run));
-
-    struct axis axis = time_axis(range, STRIP_FROM, STRIP_TO);
-    emit(out, "<h3>Sweep of %s</h3>\n", result_name(json_array_get(group, 0)));
-    while (table_pass(&table)) {
-        each_item(group, i, result)
-            add_point(&table, result, &axis);
-        strip_labels(&table, &axis);
-    }
-    emit(out, "<p class='soft'>Each dot is the median of one fresh VM, and the stroke is their "
-              "median, on a log scale.</p>\n");
 }
 
 static void add_series(struct table *table, size_t colour, const char *name, const json_t *series)

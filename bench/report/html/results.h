@@ -3,11 +3,8 @@
 
 #include "bench/report/printer.h"
 
-/* All on one axis, then those without figures. `file` keeps the anchors of several files apart. */
+/* A row for each, all on one axis. `file` keeps the anchors of several files apart. */
 void html_overview(struct printer *out, const json_t *results, size_t file);
-
-/* The runs of a sweep's points. `group` is one list of results_by_name(). */
-void html_sweep(struct printer *out, const json_t *group);
 
 /* A card for each result, with its distribution and evidence. */
 void html_cards(struct printer *out, const json_t *results, size_t file, bool unfolded);

@@ -1,4 +1,4 @@
-#include "bench/report/html/answer.h"
+#include "bench/report/html/sweep.h"
 
 #include <string.h>
 
@@ -7,9 +7,11 @@
 #include "bench/report/plot.h"
 
 #define MAX_SETTINGS 16
+#define MAX_RUNS_DRAWN 101
+#define MEDIAN_INSET 4.0
 #define LOG_RATIO 30 /* medians that span more get a logarithmic axis */
 
-bool is_point(const json_t *result)
+static bool is_point(const json_t *result)
 {
     return result_run_count(result) && *json_text_at(result, "label") && !result_in_matrix(result);
 }
@@ -21,57 +23,6 @@ bool is_sweep(const json_t *group)
     each_item(group, i, result)
         points += is_point(result);
     return points > 1;
-}
-
-struct phrase page_question(const json_t *page)
-{
-    const json_t *files = json_at(page, "files"), *results = json_at(files, "0/document/results");
-    const char *name = result_name(json_array_get(results, 0));
-
-    if (json_array_size(files) > 1)
-        return phrase_of("What changed from %s to %s?", json_text_at(files, "0/name"),
-                         json_array_size(files) > 2 ? "the other files"
-                                                    : json_text_at(files, "1/name"));
-    if (*json_text_at(files, "0/document/study/title"))
-        return phrase_of("%s", json_text_at(files, "0/document/study/title"));
-    each_item(results, i, result)
-        name = strcmp(name, result_name(result)) ? "" : name;
-    name = *name ? name : "each operation";
-    if (result_in_matrix(json_array_get(results, 0)))
-        return phrase_of("What does %s cost between each pair of vCPUs?", name);
-    if (is_sweep(results))
-        return phrase_of("How does the cost of %s change with its settings?", name);
-    return phrase_of("What does %s cost on this host?", name);
-}
-
-void html_extremes(struct printer *out, const json_t *results)
-{
-    const json_t *least = NULL, *most = NULL;
-    size_t proven = 0, measured = 0;
-
-    each_item(results, i, result) {
-        double p50 = result_median(result);
-
-        if (isnan(p50))
-            continue;
-        measured++;
-        proven += !strcmp(result_proof(result), "ok");
-        least = !least || p50 < figure_at(least, "p50") ? result : least;
-        most = !most || p50 > figure_at(most, "p50") ? result : most;
-    }
-    if (!measured)
-        return;
-    emit(out,
-         least == most ? "<p class='answer'>The median is <b>%s</b> (%s)"
-                       : "<p class='answer'>Medians run from <b>%s</b> (%s)",
-         phrase_duration(figure_at(least, "p50")).text, result_title(least).text);
-    if (least != most)
-        emit(out, " to <b>%s</b> (%s)", phrase_duration(figure_at(most, "p50")).text,
-             result_title(most).text);
-    emit(out, ". Proof is ok for %zu of %zu.", proven, measured);
-    if (measured < json_array_size(results))
-        emit(out, " Not measured: %zu.", json_array_size(results) - measured);
-    emit(out, "</p>\n");
 }
 
 /* Splits a label such as "halt-poll=0 idle=1ms" into its word at `index` and the other words. */
@@ -134,4 +85,53 @@ void html_sweep_chart(struct printer *out, const json_t *group)
                                     setting.text, "group", "other settings", "values", "median",
                                     "low", "the fastest VM", "high", "the slowest", "unit", "ns",
                                     "log", all.high > LOG_RATIO * all.low)));
+}
+
+/* Of very many runs, evenly spaced ranks are drawn, with both extremes. */
+static void add_point(struct table *table, const json_t *result, const struct axis *axis)
+{
+    struct printer *out = table->out;
+    struct series runs = series_of_list(&out->scratch, json_at(result, "runs"), NULL);
+
+    if (!is_point(result) || !runs.count)
+        return;
+
+    size_t drawn = min_u64(runs.count, MAX_RUNS_DRAWN);
+    double median = series_median(&runs);
+    table_cell(table, json_text_at(result, "label"));
+    table_cell(table, phrase_of("%zu", runs.count).text);
+    table_cell(table, phrase_time(median).text);
+    strip_begin(table, axis, "the median of each run");
+    strip_span(out, axis, "whisker", runs.values[0], runs.values[runs.count - 1]);
+    for (size_t i = 0; i < drawn; i++)
+        strip_mark(out, axis, "run c0", runs.values[i * (runs.count - 1) / max_u64(drawn - 1, 1)]);
+    if (median > 0)
+        emit(out, "<path class='median' d='M%.1f %.1fV%.1f'/>", axis_place(axis, median),
+             MEDIAN_INSET, STRIP_HEIGHT - MEDIAN_INSET);
+    emit(out, "</svg>");
+    table_end_row(table);
+}
+
+void html_sweep_runs(struct printer *out, const json_t *group)
+{
+    struct column columns[] = {
+        {"point"}, {"runs", COLUMN_NUMBER}, {"median", COLUMN_NUMBER}, {" ", COLUMN_PLOT}};
+    struct table table = {out, columns, COUNT_OF(columns)};
+    struct range range = EMPTY_RANGE;
+
+    if (!is_sweep(group))
+        return;
+    each_item(group, i, result)
+        each_item(is_point(result) ? json_at(result, "runs") : NULL, r, run)
+            range_add_positive(&range, json_number_value(run));
+
+    struct axis axis = time_axis(range, STRIP_FROM, STRIP_TO);
+    emit(out, "<h3>Sweep of %s</h3>\n", result_name(json_array_get(group, 0)));
+    while (table_pass(&table)) {
+        each_item(group, i, result)
+            add_point(&table, result, &axis);
+        strip_labels(&table, &axis);
+    }
+    emit(out, "<p class='soft'>Each dot is the median of one fresh VM, and the stroke is their "
+              "median, on a log scale.</p>\n");
 }
