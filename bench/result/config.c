@@ -2,6 +2,7 @@
 
 #include "bench/host/placement.h"
 #include "bench/measure/arch.h"
+#include "bench/result/scratch.h"
 #include "bench/util/durations.h"
 #include "vmm/text.h"
 
@@ -22,72 +23,68 @@ static json_t *parameter_value(const struct job *job, const struct argument *arg
                                                : json_count(value);
 }
 
-static json_t *host_cpu(const struct job *job, uint32_t vcpu)
+static json_t *host_cpu(const struct job *job, size_t vcpu)
 {
     return job->host_cpus[vcpu] == NOT_PINNED ? json_null() : json_integer(job->host_cpus[vcpu]);
 }
 
 /* Left out if a vCPU is not pinned or its node is unknown. */
-static bool add_nodes(const struct job *job, json_t *config)
+static void add_nodes(struct scratch *scratch, const struct job *job, json_t *config)
 {
-    json_t *nodes = json_array();
-    bool complete = json_put(config, "host_nodes", nodes);
+    json_t *nodes = scratch_keep(scratch, json_array());
 
-    for (uint32_t i = 0; complete && i < topology_vcpus(&job->vm.topology); i++) {
+    for (uint32_t i = 0; i < topology_vcpus(&job->vm.topology); i++) {
         int cpu = job->host_cpus[i];
         int node =
             cpu == NOT_PINNED ? HOST_UNKNOWN : host_group(job->host->topology, cpu, HOST_NODE);
 
         if (node == HOST_UNKNOWN)
-            return !json_object_del(config, "host_nodes");
-        complete = json_push(nodes, json_integer(node));
+            return;
+        scratch_push(scratch, nodes, json_integer(node));
     }
-    return complete;
+    scratch_put(scratch, config, "host_nodes", json_incref(nodes));
 }
 
-static bool add_host_relation(const struct job *job, int a, int b, json_t *config)
+static void add_pair(struct scratch *scratch, const struct job *job, json_t *config)
 {
+    uint32_t sender = job->roles[0].vcpu, target = job->roles[1].vcpu;
+    int a = job->host_cpus[sender], b = job->host_cpus[target];
     const char *shares = a == NOT_PINNED ? NULL : host_shares(job->host->topology, a, b);
+    const char *in_guest = relation_name(topology_relation(&job->vm.topology, sender, target));
+    const char *on_host = shares            ? host_relation(job->host->topology, a, b)
+                          : a == NOT_PINNED ? "unpinned"
+                                            : "unknown";
 
-    if (!shares)
-        return json_put(config, "host_relation",
-                        json_string(a == NOT_PINNED ? "unpinned" : "unknown"));
-    return json_put(config, "host_relation",
-                    json_string(host_relation(job->host->topology, a, b))) &&
-           json_put(config, "host_shares", json_string(shares));
+    scratch_put(scratch, config, "target", json_count(target));
+    scratch_put(scratch, config, "sender_cpu", host_cpu(job, sender));
+    scratch_put(scratch, config, "target_cpu", host_cpu(job, target));
+    scratch_put(scratch, config, "guest_relation", json_string(in_guest));
+    scratch_put(scratch, config, "host_relation", json_string(on_host));
+    if (shares)
+        scratch_put(scratch, config, "host_shares", json_string(shares));
 }
 
 /* Resolves sender and target to vCPU indices. */
-static bool add_roles(const struct job *job, json_t *config)
+static void add_roles(struct scratch *scratch, const struct job *job, json_t *config)
 {
-    uint32_t sender = job->roles[0].vcpu;
     json_t *cpus = json_array();
-    bool complete = json_put(config, "host_cpus", cpus) &&
-                    json_put(config, "sender", json_count(sender)) &&
-                    json_put(config, "senders", json_count(job->senders));
 
-    for (uint32_t i = 0; complete && i < topology_vcpus(&job->vm.topology); i++)
-        complete = json_push(cpus, host_cpu(job, i));
-    complete = complete && add_nodes(job, config);
-    if (!complete || !job->targets)
-        return complete;
-    if (!json_put(config, "targets", json_count(job->targets)) ||
-        !json_put(config, "target_mode", json_string(mode_of(job, ROLE_TARGET))))
-        return false;
-    if (job->busy > 2)
-        return true;
-
-    uint32_t target = job->roles[1].vcpu;
-    return !json_object_update_new(
-               config,
-               json_pack("{si so so ss}", "target", target, "sender_cpu", host_cpu(job, sender),
-                         "target_cpu", host_cpu(job, target), "guest_relation",
-                         relation_name(topology_relation(&job->vm.topology, sender, target)))) &&
-           add_host_relation(job, job->host_cpus[sender], job->host_cpus[target], config);
+    for (uint32_t i = 0; i < topology_vcpus(&job->vm.topology); i++)
+        scratch_push(scratch, cpus, host_cpu(job, i));
+    scratch_put(scratch, config, "host_cpus", cpus);
+    scratch_put(scratch, config, "sender", json_count(job->roles[0].vcpu));
+    scratch_put(scratch, config, "senders", json_count(job->senders));
+    add_nodes(scratch, job, config);
+    if (!job->targets)
+        return;
+    scratch_put(scratch, config, "targets", json_count(job->targets));
+    scratch_put(scratch, config, "target_mode", json_string(mode_of(job, ROLE_TARGET)));
+    if (job->busy <= 2)
+        add_pair(scratch, job, config);
 }
 
 /* In the order in which they were given out. Null if the vCPUs are not pinned. */
-static json_t *shared_cpus(const struct job *job)
+static json_t *shared_cpus(struct scratch *scratch, const struct job *job)
 {
     size_t vcpus = topology_vcpus(&job->vm.topology);
 
@@ -95,38 +92,28 @@ static json_t *shared_cpus(const struct job *job)
         return json_null();
 
     json_t *cpus = json_array();
-    bool complete = true;
     for (size_t i = 0; i < job->shared_cpus; i++)
-        complete &= json_push(
-            cpus,
-            json_integer(job->host_cpus[i / job->busy * vcpus + job->roles[i % job->busy].vcpu]));
-    return json_finish(cpus, complete);
+        scratch_push(scratch, cpus,
+                     host_cpu(job, i / job->busy * vcpus + job->roles[i % job->busy].vcpu));
+    return cpus;
 }
 
 /* A job that was skipped before its VMs were placed shows what was asked for. */
-static bool add_group(const struct job *job, json_t *config)
+static void add_group(struct scratch *scratch, const struct job *job, json_t *config)
 {
     const struct settings *asked = &job->settings;
 
-    if (!job->shared_cpus)
-        return (!asked->vms || json_put(config, "vms", json_count(asked->vms))) &&
-               (!asked->overcommit ||
-                json_put(config, "overcommit", json_count(asked->overcommit)));
-    return json_put(config, "vms", json_count(job->vms)) &&
-           json_put(config, "overcommit",
-                    json_figure((double)job->vms * job->busy / job->shared_cpus)) &&
-           json_put(config, "shared_cpus", shared_cpus(job));
-}
-
-static bool add_linux(const struct job *job, json_t *config)
-{
-    const struct settings *settings = &job->settings;
-
-    if (!job->probe->guest || !*settings->kernel || !job->guest || !job->guest->has_vm)
-        return true;
-    return json_put(config, "kernel_image", json_text(settings->kernel)) &&
-           json_put(config, "append", json_text(settings->append)) &&
-           json_put(config, "memory", json_count(settings->memory_bytes));
+    if (job->shared_cpus) {
+        scratch_put(scratch, config, "vms", json_count(job->vms));
+        scratch_put(scratch, config, "overcommit",
+                    json_figure((double)job->vms * job->busy / job->shared_cpus));
+        scratch_put(scratch, config, "shared_cpus", shared_cpus(scratch, job));
+        return;
+    }
+    if (asked->vms)
+        scratch_put(scratch, config, "vms", json_count(asked->vms));
+    if (asked->overcommit)
+        scratch_put(scratch, config, "overcommit", json_count(asked->overcommit));
 }
 
 json_t *config_json(const struct measurement *measurement)
@@ -138,6 +125,7 @@ json_t *config_json(const struct measurement *measurement)
         [IRQCHIP_LOCAL] = ARCH_LOCAL_IRQCHIP, [IRQCHIP_FULL] = "kernel", [IRQCHIP_NONE] = "none"};
     const struct settings *settings = &job->settings;
     const struct topology *shape = &job->vm.topology;
+    struct scratch scratch = {0};
     char disabled[32] = "";
 
     for (unsigned bit = 0; disabled_exit_names[bit]; bit++)
@@ -154,18 +142,25 @@ json_t *config_json(const struct measurement *measurement)
                   irqchips[job->vm.irqchip], "halt_poll_ns",
                   settings->halt_poll_ns < 0 ? json_null() : json_integer(settings->halt_poll_ns),
                   "disable_exits", *disabled ? disabled : "none");
-    bool complete = !job->alias || json_put(config, "alias", json_string(job->alias->name));
 
-    complete = complete && add_group(job, config) && add_linux(job, config);
+    if (job->alias)
+        scratch_put(&scratch, config, "alias", json_string(job->alias->name));
+    add_group(&scratch, job, config);
+    if (job->probe->guest && *settings->kernel && job->guest && job->guest->has_vm) {
+        scratch_put(&scratch, config, "kernel_image", json_text(settings->kernel));
+        scratch_put(&scratch, config, "append", json_text(settings->append));
+        scratch_put(&scratch, config, "memory", json_count(settings->memory_bytes));
+    }
     if (settings->breakdown)
-        complete = complete && json_put(config, "breakdown", json_string("on"));
-    complete = complete &&
-               json_put(config, "samples_per_run", samples ? json_count(samples) : json_null()) &&
-               json_put(config, "time_ns", samples ? json_null() : json_count(settings->time_ns)) &&
-               json_put(config, "warm_up_ns",
-                        settings->warm_up_ns ? json_count(settings->warm_up_ns) : json_null());
-    for (size_t i = 0; complete && i < job->argument_count; i++)
-        complete = json_put(config, job->arguments[i].parameter->name,
-                            parameter_value(job, &job->arguments[i]));
-    return json_finish(config, complete && (skipped || add_roles(job, config)));
+        scratch_put(&scratch, config, "breakdown", json_string("on"));
+    scratch_put(&scratch, config, "samples_per_run", samples ? json_count(samples) : json_null());
+    scratch_put(&scratch, config, "time_ns", samples ? json_null() : json_count(settings->time_ns));
+    scratch_put(&scratch, config, "warm_up_ns",
+                settings->warm_up_ns ? json_count(settings->warm_up_ns) : json_null());
+    for (size_t i = 0; i < job->argument_count; i++)
+        scratch_put(&scratch, config, job->arguments[i].parameter->name,
+                    parameter_value(job, &job->arguments[i]));
+    if (!skipped)
+        add_roles(&scratch, job, config);
+    return json_finish(config, scratch_close(&scratch));
 }
