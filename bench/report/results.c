@@ -4,6 +4,7 @@
 
 #include "bench/host/fingerprint.h"
 #include "bench/report/readable.h"
+#include "bench/report/table.h"
 #include "bench/report/terminal.h"
 #include "bench/report/timeline.h"
 
@@ -271,8 +272,9 @@ void print_results(struct printer *out, const json_t *document)
     struct table table = on_terminal(out)
                              ? (struct table){out, for_reader, COUNT_OF(for_reader), .gap = "  "}
                              : (struct table){out, fixed, COUNT_OF(fixed)};
-    const json_t *results = json_at(document, "results"), *groups = by_subject(&table, results);
+    const json_t *results = json_at(document, "results"), *groups = by_subject(out, results);
 
+    table.indent = json_object_size(groups) > 1 ? "  " : "";
     if (!markdown)
         emit_gap(out);
     while (table_pass(&table)) {

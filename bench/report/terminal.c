@@ -48,19 +48,17 @@ static size_t subject_of(const json_t *result)
     return subject;
 }
 
-json_t *by_subject(struct table *table, const json_t *rows)
+json_t *by_subject(struct printer *out, const json_t *rows)
 {
-    struct scratch *scratch = &table->out->scratch;
-    json_t *groups = scratch_keep(scratch, json_object());
+    json_t *groups = scratch_keep(&out->scratch, json_object());
     bool mixed = false;
 
-    each_item(on_terminal(table->out) ? rows : NULL, i, row)
+    each_item(on_terminal(out) ? rows : NULL, i, row)
         mixed |= subject_of(row) != subject_of(json_array_get(rows, 0));
     for (size_t subject = 0; subject < COUNT_OF(subjects); subject++)
         each_item(rows, i, row)
             if (subject == (mixed ? subject_of(row) : 0))
-                scratch_group(scratch, groups, mixed ? subjects[subject][0] : "", row);
-    table->indent = mixed ? "  " : "";
+                scratch_group(&out->scratch, groups, mixed ? subjects[subject][0] : "", row);
     return groups;
 }
 

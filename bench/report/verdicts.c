@@ -180,7 +180,7 @@ static void print_rows(struct printer *out, const json_t *report, const json_t *
         {"verdict", COLUMN_TEXT},
     };
     struct table table = {out, columns, COUNT_OF(columns), .gap = "  "};
-    const json_t *groups = by_subject(&table, comparisons);
+    const json_t *groups = by_subject(out, comparisons);
 
     while (table_pass(&table)) {
         each_member(groups, subject, rows) {

@@ -153,10 +153,14 @@ test_terminal_puts_the_verdicts_first() {
 test_terminal_groups_verdicts_by_subject() {
     made_up a.json 'r("tlb.page"; 1000), r("exit.pio"; 1000), r("tlbi.send"; 1000)'
     on_terminal compare a.json a.json
-    [[ $(grep -oE '^(Exits|TLB|  [a-z]+\.[a-z]+)' out | xargs) == 'Exits exit.pio TLB tlb.page tlbi.send' ]] ||
+    [[ $(grep -oE '^(Exits|TLB|(exit|tlbi?)\.[a-z]+)' out | xargs) == 'Exits exit.pio TLB tlb.page tlbi.send' ]] ||
         fail "$(cat out)"
     expect 0 exitlab compare a.json a.json
     lacks out '^(Exits|TLB)'
+    terminal_saved run
+    terminal_saved again
+    on_terminal compare run.json again.json
+    has out '95% interval' # it only just fits
 }
 
 test_terminal_gives_a_study_s_notes_once_and_its_times_a_unit() {
