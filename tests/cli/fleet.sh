@@ -100,4 +100,5 @@ test_fleet_with_a_dead_vm_fails_and_leaves_no_process() {
     kill -KILL "${children[1]}"
     fleet_ends 1
     holds fleet.json '.results[0] | .status == "failed" and (.reason | test("VM [0-2] died")) and .p50 == null'
+    holds fleet.json '.study.tables[0].rows[0][1:7] == [0, null, null, null, null, null]'
 }

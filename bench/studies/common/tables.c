@@ -25,7 +25,7 @@ static double over_runs(const struct study_row *row, const char *path,
     struct scratch scratch = {0};
     struct series runs =
         series_of_list(&scratch, json_at(row->result, path ? "crowd" : "runs"), path);
-    double value = statistic(&runs);
+    double value = runs.count ? statistic(&runs) : NAN;
 
     return scratch_close(&scratch) ? value : NAN;
 }
