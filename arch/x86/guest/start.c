@@ -1,6 +1,12 @@
 /* Start-up. The monitor has already put the vCPU in long mode. */
-#include "arch/x86/topology/leaves.h"
 #include "guest/runtime.h"
+
+#define LEAF_FEATURES 0x1
+#define LEAF_MORE_FEATURES 0x7
+#define LEAF_XSAVE 0xd
+#define FEATURES_ECX_XSAVE (1U << 26)
+#define MORE_FEATURES_EBX_INVPCID (1U << 10)
+#define MORE_FEATURES_ECX_PKU (1U << 3)
 
 #define LINUX_PKRU 0x55555554 /* denies every key but 0 */
 

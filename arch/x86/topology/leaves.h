@@ -1,4 +1,4 @@
-/* The CPUID leaves and fields that we read or write, from Intel's SDM and AMD's APM. */
+/* The CPUID leaves and fields that the host reads or writes, from Intel's SDM and AMD's APM. */
 #pragma once
 
 #include <stdint.h>
@@ -8,7 +8,6 @@
 #define LEAF_INTEL_CACHES 0x4U
 #define LEAF_MORE_FEATURES 0x7U
 #define LEAF_TOPOLOGY 0xbU
-#define LEAF_XSAVE 0xdU
 #define LEAF_INTEL_TLBS 0x18U
 #define LEAF_INTEL_CORE_TYPE 0x1aU
 #define LEAF_TOPOLOGY_V2 0x1fU
@@ -32,13 +31,11 @@
 #define FEATURES_ECX_PCID FIELD(17, 17)
 #define FEATURES_ECX_X2APIC FIELD(21, 21)
 #define FEATURES_ECX_TSC_DEADLINE FIELD(24, 24)
-#define FEATURES_ECX_XSAVE FIELD(26, 26)
 #define FEATURES_ECX_HYPERVISOR FIELD(31, 31)
 #define FEATURES_EDX_APIC FIELD(9, 9)
 #define FEATURES_EDX_HTT FIELD(28, 28)
 #define MORE_FEATURES_EBX_TSC_ADJUST FIELD(1, 1)
 #define MORE_FEATURES_EBX_INVPCID FIELD(10, 10)
-#define MORE_FEATURES_ECX_PKU FIELD(3, 3)
 #define MORE_FEATURES_EDX_HYBRID FIELD(15, 15)
 #define MORE_FEATURES_EDX_SPEC_CTRL FIELD(26, 26)
 #define MORE_FEATURES_EDX_ARCH_CAPABILITIES FIELD(29, 29)
