@@ -185,7 +185,6 @@ enum policy placement_policy(const char *text)
 int placement_check(const char *policy, struct error *error)
 {
     struct nearest nearest = {.typed = policy};
-    uint16_t cpus[HOST_MAX_CPUS];
 
     if (placement_policy(policy) != POLICY_LIST)
         return 0;
@@ -196,7 +195,11 @@ int placement_check(const char *policy, struct error *error)
                            "--pin: '%.60s' is not spread, mirror, none or a CPU list such as "
                            "0,2-5; did you mean '%s'?",
                            policy, nearest.name);
-    return cpu_list_parse("--pin", policy, &(struct cpu_list){0, cpus}, error);
+
+    struct cpu_list list = {0, malloc(HOST_MAX_CPUS * sizeof(*list.cpus))};
+    int status = list.cpus ? cpu_list_parse("--pin", policy, &list, error) : error_no_memory(error);
+    free(list.cpus);
+    return status;
 }
 
 static int place(const struct placement_request *request, struct scratch *scratch, int *host_cpus,

@@ -14,6 +14,7 @@ static const struct metric local_memory = {"local_memory_share", "share", MERGE_
 struct pool {
     int cpus[HOST_MAX_CPUS];
     uint32_t count;
+    uint16_t listed[HOST_MAX_CPUS]; /* as --pin names them */
 };
 
 int pinning_cpu(const struct job *job, uint32_t vm, uint32_t role)
@@ -117,8 +118,7 @@ static int pin_one_vm(struct job *job, struct error *error)
 static int pool_from_list(const struct job *job, struct pool *pool, struct error *error)
 {
     struct cpu_set seen = {0};
-    uint16_t cpus[HOST_MAX_CPUS];
-    struct cpu_list list = {0, cpus};
+    struct cpu_list list = {0, pool->listed};
 
     TRY(placement_list(job->host->topology, job->settings.pin, &list, error));
     pool->count = 0;
