@@ -129,7 +129,7 @@ int threads_create(struct vm *vm, struct error *error)
     return 0;
 }
 
-void threads_destroy(struct vm *vm)
+void threads_end(struct vm *vm)
 {
     vm_stop(vm);
     pthread_mutex_lock(&vm->lock);
@@ -137,6 +137,10 @@ void threads_destroy(struct vm *vm)
     pthread_mutex_unlock(&vm->lock);
     for (uint32_t i = 0; i < vm->vcpu_count; i++)
         pthread_cond_signal(&vm->vcpus[i].resumed);
+}
+
+void threads_join(struct vm *vm)
+{
     for (uint32_t i = 0; i < vm->vcpu_count; i++)
         if (vm->vcpus[i].has_thread)
             pthread_join(vm->vcpus[i].thread, NULL);

@@ -21,7 +21,9 @@ int thread_start(pthread_t *thread, int host_cpu, int kick_signal, void *(*funct
                  void *argument);
 
 int threads_create(struct vm *vm, struct error *error);
-void threads_destroy(struct vm *vm);
+/* From here on the threads touch nothing of KVM's, so the VM can be closed while they exit. */
+void threads_end(struct vm *vm);
+void threads_join(struct vm *vm);
 
 /* Lets a parked vCPU run. If `awaited`, vm_wait() will wait for it to park again. */
 void vcpu_resume(struct vcpu *vcpu, bool awaited);

@@ -111,7 +111,7 @@ void vm_destroy(struct vm *vm)
 {
     if (!vm)
         return;
-    threads_destroy(vm);
+    threads_end(vm);
     for (uint32_t i = 0; i < vm->vcpu_count; i++) {
         struct vcpu *vcpu = &vm->vcpus[i];
 
@@ -125,6 +125,7 @@ void vm_destroy(struct vm *vm)
     close_if_open(vm->fd);
     close_if_open(vm->wake_fd);
     memory_destroy(vm);
+    threads_join(vm);
     free(vm->arch);
     free(vm->vcpus);
     free(vm);

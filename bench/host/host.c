@@ -84,7 +84,7 @@ void host_begin_fingerprint(struct host *host)
 
     /* A scheduler that packs threads would run it in our place, and gain nothing. */
     int last = host->allowed.cpus[host->allowed.count - 1];
-    int elsewhere = last == sched_getcpu() ? host->allowed.cpus[0] : last;
+    int elsewhere = last == sched_getcpu() ? host->allowed.cpus[host->allowed.count - 2] : last;
 
     host_note_cpu(host, sched_getcpu());
     host->reading =

@@ -17,38 +17,53 @@ static const struct probe *const tables[] = {
     arch_probes,
 };
 
-static size_t family_length(const char *name)
+static bool matches(const struct probe *probe, const char *pattern)
 {
-    return strcspn(name, ".");
+    if (!pattern)
+        return probe->in_default_set;
+    if (!strcasecmp(probe->name, pattern))
+        return true;
+    if (probe->only_when_named)
+        return false;
+    if (strpbrk(pattern, "*?[\\"))
+        return !fnmatch(pattern, probe->name, FNM_CASEFOLD);
+    return !strncasecmp(pattern, probe->name, strlen(pattern)) &&
+           probe->name[strlen(pattern)] == '.' && !strchr(pattern, '.');
 }
 
-/* Keeps the families in alphabetical order, and each in the order of its rows. */
-void catalogue_all(struct selection *all)
+/* The probes that pass a test: the families in alphabetical order, and each in that of its rows. */
+static void collect(struct selection *found, bool (*passes)(const struct probe *, const char *),
+                    const char *pattern)
 {
-    all->count = 0;
+    found->count = 0;
     for (size_t i = 0; i < COUNT_OF(tables); i++) {
         for (const struct probe *probe = tables[i]; probe->name; probe++) {
-            size_t place = all->count++;
+            if (passes && !passes(probe, pattern))
+                continue;
 
+            size_t place = found->count++, family = strcspn(probe->name, ".") + 1;
             if (place == MAX_PROBES)
                 abort();
-            for (; place > 0 && strncmp(all->choices[place - 1].probe->name, probe->name,
-                                        family_length(probe->name) + 1) > 0;
+            for (; place > 0 &&
+                   strncmp(found->choices[place - 1].probe->name, probe->name, family) > 0;
                  place--)
-                all->choices[place] = all->choices[place - 1];
-            all->choices[place] = (struct choice){probe, NULL};
+                found->choices[place] = found->choices[place - 1];
+            found->choices[place] = (struct choice){probe, NULL};
         }
     }
 }
 
+void catalogue_all(struct selection *all)
+{
+    collect(all, NULL, NULL);
+}
+
 const struct probe *catalogue_find(const char *name)
 {
-    struct selection all;
-
-    catalogue_all(&all);
-    for (size_t i = 0; i < all.count; i++)
-        if (!strcasecmp(all.choices[i].probe->name, name))
-            return all.choices[i].probe;
+    for (size_t i = 0; i < COUNT_OF(tables); i++)
+        for (const struct probe *probe = tables[i]; probe->name; probe++)
+            if (!strcasecmp(probe->name, name))
+                return probe;
     return NULL;
 }
 
@@ -63,36 +78,19 @@ static void add_once(struct selection *selection, const struct probe *probe,
     selection->choices[selection->count++] = (struct choice){probe, alias};
 }
 
-static bool matches(const struct probe *probe, const char *pattern)
-{
-    if (!pattern)
-        return probe->in_default_set;
-    if (!strcasecmp(probe->name, pattern))
-        return true;
-    if (probe->only_when_named)
-        return false;
-    return !fnmatch(pattern, probe->name, FNM_CASEFOLD) ||
-           (strlen(pattern) == family_length(probe->name) &&
-            !strncasecmp(pattern, probe->name, strlen(pattern)));
-}
-
 int catalogue_select(struct selection *selection, const char *pattern, struct error *error)
 {
     struct nearest nearest = {pattern, "", SIZE_MAX};
-    struct selection all;
-    bool found = false;
+    struct selection found;
 
-    catalogue_all(&all);
-    for (size_t i = 0; i < all.count; i++) {
-        if (matches(all.choices[i].probe, pattern)) {
-            add_once(selection, all.choices[i].probe, NULL);
-            found = true;
-        }
-    }
-    if (found || !pattern)
+    collect(&found, matches, pattern);
+    for (size_t i = 0; i < found.count; i++)
+        add_once(selection, found.choices[i].probe, NULL);
+    if (found.count || !pattern)
         return 0;
-    for (size_t i = 0; i < all.count; i++)
-        nearest_offer(&nearest, all.choices[i].probe->name);
+    catalogue_all(&found);
+    for (size_t i = 0; i < found.count; i++)
+        nearest_offer(&nearest, found.choices[i].probe->name);
     for (const struct alias *alias = arch_aliases; alias->name; alias++) {
         if (!strcasecmp(alias->name, pattern)) {
             add_once(selection, catalogue_find(alias->probe), alias);
@@ -111,7 +109,7 @@ static int check_assignment(const struct assignment *assignment, const struct se
     const struct parameter *parameter;
     uint64_t value;
 
-    for (size_t i = 0; i < selection->count; i++) {
+    for (size_t i = 0; i < selection->count && (value_too || nearest.distance); i++) {
         for (size_t p = 0; (parameter = probe_parameter(selection->choices[i].probe, p)); p++) {
             if (parameter->fixed)
                 continue;

@@ -170,8 +170,10 @@ static size_t edit_distance(const char *a, const char *b)
 
 void nearest_offer(struct nearest *nearest, const char *name)
 {
-    size_t distance = edit_distance(nearest->typed, name);
+    if (nearest->name && nearest->distance == 0)
+        return;
 
+    size_t distance = edit_distance(nearest->typed, name);
     if (!nearest->name || distance < nearest->distance) {
         nearest->name = name;
         nearest->distance = distance;
