@@ -69,8 +69,8 @@ int option_choice(const struct invocation *call, const char *name, const char *c
 /* Takes over a new value, and returns it. NULL means that memory ran out. */
 json_t *keep(struct invocation *call, json_t *value);
 
-/* Opens --device for call->plan; SIGINT, SIGTERM and SIGHUP cancel it. `observer` may be NULL. */
-int open_host(struct invocation *call, const struct kvm_observer *observer, struct error *error);
+/* Opens --device for call->plan; SIGINT, SIGTERM and SIGHUP cancel it. */
+int open_host(struct invocation *call, struct host_options options, struct error *error);
 
 /* Takes the command's status, and returns the final one. */
 int invocation_close(struct invocation *call, int status, struct error *error);

@@ -43,7 +43,7 @@ int plan_experiment(struct invocation *call, struct experiment *experiment, stru
     for (size_t i = 0; i < experiment->points; i++)
         TRY(check_point(experiment, i, error));
     TRY(check_output(call, error));
-    TRY(open_host(call, NULL, error));
+    TRY(open_host(call, (struct host_options){0}, error));
     for (size_t probe = 0; probe < selection->count; probe++)
         for (size_t i = 0; i < experiment->points; i++)
             TRY(add_job(&call->plan, experiment, &selection->choices[probe], i, error));

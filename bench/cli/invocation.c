@@ -63,13 +63,10 @@ static void lift_descriptor_limit(void)
     }
 }
 
-int open_host(struct invocation *call, const struct kvm_observer *observer, struct error *error)
+int open_host(struct invocation *call, struct host_options options, struct error *error)
 {
-    struct host_options options = {.device = option_value(call, "device", NULL)};
-
+    options.device = option_value(call, "device", NULL);
     lift_descriptor_limit();
-    if (observer)
-        options.observer = *observer;
     TRY(host_open(&call->host, &options, error));
     call->plan.host = &call->host;
     call->plan.attach = timeline_attach;

@@ -148,7 +148,7 @@ int run_study(struct invocation *call, const struct study_spec *spec, struct sel
     TRY(read_settings(call, &study->settings, error));
     TRY(study_check(study, error));
     TRY(check_output(call, error));
-    TRY(open_host(call, NULL, error));
+    TRY(open_host(call, (struct host_options){0}, error));
     TRY(spec->plan(study, error));
     TRY(measure_plan(call, error));
     TRY(study_report(study, call->document, error));

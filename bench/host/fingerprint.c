@@ -183,10 +183,9 @@ json_t *host_summary(const struct host_kind *kind)
                      isinf(quota) ? json_null() : json_real(quota));
 }
 
-json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind, int cpu)
+json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind)
 {
     const struct phrase sys = phrase_of("%s/sys", sysroot);
-    const struct phrase own = phrase_of("%s/" CPU "cpu%d", sys.text, cpu);
     const char *sysfs = sys.text;
 
     /* Without sysfs every read below fails, and its field is null or empty. */
@@ -205,11 +204,7 @@ json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind, int 
         {"node_cpus", settings(sysfs, "devices/system/node", "/cpulist")},
         {"numa_balancing", setting(sysroot, "proc/sys/kernel/numa_balancing")},
         {"cmdline", command_line(sysroot)},
-        {"settings_cpu", json_integer(cpu)},
-        {"microcode", setting(own.text, "microcode/version")},
-        {"governor", setting(own.text, "cpufreq/scaling_governor")},
         {"idle_driver", setting(sysfs, CPU "cpuidle/current_driver")},
-        {"idle_states", idle_states(own.text)},
         {"page_size", json_integer(sysconf(_SC_PAGESIZE))},
         {"thp", setting(sysfs, "kernel/mm/transparent_hugepage/enabled")},
         {"mglru", setting(sysfs, "kernel/mm/lru_gen/enabled")},
@@ -223,6 +218,18 @@ json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind, int 
     for (size_t i = 0; i < COUNT_OF(fields); i++)
         failed |= !json_put(host, fields[i].key, fields[i].value);
     return json_finish(host, !failed);
+}
+
+json_t *host_with_cpu(json_t *fingerprint, const char *sysroot, int cpu)
+{
+    const struct phrase own = phrase_of("%s/sys/" CPU "cpu%d", sysroot, cpu);
+
+    return json_finish(
+        fingerprint,
+        json_put(fingerprint, "settings_cpu", json_integer(cpu)) &&
+            json_put(fingerprint, "microcode", setting(own.text, "microcode/version")) &&
+            json_put(fingerprint, "governor", setting(own.text, "cpufreq/scaling_governor")) &&
+            json_put(fingerprint, "idle_states", idle_states(own.text)));
 }
 
 size_t host_banners(const json_t *fingerprint, const char **banners)

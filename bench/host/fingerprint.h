@@ -10,11 +10,12 @@
 struct host_kind host_identify(void);
 
 /*
- * The result file's `host` object, which docs/reference/host.md describes, with the settings of
- * `cpu` and no counter rate yet. `sysroot` holds sys/ and proc/, and is empty for this host. NULL
- * if memory ran out.
+ * The result file's `host` object, which docs/reference/host.md describes, with no counter rate
+ * yet. `sysroot` holds sys/ and proc/, and is empty for this host. The second function takes over
+ * the object and adds the settings of one CPU. NULL if memory ran out.
  */
-json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind, int cpu);
+json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind);
+json_t *host_with_cpu(json_t *fingerprint, const char *sysroot, int cpu);
 
 /* The part of it that a title and the banners need, which takes a tenth of the time to read. */
 json_t *host_summary(const struct host_kind *kind);

@@ -13,34 +13,39 @@
 #include "vmm/arch.h"
 #include "vmm/threads.h"
 
-static int open_rest(struct host *host, struct error *error)
+static int open_parts(struct host *host, const struct host_options *options, struct error *error)
 {
+    json_object_seed(host_counter() | 1); /* jansson wants one before a second thread uses it */
+    TRY(kick_signal_install(host->kick_signal, error));
+    TRY(host_topology_open(NULL, &host->topology, error));
+    host->allowed = host->topology->allowed;
+    if (options->reads_ahead)
+        host_begin_fingerprint(host);
     host->cancel_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
     if (host->cancel_fd < 0)
         return error_errno(error, "cannot create an eventfd");
-    json_object_seed(host_counter() | 1); /* jansson wants one before a second thread uses it */
-    TRY(host_topology_open(NULL, &host->topology, error));
-    host->allowed = host->topology->allowed;
-    return kick_signal_install(host->kick_signal, error);
+
+    int status = kvm_open(&host->kvm, options->device ? options->device : KVM_DEFAULT_DEVICE,
+                          options->use_fd ? options->fd : -1, &options->observer, error);
+    if (status == 0 || error->kind != ERROR_NO_KVM)
+        return status;
+    host->no_kvm = *error;
+    return 0;
 }
 
 int host_open(struct host *host, const struct host_options *options, struct error *error)
 {
     *host = (struct host){
+        .kvm.fd = -1,
         .kind = host_identify(),
         .kick_signal = options->kick_signal ? options->kick_signal : KICK_SIGNAL_DEFAULT,
         .cancel_fd = -1,
         .noted_cpu = HOST_UNKNOWN,
         .counter_step = counter_step(),
+        .summary_only = options->summary_only,
     };
-    if (kvm_open(&host->kvm, options->device ? options->device : KVM_DEFAULT_DEVICE,
-                 options->use_fd ? options->fd : -1, &options->observer, error) < 0) {
-        if (error->kind != ERROR_NO_KVM)
-            return error_negative(error->code);
-        host->no_kvm = *error;
-    }
 
-    int status = open_rest(host, error);
+    int status = open_parts(host, options, error);
     if (status < 0)
         host_close(host);
     return status;
@@ -73,7 +78,7 @@ static void *read_fingerprint(void *argument)
     struct host *host = argument;
 
     host_resolution(host);
-    host->fingerprint = host_fingerprint("", &host->kind, host->noted_cpu);
+    host->fingerprint = host_fingerprint("", &host->kind);
     return NULL;
 }
 
@@ -86,7 +91,6 @@ void host_begin_fingerprint(struct host *host)
     int last = host->allowed.cpus[host->allowed.count - 1];
     int elsewhere = last == sched_getcpu() ? host->allowed.cpus[host->allowed.count - 2] : last;
 
-    host_note_cpu(host, sched_getcpu());
     host->reading =
         thread_start(&host->reader, elsewhere, host->kick_signal, read_fingerprint, host) == 0;
 }
@@ -121,13 +125,13 @@ static double resolution_ns(const struct host *host)
 json_t *host_describe(struct host *host)
 {
     host_end_fingerprint(host);
-    if (!host->fingerprint && !host->summary_only) {
-        host_note_cpu(host, sched_getcpu());
+    if (!host->fingerprint && !host->summary_only)
         read_fingerprint(host);
-    }
+    host_note_cpu(host, sched_getcpu());
 
-    json_t *facts =
-        host->summary_only ? host_summary(&host->kind) : json_deep_copy(host->fingerprint);
+    json_t *facts = host->summary_only
+                        ? host_summary(&host->kind)
+                        : host_with_cpu(json_copy(host->fingerprint), "", host->noted_cpu);
     return json_finish(
         facts, json_put(facts, "counter_hz", json_count(host->counter_hz)) &&
                    json_put(facts, "counter_resolution_ns", json_figure(resolution_ns(host))));
@@ -143,7 +147,8 @@ json_t *host_inspect(void)
         return NULL;
 
     struct placer *placer = placer_new(topology);
-    json_t *fingerprint = placer ? host_fingerprint("", &kind, placer_peek(placer, 1)) : NULL;
+    json_t *fingerprint =
+        placer ? host_with_cpu(host_fingerprint("", &kind), "", placer_peek(placer, 1)) : NULL;
     placer_free(placer);
     host_topology_close(topology);
     return fingerprint;
@@ -156,8 +161,7 @@ void host_close(struct host *host)
     host->cancel_fd = -1;
     host_topology_close(host->topology);
     host->topology = NULL;
-    if (!host->no_kvm.code)
-        kvm_close(&host->kvm);
+    kvm_close(&host->kvm);
 }
 
 void host_cancel(const struct host *host)

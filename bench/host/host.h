@@ -13,6 +13,8 @@ struct host_options {
     int fd;
     int kick_signal; /* zero for the default */
     struct kvm_observer observer;
+    bool summary_only; /* as in struct host */
+    bool reads_ahead;  /* call host_begin_fingerprint() as early as can be */
 };
 
 struct host {

@@ -1,5 +1,6 @@
 #include "bench/report/formats.h"
 
+#include <stdio_ext.h>
 #include <string.h>
 #include <strings.h>
 
@@ -117,6 +118,7 @@ int format_write(format_writer *write, const char *path, const json_t *document,
     struct output output;
 
     TRY(output_open(&output, path, error));
+    __fsetlocking(output.stream, FSETLOCKING_BYCALLER); /* writers make many small writes */
     style.terminal = isatty(fileno(output.stream));
     style.colour = output_wants_colour(output.stream);
 

@@ -49,7 +49,7 @@ TEST(fingerprint_reads_sysfs_whatever_bytes_it_holds)
     put(root, "sys/devices/system/node/node10/cpulist", "1,3");
     put(root, "proc/sys/kernel/numa_balancing", "1");
     put(root, PMUS "power/cpumask", "0");
-    json_t *host = host_fingerprint(root, &bare_metal, 4);
+    json_t *host = host_with_cpu(host_fingerprint(root, &bare_metal), root, 4);
     remove_tree(root);
 
     assert_field(host, "backend", "\"vmx\"");
@@ -76,7 +76,7 @@ TEST(fingerprint_keeps_only_the_command_lines_words_that_bear_on_speed)
     put(root, "proc/cmdline",
         "root=UUID=secret kvm-arm.mode=protected  isolcpus=domain,2-5 ip=10.0.0.2 idle_x=1 nosmt "
         "note=\"a idle=secret\" kvm-intel.ept=0 kvmx.y=1 mitigations=off -- nohz_full=1");
-    json_t *host = host_fingerprint(root, &bare_metal, 0);
+    json_t *host = host_with_cpu(host_fingerprint(root, &bare_metal), root, 0);
     remove_tree(root);
     assert_field(host, "cmdline",
                  "\"kvm-arm.mode=protected isolcpus=domain,2-5 nosmt kvm-intel.ept=0 "
@@ -86,7 +86,7 @@ TEST(fingerprint_keeps_only_the_command_lines_words_that_bear_on_speed)
 
 TEST(fingerprint_needs_no_sysfs)
 {
-    json_t *host = host_fingerprint("/nonexistent", &bare_metal, 0);
+    json_t *host = host_with_cpu(host_fingerprint("/nonexistent", &bare_metal), "/nonexistent", 0);
     assert_field(host, "arch", "\"x86_64\"");
     assert_field(host, "governor", "null");
     assert_field(host, "counter_resolution_ns", "null");
@@ -120,7 +120,7 @@ static void assert_complaints(const char *root, const char *expected)
 {
     struct checkup checkup = {0};
     char complaints[256] = "";
-    json_t *host = host_fingerprint(root, &bare_metal, 4);
+    json_t *host = host_with_cpu(host_fingerprint(root, &bare_metal), root, 4);
     check_settings(&checkup, host);
     json_decref(host);
     for (size_t i = 0; i < checkup.count; i++) {

@@ -81,7 +81,7 @@ static int doctor(struct invocation *call, struct error *error)
     check_settings(checkup, host);
     check_resources(checkup);
     if (testing && usable) {
-        TRY(open_host(call, NULL, error));
+        TRY(open_host(call, (struct host_options){0}, error));
         TRY(failures = selftest(&call->plan, checkup, error));
         /* Only a VM tells the counter's rate and step. */
         if (json_object_update(host, keep(call, host_describe(&call->host))))

@@ -151,7 +151,8 @@ static int list(struct invocation *call, struct error *error)
         catalogue_all(&selection);
     TRY(output_open(&call->output, call->path, error));
 
-    bool has_kvm = layout <= LAYOUT_JSON && open_host(call, NULL, &obstacle) == 0 &&
+    bool has_kvm = layout <= LAYOUT_JSON &&
+                   open_host(call, (struct host_options){0}, &obstacle) == 0 &&
                    host_check_kvm(&call->host, &obstacle) == 0;
     struct printer out = {call->output.stream,
                           layout == LAYOUT_MARKDOWN ? SYNTAX_MARKDOWN : SYNTAX_TEXT,

@@ -10,9 +10,11 @@ static int run(struct invocation *call, struct error *error)
     TRY(read_selection(call, &selection, error));
     TRY(settings_check(&settings, &selection, error));
     TRY(check_output(call, error));
-    TRY(open_host(call, NULL, error));
+    TRY(open_host(
+        call,
+        (struct host_options){.summary_only = writes_table_to_stdout(call), .reads_ahead = true},
+        error));
     TRY(plan_add(&call->plan, &selection, &settings, error));
-    call->host.summary_only = writes_table_to_stdout(call);
     TRY(measure_plan(call, error));
     return deliver_results(call, error);
 }

@@ -163,8 +163,8 @@ static int run(struct invocation *call, struct error *error)
     TRY(output_open(&call->output, call->path, error));
 
     struct ioctl_list ioctls = {call->output.stream};
-    struct kvm_observer observer = {ioctl_list_add, &ioctls};
-    TRY(open_host(call, view == VIEW_PERFETTO ? NULL : &observer, error));
+    struct kvm_observer observer = {view == VIEW_PERFETTO ? NULL : ioctl_list_add, &ioctls};
+    TRY(open_host(call, (struct host_options){.observer = observer}, error));
     TRY(plan_add(&call->plan, &selection, &settings, error));
     return trace_job(call, (enum view)view, &ioctls, error);
 }
