@@ -131,7 +131,7 @@ json_t *host_describe(struct host *host)
 
     json_t *facts = host->summary_only
                         ? host_summary(&host->kind)
-                        : host_with_cpu(json_copy(host->fingerprint), "", host->noted_cpu);
+                        : host_with_cpu(json_deep_copy(host->fingerprint), "", host->noted_cpu);
     return json_finish(
         facts, json_put(facts, "counter_hz", json_count(host->counter_hz)) &&
                    json_put(facts, "counter_resolution_ns", json_figure(resolution_ns(host))));
