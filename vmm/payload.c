@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "vmm/arch.h"
-#include "vmm/devices.h"
 #include "vmm/diagnose.h"
 #include "vmm/memory.h"
 #include "vmm/paging.h"
@@ -69,11 +68,6 @@ static int set_entry(struct vcpu *vcpu, struct error *error)
     return arch_register_steal_time(vcpu, area + offsetof(struct abi_cpu, steal_time), error);
 }
 
-HOT static enum exit_type answer_exit(struct vcpu *vcpu)
-{
-    return vcpu->run->exit_reason == KVM_EXIT_MMIO ? device_mmio(vcpu) : arch_handle_exit(vcpu);
-}
-
 static enum action answer_call(struct vcpu *vcpu)
 {
     switch (vcpu->shared->call) {
@@ -88,4 +82,4 @@ static enum action answer_call(struct vcpu *vcpu)
     }
 }
 
-const struct platform payload_platform = {map_memory, load, set_entry, answer_exit, answer_call};
+const struct platform payload_platform = {map_memory, load, set_entry, NULL, answer_call};

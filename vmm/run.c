@@ -3,6 +3,7 @@
 #include <sys/ioctl.h>
 
 #include "vmm/arch.h"
+#include "vmm/devices.h"
 #include "vmm/diagnose.h"
 
 const char *exit_type_name(enum exit_type type)
@@ -22,7 +23,9 @@ static enum exit_type answer_exit(struct vcpu *vcpu, const struct platform *plat
         return errno == EINTR ? EXIT_SIGNAL : EXIT_FAULT;
     if (vcpu->run->exit_reason == KVM_EXIT_DEBUG)
         return EXIT_DEBUG;
-    return platform->answer_exit(vcpu);
+    if (platform->answer_exit)
+        return platform->answer_exit(vcpu);
+    return vcpu->run->exit_reason == KVM_EXIT_MMIO ? device_mmio(vcpu) : arch_handle_exit(vcpu);
 }
 
 static enum action decide(struct vcpu *vcpu, enum exit_type type, int result)

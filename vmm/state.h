@@ -121,7 +121,10 @@ struct platform {
     int (*map_memory)(struct vm *vm, struct error *error);
     int (*load)(struct vm *vm, struct error *error);
     int (*set_entry)(struct vcpu *vcpu, struct error *error);
-    /* On the vCPU's thread. The second follows whenever the first returns EXIT_CALL. */
+    /*
+     * On the vCPU's thread. The second follows whenever the first returns EXIT_CALL. Without the
+     * first the guest has the devices of devices.h, which spares each timed exit an indirect call.
+     */
     enum exit_type (*answer_exit)(struct vcpu *vcpu);
     enum action (*answer_call)(struct vcpu *vcpu);
 };
