@@ -26,6 +26,11 @@ static uint64_t bucket_middle(size_t bucket)
     return low + (UINT64_C(1) << shift) / 2;
 }
 
+static size_t octave_of(uint64_t value)
+{
+    return bucket_of(value) / OCTAVE_BUCKETS;
+}
+
 static bool have_octave(struct histogram *histogram, size_t octave)
 {
     if (!histogram->octaves[octave])
@@ -75,10 +80,10 @@ int histogram_merge(struct histogram *into, const struct histogram *from)
 {
     if (from->count == 0)
         return 0;
-    for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
+    for (size_t octave = octave_of(from->min); octave <= octave_of(from->max); octave++)
         if (from->octaves[octave] && !have_octave(into, octave))
             return -ENOMEM;
-    for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
+    for (size_t octave = octave_of(from->min); octave <= octave_of(from->max); octave++)
         if (from->octaves[octave])
             add_counts(into->octaves[octave], from->octaves[octave]);
     cover(into, from->min, from->max);
@@ -104,7 +109,7 @@ static size_t next_bucket(const struct histogram *histogram, size_t bucket)
 bool histogram_next(const struct histogram *histogram, size_t *cursor, double *value,
                     uint64_t *count)
 {
-    size_t bucket = next_bucket(histogram, *cursor);
+    size_t bucket = next_bucket(histogram, max_u64(*cursor, bucket_of(histogram->min)));
 
     if (bucket == BUCKETS)
         return false;
@@ -158,8 +163,8 @@ void histogram_clear(struct histogram *histogram)
 {
     if (!histogram->count)
         return;
-    memset(histogram, 0, offsetof(struct histogram, octaves));
-    for (size_t octave = 0; octave < HISTOGRAM_OCTAVES; octave++)
+    for (size_t octave = octave_of(histogram->min); octave <= octave_of(histogram->max); octave++)
         if (histogram->octaves[octave])
             memset(histogram->octaves[octave], 0, OCTAVE_BUCKETS * sizeof(uint64_t));
+    memset(histogram, 0, offsetof(struct histogram, octaves));
 }
