@@ -28,7 +28,7 @@ static bool matches(const struct probe *probe, const char *pattern)
     if (strpbrk(pattern, "*?[\\"))
         return !fnmatch(pattern, probe->name, FNM_CASEFOLD);
     return !strncasecmp(pattern, probe->name, strlen(pattern)) &&
-           probe->name[strlen(pattern)] == '.' && !strchr(pattern, '.');
+           probe->name[strlen(pattern)] == '.';
 }
 
 /* The probes that pass a test: the families in alphabetical order, and each in that of its rows. */

@@ -104,6 +104,26 @@ TEST(histogram_merge_equals_adding)
     histogram_free(&merged);
 }
 
+TEST(histogram_keeps_no_sample_after_a_clear)
+{
+    struct histogram reused = {0};
+    struct random random = {11};
+
+    for (int round = 0; round < 200; round++) {
+        uint64_t seen = 0, count;
+        size_t cursor = 0;
+        double value;
+
+        for (int i = 0; i < 3; i++)
+            add(&reused, random_below(&random, 1ULL << random_below(&random, 24)));
+        while (histogram_next(&reused, &cursor, &value, &count))
+            seen += count;
+        assert_int_equal(seen, 3);
+        histogram_clear(&reused);
+    }
+    histogram_free(&reused);
+}
+
 TEST(histogram_deviation_survives_a_huge_mean_and_count)
 {
     const uint64_t mean = 1000000000000000;

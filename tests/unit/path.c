@@ -197,6 +197,25 @@ TEST(path_host_interrupts_neither_hide_a_removed_exit_nor_pass_for_it)
     assert_false(claims_with_ticks(msr, (struct host_kind){0}, 1, OPERATIONS).exit_removed);
 }
 
+TEST(path_a_row_with_too_many_claims_fails_its_result)
+{
+    struct evidence list[MAX_CLAIMS + 2] = {0};
+    const struct probe probe = {"test", .evidence = list};
+    const struct job job = {&(struct host){0}, &probe};
+    struct statistics *statistics = counted(&job, (struct counts){1}, (struct counts){0});
+    struct warnings warnings = {0};
+    struct claims claims;
+    char failure[128] = "";
+
+    for (size_t i = 0; i <= MAX_CLAIMS; i++) {
+        assert_string_equal(failure, "");
+        list[i] = (struct evidence){"exits", 0, INFINITY};
+        evidence_check(&job, statistics, &claims, &warnings, failure, sizeof(failure));
+    }
+    assert_contains(failure, "more claims than the limit");
+    statistics_free(statistics);
+}
+
 TEST(path_a_removed_exit_is_a_finding_only_on_bare_metal)
 {
     const struct evidence eoi = TAKES_EXITS(2, OR_ONLY(1)), cpuid = TAKES_EXITS(1);

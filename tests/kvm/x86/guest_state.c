@@ -2,6 +2,7 @@
 #include <sys/ioctl.h>
 
 #include "arch/x86/bits.h"
+#include "arch/x86/host/msr.h"
 #include "tests/support/measure.h"
 #include "vmm/memory.h"
 
@@ -14,10 +15,14 @@ static void assert_state(const char *assignments, bool as_linux)
     struct run *run = test_run("exit.cpuid", assignments);
     struct kvm_sregs sregs;
     struct kvm_xcrs xcrs;
+    struct error error;
+    uint64_t star;
 
     assert_int_equal(ioctl(run->vm->vcpus[0].fd, KVM_GET_SREGS, &sregs), 0);
     assert_int_equal(ioctl(run->vm->vcpus[0].fd, KVM_GET_XCRS, &xcrs), 0);
     assert_int_equal(sregs.efer & (EFER_SCE | EFER_NX), as_linux ? EFER_SCE | EFER_NX : 0);
+    assert_ok(x86_get_msr(run->vm->kvm, run->vm->vcpus[0].fd, MSR_STAR, &star, &error));
+    assert_int_equal(star >> 32, as_linux ? 0x00230010 : 0);
     if (xcrs.nr_xcrs) { /* the host has XSAVE */
         assert_int_equal(sregs.cr4 & CR4_OSXSAVE, as_linux ? CR4_OSXSAVE : 0);
         assert_int_equal((xcrs.xcrs[0].value & XCR0_X87_SSE) == XCR0_X87_SSE, as_linux);
