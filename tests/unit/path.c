@@ -201,7 +201,8 @@ TEST(path_a_row_with_too_many_claims_fails_its_result)
 {
     struct evidence list[MAX_CLAIMS + 2] = {0};
     const struct probe probe = {"test", .evidence = list};
-    const struct job job = {&(struct host){0}, &probe};
+    static struct host host;
+    const struct job job = {&host, &probe};
     struct statistics *statistics = counted(&job, (struct counts){1}, (struct counts){0});
     struct warnings warnings = {0};
     struct claims claims;
@@ -212,7 +213,7 @@ TEST(path_a_row_with_too_many_claims_fails_its_result)
         list[i] = (struct evidence){"exits", 0, INFINITY};
         evidence_check(&job, statistics, &claims, &warnings, failure, sizeof(failure));
     }
-    assert_contains(failure, "more claims than the limit");
+    assert_non_null(strstr(failure, "more claims than the limit"));
     statistics_free(statistics);
 }
 
