@@ -15,6 +15,15 @@ static void assert_well_formed(const json_t *result)
     assert_true(json_array_size(member_at(result, "evidence")) > 0);
 }
 
+/* A row may claim that hardly an operation exits. Among six, one host interrupt would refute it. */
+static const char *enough_samples(const struct probe *probe)
+{
+    for (const struct evidence *claim = probe->evidence; claim && claim->source; claim++)
+        if (!strcmp(claim->source, "exits") && claim->max < 1)
+            return "samples=60";
+    return "samples=6";
+}
+
 /* In a lab it leaves outcomes.json, which tests/lab/suite holds to the table of that lab. */
 TEST(every_probe_is_measured_or_skipped_with_a_reason)
 {
@@ -30,7 +39,7 @@ TEST(every_probe_is_measured_or_skipped_with_a_reason)
         if (probe->only_when_named && !getenv("EXITLAB_LAB"))
             continue;
 
-        const json_t *result = measure(probe->name, "samples=6");
+        const json_t *result = measure(probe->name, enough_samples(probe));
         const char *status = text_at(result, "status");
 
         assert_int_equal(json_array_append_new(results, json_deep_copy(result)), 0);
