@@ -240,7 +240,7 @@ int pinning_choose(struct job *job, struct error *error)
 {
     job->helpers = job->probe->helpers ? job->probe->helpers(job) : 0;
     if (job->settings.vms || job->settings.overcommit) {
-        struct pool *pool = malloc(sizeof(*pool));
+        struct pool *pool = calloc(1, sizeof(*pool));
         int status = pool ? pin_group(job, pool, error) : error_no_memory(error);
 
         free(pool);
