@@ -73,12 +73,15 @@ END
     if is_x86; then measured stays '.counters.halt_exits == 0'; fi
 }
 
+# The paravirtual flush is withheld, since it sends no IPI to a vCPU that the lab has preempted.
 test_linux_interrupts_and_contends_with_running_threads() {
     in_lab <<'END'
-guest running run linux.membarrier linux.shootdown --samples 100 --warm-up 2
+[ "$EXITLAB_LAB" != svm ] || set -- --set pv-flush=off
+guest running run linux.membarrier linux.shootdown --samples 100 --warm-up 2 "$@"
 guest lock run linux.lock --vms 2 --overcommit 2 --time 0.5
 END
     measured running '.operations == 101'
+    if is_x86; then holds running.results '.config["pv-flush"] == "off"'; fi
     jq 'select(.probe == "linux.membarrier")' running.results >membarrier
     jq 'select(.probe == "linux.shootdown")' running.results >shootdown
     # No IPI is needed while a kernel thread has the spinning thread's CPU, which takes a switch.

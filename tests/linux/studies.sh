@@ -20,7 +20,9 @@ END
     holds topology.json '.study.tables[1].rows | map(.[2]) == [100, 0] and all(.[1] >= 0 and .[3] >= 0)'
     holds tlbi.json '.study.conclusion[0] | test("In the yield test a switch takes [0-9]+ ns")'
     holds pv-flush.json '[.results[].config["pv-flush"]] == ["off", "on"]'
-    holds pv-flush.json '.study.conclusion[0] | test("not tested")' # nothing is preempted at 1x
+    # At 1x only the lab's own threads preempt a vCPU, and seldom.
+    holds pv-flush.json '(.study.conclusion[0] | test("not tested")) or
+        (.results[1].counters | .preemption_reported > 0 and .tlb_flush > 0)'
     holds ple.json '[.results[].config["pv-spinlocks"]] == ["off", "off", "on"]'
     holds fleet.json '.results[0].crowd[0].vm_operations | length == 2 and min > 0'
 }
