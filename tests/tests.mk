@@ -19,7 +19,8 @@ test-unit test-kvm: test-%: $(BUILD)/tests/%
 test-kvm: $(BUILD)/exitlab expected-kvm
 
 # Without KVM most tests are skipped, which is a failure on a machine that is meant to have it.
-EXPECT_KVM ?= $(if $(wildcard /dev/kvm),yes,no)
+export EXITLAB_DEVICE := $(shell tests/device)
+EXPECT_KVM ?= $(if $(wildcard $(EXITLAB_DEVICE)),yes,no)
 .PHONY: expected-kvm
 expected-kvm:
 	@[ $(EXPECT_KVM) = no ] || { [ -c /dev/kvm ] && [ -r /dev/kvm ] && [ -w /dev/kvm ]; } || { \

@@ -13,6 +13,13 @@
 #include "vmm/arch.h"
 #include "vmm/threads.h"
 
+const char *host_default_device(void)
+{
+    const char *named = secure_getenv("EXITLAB_DEVICE");
+
+    return named && *named ? named : KVM_DEFAULT_DEVICE;
+}
+
 static int open_parts(struct host *host, const struct host_options *options, struct error *error)
 {
     json_object_seed(host_counter() | 1); /* jansson wants one before a second thread uses it */
@@ -25,7 +32,7 @@ static int open_parts(struct host *host, const struct host_options *options, str
     if (host->cancel_fd < 0)
         return error_errno(error, "cannot create an eventfd");
 
-    int status = kvm_open(&host->kvm, options->device ? options->device : KVM_DEFAULT_DEVICE,
+    int status = kvm_open(&host->kvm, options->device ? options->device : host_default_device(),
                           options->use_fd ? options->fd : -1, &options->observer, error);
     if (status == 0 || error->kind != ERROR_NO_KVM)
         return status;

@@ -8,7 +8,7 @@
 #include "vmm/kvm.h"
 
 struct host_options {
-    const char *device; /* NULL for /dev/kvm */
+    const char *device; /* NULL for host_default_device() */
     bool use_fd;        /* take `fd` instead; it stays the caller's */
     int fd;
     int kick_signal; /* zero for the default */
@@ -36,6 +36,9 @@ struct host {
     pthread_t reader;
     bool reading;
 };
+
+/* $EXITLAB_DEVICE, or else /dev/kvm. */
+const char *host_default_device(void);
 
 /* A missing KVM is an error only of the jobs that need it. Nothing is held after a failure. */
 int host_open(struct host *host, const struct host_options *options, struct error *error);

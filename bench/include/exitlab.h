@@ -50,7 +50,7 @@ struct exitlab_exit {
 struct exitlab_options {
     size_t size;
     uint64_t flags;
-    const char *device; /* NULL for /dev/kvm */
+    const char *device; /* NULL for $EXITLAB_DEVICE, or else /dev/kvm */
     int kvm_fd;         /* it is duplicated, and stays yours */
     int signal;         /* the one that stops vCPUs, and gets a handler; zero for SIGSTKFLT */
 

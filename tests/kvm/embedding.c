@@ -206,7 +206,7 @@ TEST(library_works_from_a_descriptor_without_root)
 {
     test_host();
 
-    int kvm = open(KVM_DEFAULT_DEVICE, O_RDWR);
+    int kvm = open(host_default_device(), O_RDWR);
     pid_t child = fork();
 
     if (child == 0)

@@ -4,6 +4,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "bench/host/host.h"
 #include "tests/support/test.h"
 
 #define PATIENCE_S 30
@@ -15,7 +16,7 @@ TEST(lesson_monitor_sees_only_the_exits_that_kvm_cannot_answer)
     char buffer[256] = "", *printed = buffer;
     int status;
 
-    if (access("/dev/kvm", R_OK | W_OK) != 0)
+    if (access(host_default_device(), R_OK | W_OK) != 0)
         skip();
 
     FILE *out = tmpfile();

@@ -30,7 +30,7 @@ static int checked(int result, const char *what)
 int main(int argc, char **argv)
 {
     long exits = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
-    int kvm = checked(open("/dev/kvm", O_RDWR), "/dev/kvm");
+    int kvm = checked(open(getenv("EXITLAB_DEVICE") ?: "/dev/kvm", O_RDWR), "/dev/kvm");
     int vm = KVM(kvm, KVM_CREATE_VM, BARE_VM_TYPE);
     char *ram = mmap(NULL, RAM_BYTES, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     struct kvm_userspace_memory_region region = {.memory_size = RAM_BYTES,

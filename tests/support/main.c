@@ -6,6 +6,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+#include "bench/host/identify.h"
 #include "tests/support/test.h"
 
 #define MAX_TESTS 1024
@@ -37,6 +38,9 @@ int main(int argc, char **argv)
     const char *half = getenv("TEST_HALF");
     size_t chosen = 0;
 
+    /* As tests/device does, for a test program that is started by hand. */
+    if (!strcmp(arch_identify().backend, "pvm"))
+        setenv("EXITLAB_DEVICE", "/pvm-is-not-used/dev/kvm", false);
     for (size_t i = 0; i < test_count; i++) {
         int wanted = argc == 1;
 

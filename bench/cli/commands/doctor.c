@@ -77,7 +77,7 @@ static int doctor(struct invocation *call, struct error *error)
         return error_no_memory(error);
 
     bool usable =
-        check_kvm(checkup, option_value(call, "device", KVM_DEFAULT_DEVICE), &refusal) == 0;
+        check_kvm(checkup, option_value(call, "device", host_default_device()), &refusal) == 0;
     check_settings(checkup, host);
     check_resources(checkup);
     if (testing && usable) {
