@@ -28,10 +28,11 @@ test_frozen_check_notices_a_change_in_each_format() {
     local format
     frozen_altered 's/([0-9])[0-9]{2}/\1/; /--ticks/d; s/inl_from_qemu/renamed/'
     expect 1 frozen outputs altered
-    for format in json csv markdown mail ministat prometheus table; do
+    for format in json csv ministat prometheus; do
         has err "^exitlab show run.json --format $format$"
     done
-    has err '^exitlab compare run.json again.json --format table$'
+    has err '^exitlab compare run.json again.json --format csv$'
+    lacks err 'format (table|markdown|mail)$'
     expect 1 frozen interface altered
     has err '^gone: option run --ticks$'
 }
