@@ -64,11 +64,12 @@
     ((((pages) + 1) * 2 / ABI_ENTRIES_PER_LINE + 1) * ABI_ENTRIES_PER_LINE)
 
 enum abi_call {
-    CALL_READY = 1,  /* booted, with `position` filled in */
-    CALL_BATCH_DONE, /* `samples` is ready; returns with a new batch */
-    CALL_ASSERTION,  /* `failure` says which; never returns */
-    CALL_FAULT,      /* an exception, described in `failure`; never returns */
-    CALL_PROBE,      /* within a sample: the row's on_call() does the host's part */
+    CALL_READY = 1,   /* booted, with `position` filled in */
+    CALL_BATCH_DONE,  /* `samples` is ready; returns with a new batch */
+    CALL_ASSERTION,   /* `failure` says which; never returns */
+    CALL_FAULT,       /* an exception, described in `failure`; never returns */
+    CALL_PROBE,       /* within a sample: the row's on_call() does the host's part */
+    CALL_AWAIT_SLEEP, /* returns once the threads of all targets sleep in the host */
 };
 
 enum abi_role {
@@ -79,44 +80,46 @@ enum abi_role {
 
 /* Events that the guest counts as evidence, with their names in results. The monitor adds to
  * host_*. */
-#define ABI_COUNTERS(X)                                                \
-    X(COUNTER_INTERRUPTS, "interrupts")                                \
-    X(COUNTER_IPIS_SENT, "ipis_sent")                                  \
-    X(COUNTER_HANDOVERS, "handovers")                                  \
-    X(COUNTER_HOLDER_STALLS, "holder_stalls")                          \
-    X(COUNTER_PV_CALLS, "pv_calls")                                    \
-    X(COUNTER_LINKS_CHECKED, "links_checked")                          \
-    X(COUNTER_HALTS, "halts")                                          \
-    X(COUNTER_TIMER_WRITES, "timer_writes")                            \
-    X(COUNTER_IPI_TICKS, "ipi_ticks")                                  \
-    X(COUNTER_HALT_TICKS, "halt_ticks")                                \
-    X(COUNTER_TIMER_TICKS, "timer_ticks")                              \
-    X(COUNTER_IPIS_AVOIDED, "ipis_avoided")                            \
-    X(COUNTER_FLUSHES_DEFERRED, "flushes_deferred")                    \
-    X(COUNTER_ENTRY_FLUSHES, "entry_flushes")                          \
-    X(COUNTER_LOST_FLUSHES, "lost_flushes")                            \
-    X(COUNTER_FLUSHES_MET, "flushes_met")                              \
-    X(COUNTER_RETRIES, "retries")                                      \
-    X(COUNTER_PUBLISHED_EXITS, "published_exits") /* by the monitor */ \
-    X(COUNTER_IPI_COMMANDS, "ipi_commands")                            \
-    X(COUNTER_EOIS_AVOIDED, "eois_avoided")                            \
-    X(COUNTER_HOST_SIGNALS, "host_eventfd_signals")                    \
-    X(COUNTER_HOST_DIRTY_PAGES, "host_dirty_pages")                    \
-    X(COUNTER_HOST_VMS, "host_vms_booted")                             \
-    X(COUNTER_CLOCK_REVERSALS, "clock_reversals")                      \
-    X(COUNTER_TRANSLATIONS_CHECKED, "translations_checked")            \
-    X(COUNTER_NEIGHBOURS_KEPT, "neighbours_kept")                      \
-    X(COUNTER_STALE_TRANSLATIONS, "stale_translations")                \
-    /* The rest are a Linux workload's. */                             \
-    X(COUNTER_IPIS, "ipis") /* received: the sum of the next two */    \
-    X(COUNTER_RESCHEDULE_IPIS, "reschedule_ipis")                      \
-    X(COUNTER_CALL_IPIS, "call_ipis")                                  \
-    X(COUNTER_TLB_SHOOTDOWNS, "tlb_shootdowns")                        \
-    X(COUNTER_TIMER_INTERRUPTS, "timer_interrupts")                    \
-    X(COUNTER_CONTEXT_SWITCHES, "context_switches")                    \
-    X(COUNTER_PAGES_REVOKED, "pages_revoked")                          \
-    X(COUNTER_SAME_CPU, "same_cpu")                                    \
-    X(COUNTER_LOCK_ACQUISITIONS, "lock_acquisitions")                  \
+#define ABI_COUNTERS(X)                                                                   \
+    X(COUNTER_INTERRUPTS, "interrupts")                                                   \
+    X(COUNTER_IPIS_SENT, "ipis_sent")                                                     \
+    X(COUNTER_SETUP_IPIS, "setup_ipis")   /* sent outside the timed region */             \
+    X(COUNTER_WAKER_CALLS, "waker_calls") /* doorbells of a vCPU that takes no samples */ \
+    X(COUNTER_HANDOVERS, "handovers")                                                     \
+    X(COUNTER_HOLDER_STALLS, "holder_stalls")                                             \
+    X(COUNTER_PV_CALLS, "pv_calls")                                                       \
+    X(COUNTER_LINKS_CHECKED, "links_checked")                                             \
+    X(COUNTER_HALTS, "halts")                                                             \
+    X(COUNTER_TIMER_WRITES, "timer_writes")                                               \
+    X(COUNTER_IPI_TICKS, "ipi_ticks")                                                     \
+    X(COUNTER_HALT_TICKS, "halt_ticks")                                                   \
+    X(COUNTER_TIMER_TICKS, "timer_ticks")                                                 \
+    X(COUNTER_IPIS_AVOIDED, "ipis_avoided")                                               \
+    X(COUNTER_FLUSHES_DEFERRED, "flushes_deferred")                                       \
+    X(COUNTER_ENTRY_FLUSHES, "entry_flushes")                                             \
+    X(COUNTER_LOST_FLUSHES, "lost_flushes")                                               \
+    X(COUNTER_FLUSHES_MET, "flushes_met")                                                 \
+    X(COUNTER_RETRIES, "retries")                                                         \
+    X(COUNTER_PUBLISHED_EXITS, "published_exits") /* by the monitor */                    \
+    X(COUNTER_IPI_COMMANDS, "ipi_commands")                                               \
+    X(COUNTER_EOIS_AVOIDED, "eois_avoided")                                               \
+    X(COUNTER_HOST_SIGNALS, "host_eventfd_signals")                                       \
+    X(COUNTER_HOST_DIRTY_PAGES, "host_dirty_pages")                                       \
+    X(COUNTER_HOST_VMS, "host_vms_booted")                                                \
+    X(COUNTER_CLOCK_REVERSALS, "clock_reversals")                                         \
+    X(COUNTER_TRANSLATIONS_CHECKED, "translations_checked")                               \
+    X(COUNTER_NEIGHBOURS_KEPT, "neighbours_kept")                                         \
+    X(COUNTER_STALE_TRANSLATIONS, "stale_translations")                                   \
+    /* The rest are a Linux workload's. */                                                \
+    X(COUNTER_IPIS, "ipis") /* received: the sum of the next two */                       \
+    X(COUNTER_RESCHEDULE_IPIS, "reschedule_ipis")                                         \
+    X(COUNTER_CALL_IPIS, "call_ipis")                                                     \
+    X(COUNTER_TLB_SHOOTDOWNS, "tlb_shootdowns")                                           \
+    X(COUNTER_TIMER_INTERRUPTS, "timer_interrupts")                                       \
+    X(COUNTER_CONTEXT_SWITCHES, "context_switches")                                       \
+    X(COUNTER_PAGES_REVOKED, "pages_revoked")                                             \
+    X(COUNTER_SAME_CPU, "same_cpu")                                                       \
+    X(COUNTER_LOCK_ACQUISITIONS, "lock_acquisitions")                                     \
     X(COUNTER_PROGRAMS_PASSED, "programs_passed")
 
 enum abi_counter {
@@ -126,6 +129,8 @@ enum abi_counter {
 struct abi_boot {
     uint64_t payload; /* the function that senders and targets run */
     uint64_t repeat;  /* operations in one timed region; above 1 where the counter is coarse */
+    uint64_t
+        sleep_ticks; /* if not zero, a waker awaits the sleep of a vCPU that halts for longer */
     uint64_t host_page_bytes;
     uint64_t arena_bytes;
     uint64_t arena_page_bytes;
@@ -174,6 +179,7 @@ struct abi_vcpu_state {
     uint64_t generation;    /* of the shootdown that set the flag */
     uint64_t flush_ordered; /* `generation`, as of the last entry that found the flag set */
     uint32_t presence;
+    uint32_t held; /* by the sender, from a dismissal until its shootdown begins */
 };
 
 /* KVM's own record of a vCPU. Only x86 has `preempted`. */

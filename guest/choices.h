@@ -30,7 +30,7 @@ ABI_ENUM(abi_lock, ABI_LOCKS);
 ABI_ENUM(abi_wait, ABI_WAITS);
 
 #define ABI_STRATEGIES(X) \
-    X(STRATEGY_IPI, "ipi") X(STRATEGY_MAIL, "mail") X(STRATEGY_UPSTREAM, "upstream")
+    X(STRATEGY_IPI, "ipi") X(STRATEGY_FLUSH_ON_ENTER, "mail") X(STRATEGY_UPSTREAM, "upstream")
 ABI_ENUM(abi_strategy, ABI_STRATEGIES);
 
 #define ABI_RACES(X)                                 \

@@ -156,6 +156,9 @@ void halt_until_interrupt(struct cpu *cpu, uint64_t seen);
 /* Waits until another vCPU is about to halt, with every interrupt sent to it handled. */
 void wait_for_halt(const struct cpu *other);
 
+/* Lets halted targets be idle for `ticks`. Returns whether that took a call to the monitor. */
+bool let_targets_idle(struct cpu *cpu, uint64_t ticks);
+
 /* The compiler may call these even in freestanding code. */
 void *memset(void *to, int byte, size_t bytes);
 void *memcpy(void *to, const void *from, size_t bytes);

@@ -34,7 +34,7 @@ void settle_targets(void)
             wait_for_halt(other);
     }
     if (param_state == TARGET_HALTED)
-        delay(param_idle);
+        let_targets_idle(this_cpu(), param_idle);
 }
 
 void record_round_trip(struct cpu *cpu, uint64_t start, uint64_t sent, uint64_t end)

@@ -42,3 +42,14 @@ void wait_for_halt(const struct cpu *other)
 
     spin_until(load_acquire(other->halting) > handled);
 }
+
+bool let_targets_idle(struct cpu *cpu, uint64_t ticks)
+{
+    uint64_t end = counter_read() + ticks;
+    bool asks = boot->sleep_ticks && ticks > boot->sleep_ticks;
+
+    if (asks)
+        call_monitor(cpu, CALL_AWAIT_SLEEP);
+    spin_until(counter_read() >= end);
+    return asks;
+}

@@ -19,6 +19,8 @@ static int list_counters(struct counters *counters, const char *descriptors, siz
     for (size_t i = 0; i < count; i++) {
         const struct kvm_stats_desc *descriptor = (const void *)(descriptors + i * stride);
 
+        if (!strcmp(descriptor->name, "blocking"))
+            counters->blocking_offset = counters->data_offset + descriptor->offset;
         if ((descriptor->flags & KVM_STATS_TYPE_MASK) != KVM_STATS_TYPE_CUMULATIVE ||
             descriptor->size != 1)
             continue;
@@ -75,6 +77,14 @@ int counters_read(struct counters *counters, struct error *error)
         return 0;
     return read_exactly(counters->fd, counters->values, counters->slots * sizeof(uint64_t),
                         counters->data_offset, error);
+}
+
+int counters_blocking(const struct counters *counters, struct error *error)
+{
+    uint64_t blocking;
+
+    TRY(read_exactly(counters->fd, &blocking, sizeof(blocking), counters->blocking_offset, error));
+    return blocking != 0;
 }
 
 int counters_mark(struct counters *counters, struct error *error)

@@ -17,6 +17,7 @@ struct counters {
     uint64_t *values;
     size_t slots;
     uint32_t data_offset;
+    uint32_t blocking_offset; /* of a vCPU's `blocking` gauge in the file; zero if it has none */
 };
 
 /* `owner_fd` is a VM or a parked vCPU: asking a running one would block. Reading never does. */
@@ -25,6 +26,9 @@ int counters_open(struct counters *counters, const struct kvm *kvm, int owner_fd
 void counters_close(struct counters *counters);
 
 int counters_read(struct counters *counters, struct error *error);
+
+/* Whether a halted vCPU's thread sleeps now: 1, 0 or an error. Any thread may ask. */
+int counters_blocking(const struct counters *counters, struct error *error);
 
 /* Reads them, and makes that the point that counters_since_mark() counts from. */
 int counters_mark(struct counters *counters, struct error *error);

@@ -75,6 +75,7 @@ static enum action answer_call(struct vcpu *vcpu)
         return ACTION_PARK;
     case CALL_BATCH_DONE:
     case CALL_PROBE:
+    case CALL_AWAIT_SLEEP:
         return vcpu->vm->hooks.batch_done(vcpu->vm->hooks.context, vcpu);
     default:
         diagnose_call(vcpu);

@@ -73,7 +73,7 @@ HOT enum action vcpu_run(struct vcpu *vcpu)
         const struct exit_record record = {entered, returned, type};
 
         vcpu->last_exit = record;
-        action = decide(vcpu, type, result);
+        action = type <= EXIT_DEBUG ? ACTION_CONTINUE : decide(vcpu, type, result);
 
         enum action logged = log_exit(vcpu, record);
         if (logged > action)

@@ -60,7 +60,7 @@ int handle_outcome(struct exitlab *lab, int status)
 static void cool(struct exitlab *lab)
 {
     for (size_t i = 0; i < lab->plan.count; i++)
-        measurement_cool(lab->plan.measurements[i]);
+        measurement_close_vm(lab->plan.measurements[i]);
     lab->warm = false;
 }
 

@@ -32,6 +32,7 @@ static const struct {
 } different_work[] = {
     {&vmexit, "vmcall", "recent versions of vmexit.flat also take two CPUID exits each time"},
     {&vmexit, "tscdeadline_immed", "vmexit.flat also takes a CPUID exit each time"},
+    {&vmexit, "tscdeadline", "vmexit.flat arms its timer 3,000 cycles ahead; see --set ahead"},
     {&vmexit, "ipi", "vmexit.flat sends again before the target has halted; we wait for the halt"},
     {&vmexit, "ipi_halt", WITH_SPIN},
     {&vmexit, "ipi+halt", WITH_SPIN},

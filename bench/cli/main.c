@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bench/cli/command.h"
+#include "bench/host/identify.h"
 #include "bench/util/parse.h"
 #include "vmm/text.h"
 
@@ -114,6 +115,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     /* vCPU threads seldom allocate; a heap for each would only cost time and address space. */
     mallopt(M_ARENA_MAX, 1);
+    arch_request_guest_state();
 
     int status = dispatch(argv + 1, &error);
     if (status >= 0 && (fflush(stdout) || ferror(stdout)))

@@ -68,8 +68,8 @@ int host_check_kvm(const struct host *host, struct error *error)
 double host_resolution(struct host *host)
 {
     if (host->resolution == 0)
-        host->resolution = host->counter_step > 1 || host->kind.emulated
-                               ? (double)host->counter_step
+        host->resolution = host->counter_step || host->kind.emulated
+                               ? (double)max_u64(host->counter_step, 1)
                                : counter_resolution();
     return host->resolution;
 }
@@ -126,7 +126,7 @@ static double resolution_ns(const struct host *host)
     double ns = host->resolution * NS_PER_S / (double)host->counter_hz;
 
     /* An estimate is rounded, so that it is the same in every result from one host. */
-    return host->resolution > (double)host->counter_step ? round(ns) : ns;
+    return !host->counter_step && host->resolution > 1 ? round(ns) : ns;
 }
 
 json_t *host_describe(struct host *host)

@@ -26,7 +26,7 @@ struct host {
     int kick_signal;
     int cancel_fd;
     uint64_t counter_hz;   /* known once a VM has been made */
-    uint64_t counter_step; /* the ticks by which the counter is seen to jump; 1 if it is not */
+    uint64_t counter_step; /* the ticks by which the counter is seen to jump; 0 if it is not */
     bool summary_only; /* the results will only be shown as a table, so host_summary() will do */
 
     /* Found on first use, perhaps by the reader thread: use the functions below. */

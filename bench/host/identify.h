@@ -15,6 +15,7 @@ struct host_kind {
     bool emulated;       /* the host's CPU is an emulator: results prove behaviour, not speed */
     /* The back end interprets the guest's kernel-mode code, so loops belong in user mode. */
     bool interprets_kernel_mode;
+    bool intercepts_cr4; /* every write of CR4 exits, even with nested paging */
 };
 
 struct host_kind arch_identify(void);
@@ -24,6 +25,12 @@ void arch_cpu_name(char *name, size_t size);
 
 /* Whether the counter keeps one rate through frequency changes and idle states. */
 bool arch_counter_is_invariant(void);
+
+/*
+ * Asks the kernel for the processor state that guests get only on request. That holds for the whole
+ * process and must precede its first VM, so the command calls this and the library does not.
+ */
+void arch_request_guest_state(void);
 
 /* A KVM capability that only some probes or options need. */
 struct optional_capability {

@@ -8,7 +8,8 @@
 #define STEP_READINGS 256
 #define RATE_INTERVAL_US 2000
 #define WAITS 512
-#define FEWEST_WAITS 64 /* fewer could lie far apart by chance */
+#define FEWEST_WAITS 64     /* fewer could lie far apart by chance */
+#define FEWEST_IN_CLUSTER 3 /* fewer waits of one length may each have met an interrupt */
 #define LONGEST_SPIN 256
 #define LONGEST_WAIT 512 /* in ticks; longer ones are left out */
 #define JITTER 3         /* how far the readings of one step may lie apart */
@@ -27,7 +28,9 @@ uint64_t counter_step(void)
             step = min_u64(step, now - previous);
         previous = now;
     }
-    return stood_still && step != UINT64_MAX ? step : 1;
+    if (!stood_still)
+        return 0;
+    return step == UINT64_MAX ? 1 : step;
 }
 
 /* The least distance between the clusters that the waits form, or 0 if they form none. */
@@ -37,7 +40,7 @@ static uint64_t cluster_distance(const uint32_t *seen)
     bool started = false;
 
     for (uint64_t ticks = 0; ticks < LONGEST_WAIT; ticks++) {
-        if (!seen[ticks] || (started && ticks - start <= JITTER))
+        if (seen[ticks] < FEWEST_IN_CLUSTER || (started && ticks - start <= JITTER))
             continue;
         if (started && (!least || ticks - start < least))
             least = ticks - start;
@@ -92,5 +95,5 @@ double counter_step_ns(void)
     usleep(RATE_INTERVAL_US);
 
     double tick_ns = (double)(monotonic_ns() - start_ns) / (double)(host_counter() - start);
-    return tick_ns * (step > 1 ? (double)step : counter_resolution());
+    return tick_ns * (step ? (double)step : counter_resolution());
 }

@@ -6,7 +6,7 @@
 
 /*
  * A counter may tick faster than it is updated: Armv8.6 fixes the rate at 1 GHz, but not the step.
- * Returns the ticks by which readings jump after standing still, or 1 if they never stand still.
+ * Returns the ticks by which readings jump after standing still, or 0 if they never stand still.
  */
 uint64_t counter_step(void);
 

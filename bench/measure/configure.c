@@ -7,10 +7,12 @@
 #include "bench/measure/payload.h"
 #include "bench/measure/pinning.h"
 #include "bench/measure/roles.h"
+#include "bench/measure/vcpu_state.h"
 #include "vmm/arch.h"
 
 /* An emulated host needs this much longer to get a vCPU halted. */
 #define EMULATED_IDLE_FACTOR 20
+#define GROUP_WINDOW_NS NS_PER_S
 
 const struct parameter *probe_parameter(const struct probe *probe, size_t index)
 {
@@ -59,6 +61,16 @@ static int read_settings(struct job *job, struct error *error)
     return 0;
 }
 
+/* VMs that take turns on a host CPU need many time slices to get their shares. */
+static void widen_window(struct job *job)
+{
+    struct settings *settings = &job->settings;
+
+    if (job->shared_cpus && !settings_given(settings, "time") &&
+        settings->time_ns <= settings_default().time_ns)
+        settings->time_ns = GROUP_WINDOW_NS;
+}
+
 static int check_needs(const struct job *job, struct error *error)
 {
     for (size_t i = 0; i < MAX_NEEDS && job->probe->needs[i]; i++)
@@ -74,7 +86,7 @@ static int check_vm(struct job *job, struct error *error)
     if (job->vm.halt_poll_ns != HALT_POLL_DEFAULT && !kvm_capability(kvm, KVM_CAP_HALT_POLL))
         return error_unsupported(
             error, "this kernel cannot set halt polling for one VM; leave out --halt-poll");
-    job->vm.steal_time = job->vcpu_state.publisher == VCPU_STATE_STEAL_TIME;
+    job->vm.steal_time = job_value(job, &parameter_vcpu_state) == VCPU_STATE_STEAL_TIME;
     TRY(arch_check(kvm, &job->vm, error));
     TRY(arch_configure_job(job, error));
     job->acceleration = arch_acceleration(job);
@@ -97,11 +109,11 @@ static int configure(struct job *job, struct error *error)
         .device_delay_ns = job_value(job, &parameter_delay),
         .kick_signal = job->host->kick_signal,
     };
-    job->vcpu_state.publisher = (enum vcpu_state)job_value(job, &parameter_vcpu_state);
-    if (job_splits_wake_ups(job))
+    if (job_value(job, &parameter_split))
         job->batch_limit = 1;
     TRY(roles_assign(job, error));
     TRY(pinning_choose(job, error));
+    widen_window(job);
     TRY(job->guest->configure(job, error));
     TRY(check_needs(job, error));
     if (probe->configure)
@@ -117,7 +129,8 @@ int job_configure(struct job *job, struct host *host, const struct choice *choic
         .probe = choice->probe,
         .alias = choice->alias,
         .batch_limit = ABI_BATCH_SAMPLES,
-        .repeat = !choice->probe->repeatable,
+        .repeat = choice->probe->kind != OPERATION_REPEATABLE,
+        .path = choice->probe->path,
     };
     job->settings = *settings; /* apart, or the compiler builds a second job on the stack */
 

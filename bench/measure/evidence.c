@@ -20,8 +20,7 @@ static bool counts_an_interpreter(const struct job *job, const struct evidence *
            evidence->min > 0;
 }
 
-/* Under an interpreter or an outer hypervisor, an exit that KVM misses may be taken all the same.
- */
+/* An interpreter or an outer hypervisor may take an exit that this KVM does not count. */
 static bool shows_removal(const struct job *job, const struct claim *claim)
 {
     const struct host_kind *host = &job->host->kind;
@@ -31,7 +30,7 @@ static bool shows_removal(const struct job *job, const struct claim *claim)
            (!host->nested || host->emulated);
 }
 
-/* Where the timed exit may be gone, the host's interrupts must not hide that, nor pass for it. */
+/* Subtracts irq_exits, which would mask an accelerated exit. */
 static double count_for(const struct statistics *statistics, const struct evidence *evidence)
 {
     double own = evidence->max_if_removed > 0 ? statistics_count(statistics, "sync_exits") : NAN;
@@ -104,7 +103,7 @@ void evidence_check(const struct job *job, const struct statistics *statistics,
             continue;
 
         size_t summary_length = explain(&claim, statistics->operations, text, sizeof(text));
-        if (evidence->strength == EXPECTED) {
+        if (evidence->strength == CLAIM_WARNS) {
             struct warning *added = add_warning(warnings, evidence->source, "%s", text);
 
             if (added)

@@ -117,7 +117,7 @@ static int run_alone(struct measurement *measurement, struct error *error)
         status = add_run(measurement, measurement->warm->statistics, &work, error);
     }
     if (status < 0 || !measurement->keep_warm)
-        measurement_cool(measurement);
+        measurement_close_vm(measurement);
     return status;
 }
 

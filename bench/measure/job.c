@@ -60,11 +60,6 @@ int *job_host_cpus(const struct job *job, uint32_t vm)
     return &job->host_cpus[(size_t)vm * topology_vcpus(&job->vm.topology)];
 }
 
-bool job_splits_wake_ups(const struct job *job)
-{
-    return job->probe->splits_wake_ups && job_value(job, &parameter_split);
-}
-
 bool job_in_user_mode(const struct job *job, enum abi_role role)
 {
     return job->user_roles & 1U << role;
@@ -72,7 +67,7 @@ bool job_in_user_mode(const struct job *job, enum abi_role role)
 
 enum abi_role job_recording_role(const struct job *job)
 {
-    return job->probe->target_records ? ROLE_TARGET : ROLE_SENDER;
+    return job->probe->kind == OPERATION_AT_TARGET ? ROLE_TARGET : ROLE_SENDER;
 }
 
 /* A step that does not show as readings that stand still takes time to find, so we seldom look. */
@@ -80,7 +75,7 @@ bool job_too_short(const struct job *job, double ticks, double steps)
 {
     struct host *host = job->host;
 
-    if (host->counter_step > 1)
+    if (host->counter_step)
         return ticks < steps * (double)host->counter_step;
     return ticks < steps * LONGEST_HIDDEN_STEP && ticks < steps * host_resolution(host);
 }

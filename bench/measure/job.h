@@ -4,7 +4,6 @@
 #include "bench/host/host.h"
 #include "bench/measure/options.h"
 #include "bench/measure/probe.h"
-#include "bench/measure/vcpu_state.h"
 #include "bench/measure/warnings.h"
 
 #define MAX_ARGUMENTS (MAX_PARAMETERS + 8)
@@ -24,12 +23,13 @@ struct role {
 
 /* What the host's settings say that the processor and KVM do for a job's guest. */
 struct acceleration {
-    bool nested_paging;    /* EPT or NPT */
-    bool posts_interrupts; /* APICv, AVIC, or a GICv4.1's direct SGIs */
-    bool virtualises_ipis; /* the sender takes no exit either */
-    bool fast_ipis;        /* KVM sends an IPI to one vCPU without leaving its inner loop */
-    bool advances_timer;   /* KVM fires the guest's timer early, and spins until the deadline */
-    bool hides_eoi_exits;  /* an EOI may trap, and be answered before KVM counts an exit */
+    bool nested_paging;      /* EPT or NPT */
+    bool posts_interrupts;   /* APICv, AVIC, or a GICv4.1's direct SGIs */
+    bool virtualises_ipis;   /* the sender takes no exit either */
+    bool fast_ipis;          /* KVM sends an IPI to one vCPU without leaving its inner loop */
+    bool advances_timer;     /* KVM fires the guest's timer early, and spins until the deadline */
+    bool hides_eoi_exits;    /* an EOI may trap, and be answered before KVM counts an exit */
+    bool broadcasts_flushes; /* KVM makes a local TLB invalidation reach every CPU */
 };
 
 struct job {
@@ -42,7 +42,7 @@ struct job {
     struct argument arguments[MAX_ARGUMENTS];
 
     struct vm_config vm; /* but for host_cpus, which differ from VM to VM */
-    struct vcpu_state_config vcpu_state;
+    unsigned path;       /* the row's, and the parts that its parameters add */
     struct acceleration acceleration;
     uint32_t vms;         /* that run at once */
     uint32_t shared_cpus; /* the host CPUs that they share; zero without --vms and --overcommit */
@@ -76,7 +76,6 @@ void job_override(struct job *job, const struct parameter *parameter, uint64_t v
 /* The part of job->host_cpus that belongs to one of its VMs. */
 int *job_host_cpus(const struct job *job, uint32_t vm);
 
-bool job_splits_wake_ups(const struct job *job);
 bool job_in_user_mode(const struct job *job, enum abi_role role);
 enum abi_role job_recording_role(const struct job *job);
 

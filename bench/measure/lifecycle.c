@@ -118,7 +118,7 @@ static void share_quota(struct run *run)
 {
     const struct job *job = run->job;
     uint64_t left = run->phase.samples;
-    uint32_t sharers = job->probe->target_records ? job->targets : job->senders;
+    uint32_t sharers = job_recording_role(job) == ROLE_TARGET ? job->targets : job->senders;
 
     for (uint32_t i = 0; i < job->busy; i++) {
         if (!job->roles[i].records)

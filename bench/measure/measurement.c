@@ -33,7 +33,7 @@ void measurement_destroy(struct measurement *measurement)
 {
     if (!measurement)
         return;
-    measurement_cool(measurement);
+    measurement_close_vm(measurement);
     measurement_reset(measurement);
     for (struct observer *each = measurement->observers, *next; each; each = next) {
         next = each->next;
@@ -68,7 +68,7 @@ void measurement_reset(struct measurement *measurement)
             each->reset(each->context);
 }
 
-void measurement_cool(struct measurement *measurement)
+void measurement_close_vm(struct measurement *measurement)
 {
     run_close(measurement->warm, &measurement->fault);
     measurement->warm = NULL;

@@ -67,7 +67,7 @@ void measurement_observe(struct measurement *measurement, struct observer *obser
 void measurement_reset(struct measurement *measurement);
 
 /* Closes the VM that keep_warm has kept. */
-void measurement_cool(struct measurement *measurement);
+void measurement_close_vm(struct measurement *measurement);
 
 /* Marks it skipped or failed, as the error's kind says. */
 void measurement_abandon(struct measurement *measurement, const struct error *error);

@@ -11,7 +11,7 @@ const struct parameter parameter_sender = {
     "0"};
 const struct parameter parameter_vcpu_state = {
     "vcpu-state", "who tells the guest which vCPUs run: nobody, the monitor, or KVM",
-    CHOICES_OF(VCPU_STATES), .fallback = "off"};
+    CHOICES_OF(VCPU_STATES), .fallback = "off", .of_a_study = true};
 const struct parameter parameter_senders = {
     "senders", "how many vCPUs do it at once: a number, or all", PARAMETER_TEXT, "1"};
 const struct parameter parameter_all_send = {
@@ -29,7 +29,7 @@ const struct parameter parameter_idle = {
     "idle", "how long a vCPU is halted before its wake-up", PARAMETER_TIME, "50us", 0, NS_PER_S};
 const struct parameter parameter_split = {
     "split", "leave the guest after each wake-up, to sort it into polled or slept",
-    CHOICES("off", "on"), .fallback = "on"};
+    CHOICES("off", "on"), .fallback = "off"};
 const struct parameter parameter_delay = {
     "delay",        "busy time added in the monitor, as a known slowdown", PARAMETER_TIME, "0", 0,
     100 * NS_PER_MS};

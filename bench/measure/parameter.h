@@ -21,8 +21,9 @@ struct parameter {
     const char *fallback;
     uint64_t min, max;
     const char *const *choices;
-    bool varies; /* a time that may also be a range or @FILE; its value is then their mean */
-    bool fixed;  /* part of what the probe's name means, so --set cannot change it */
+    bool varies;     /* a time that may also be a range or @FILE; its value is then their mean */
+    bool fixed;      /* part of what the probe's name means, so --set cannot change it */
+    bool of_a_study; /* every probe takes it, and only that study's help shows it */
     const struct parameter
         *variant_of; /* the same but for its default; asking for that finds this */
 };

@@ -26,7 +26,8 @@ static double rate(const struct path_facts *facts, const char *source)
 
 static double exits_of(const struct path_facts *facts, enum abi_role role)
 {
-    double doorbells = role == job_recording_role(facts->job) ? rate(facts, "monitor.call") : 0;
+    double doorbells =
+        rate(facts, role == job_recording_role(facts->job) ? "monitor.call" : "guest.waker_calls");
 
     return fmax(role_rate(facts, role, "exits") - doorbells, 0);
 }
@@ -93,8 +94,10 @@ static const char *name_send(const struct path_facts *facts)
         return "virtualised, ";
     if (role_rate(facts, ROLE_SENDER, "insn_emulation") >= MOSTLY)
         return "emulated, ";
-    return facts->job->acceleration.fast_ipis && facts->job->probe->sends_unicast ? "fast path, "
-                                                                                  : "trapped, ";
+    if (facts->job->acceleration.fast_ipis && facts->job->path & PATH_LOGICAL)
+        return "trapped (fast path since Linux 6.18), ";
+    return facts->job->acceleration.fast_ipis && facts->job->path & PATH_UNICAST ? "fast path, "
+                                                                                 : "trapped, ";
 }
 
 static bool takes_interrupts(const struct path_facts *facts)
@@ -116,7 +119,7 @@ static struct phrase name_path(const struct path_facts *facts)
         return phrase_of("%sinterpreted", interrupts ? "injected, " : "");
     if (facts->exit_removed)
         return phrase_of("virtualised, no exit");
-    if (job->probe->sends_untimed)
+    if (facts->statistics->guest[COUNTER_SETUP_IPIS])
         return phrase_of("%s with the untimed IPI", sender.text);
     if (job->targets) {
         struct phrase target = count_exits(path_exits(facts, ROLE_TARGET));
@@ -153,7 +156,7 @@ static void check_against_host(const struct path_facts *facts, struct warnings *
                     "KVM injected no interrupts, although its settings say that it cannot post "
                     "them here; please report this");
     else if (facts->job->acceleration.virtualises_ipis && facts->job->acceleration.nested_paging &&
-             probe->sends_unicast && !facts->statistics->guest[COUNTER_HALTS] &&
+             facts->job->path & PATH_UNICAST && !facts->statistics->guest[COUNTER_HALTS] &&
              path_exits(facts, ROLE_SENDER) >= MOSTLY)
         add_warning(warnings, WARNING_UNEXPECTED_PATH,
                     "this host is set to virtualise IPIs, but the sender exits; AVIC without "
@@ -165,7 +168,12 @@ void path_conclude(const struct path_facts *facts, struct metrics *metrics,
 {
     if (isnan(rate(facts, "exits")) || facts->job->probe->path & PATH_CREATE)
         return;
-    metrics_record_text(metrics, &metric_path, name_path(facts).text);
+
+    bool broadcast = facts->job->acceleration.broadcasts_flushes && facts->job->path & PATH_FLUSH;
+    metrics_record_text(metrics, &metric_path,
+                        phrase_of("%s%s", name_path(facts).text,
+                                  broadcast ? "; KVM makes even a local TLBI a broadcast" : "")
+                            .text);
     for (enum abi_role role = ROLE_SENDER; facts->job->targets && role < ROLES; role++)
         metrics_record(metrics, &role_metrics[role], exits_of(facts, role));
     if (takes_interrupts(facts) && !facts->job->host->kind.interprets_kernel_mode)

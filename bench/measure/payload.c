@@ -1,8 +1,11 @@
 #include "bench/measure/payload.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
+#include "bench/measure/polling.h"
 #include "bench/measure/sampling.h"
+#include "bench/measure/vcpu_state.h"
 #include "vmm/arch.h"
 #include "vmm/clock.h"
 #include "vmm/memory.h"
@@ -17,7 +20,7 @@ static int choose_mode(struct job *job, struct error *error)
 {
     if (job->settings.mode == MODE_AUTO && job->host->kind.interprets_kernel_mode &&
         !by_monitor_clock(job))
-        job->user_roles = job->probe->loop_roles;
+        job->user_roles = job->probe->user_roles_if_interpreted;
     if (job->settings.mode != MODE_USER)
         return 0;
     job->user_roles = job->probe->user_roles;
@@ -90,7 +93,8 @@ static enum action end_batch(struct run *run, struct vcpu *vcpu, uint64_t count)
     uint32_t role = run_role(run, vcpu);
 
     if (sampling_take(run, role, vcpu->shared->samples, count, &vcpu->error) < 0 ||
-        (count && job_splits_wake_ups(run->job) && sort_wake_up(&run->vcpus[role], vcpu) < 0))
+        (count && job_value(run->job, &parameter_split) &&
+         sort_wake_up(&run->vcpus[role], vcpu) < 0))
         return ACTION_FAULT;
     sampling_show_batch(run, vcpu, count);
     if (probe->after_batch && probe->after_batch(run, vcpu, &vcpu->error) < 0)
@@ -103,6 +107,8 @@ static enum action on_batch_done(void *context, struct vcpu *vcpu)
     struct run *run = context;
     uint64_t count = vcpu->shared->count;
 
+    if (vcpu->shared->call == CALL_AWAIT_SLEEP)
+        return polling_await_sleep(run, vcpu) < 0 ? ACTION_FAULT : ACTION_CONTINUE;
     if (vcpu->shared->call == CALL_PROBE && run->job->probe->on_call && count < ABI_BATCH_SAMPLES)
         return run->job->probe->on_call(run, vcpu, &vcpu->error) < 0 ? ACTION_FAULT
                                                                      : ACTION_CONTINUE;
@@ -114,21 +120,29 @@ static enum action on_batch_done(void *context, struct vcpu *vcpu)
 }
 
 /* With the monitor's clock, a sample is the gap between two exits of the probe's own. */
+static uint64_t samples_from_log(struct run_vcpu *state, const struct vcpu *vcpu)
+{
+    const struct exit_record *record = vcpu->log.records, *end = record + vcpu->log.count;
+    struct abi_sample *sample = vcpu->shared->samples;
+
+    for (; record < end; record++) {
+        if (record->type >= EXIT_DEBUG)
+            continue;
+        state->unsampled++;
+        for (; record + 1 < end && record[1].type < EXIT_DEBUG; record++, sample++) {
+            sample->start = record->returned;
+            sample->ticks[0] = record[1].returned - record->returned;
+        }
+    }
+    return (uint64_t)(sample - vcpu->shared->samples);
+}
+
 static enum action on_log_full(void *context, struct vcpu *vcpu)
 {
     struct run *run = context;
-    const struct exit_record *records = vcpu->log.records;
-    uint64_t count = 0;
+    uint64_t count =
+        by_monitor_clock(run->job) ? samples_from_log(&run->vcpus[run_role(run, vcpu)], vcpu) : 0;
 
-    for (size_t i = 0; by_monitor_clock(run->job) && i < vcpu->log.count; i++) {
-        if (records[i].type >= EXIT_DEBUG)
-            continue;
-        if (i > 0 && records[i - 1].type < EXIT_DEBUG)
-            vcpu->shared->samples[count++] = (struct abi_sample){
-                records[i - 1].returned, {records[i].returned - records[i - 1].returned}};
-        else
-            run->vcpus[run_role(run, vcpu)].unsampled++;
-    }
     sampling_show_exits(run, vcpu);
     return by_monitor_clock(run->job) ? end_batch(run, vcpu, count) : ACTION_CONTINUE;
 }
@@ -143,7 +157,7 @@ static void on_resuming(void *context, struct vcpu *vcpu)
 
 static int run_with_state(void *context, struct vcpu *vcpu)
 {
-    return vcpu_state_run(&((struct run *)context)->job->vcpu_state, vcpu);
+    return vcpu_state_run(((struct run *)context)->guest_state, vcpu);
 }
 
 static void write_parameters(const struct job *job, const struct vm *vm)
@@ -184,15 +198,33 @@ static int write_roles(struct run *run, struct error *error)
     return 0;
 }
 
+/* run->guest_state is a vcpu_state_config, if the monitor has work to do around each KVM_RUN. */
+static int open_vcpu_state(struct run *run, struct error *error)
+{
+    const struct vcpu_state_config wanted = {
+        (enum vcpu_state)job_value(run->job, &parameter_vcpu_state)};
+
+    if (!vcpu_state_wanted(&wanted) && !(run->job->path & PATH_DEFERRED_FLUSH))
+        return 0;
+    if (!(run->guest_state = malloc(sizeof(wanted))))
+        return error_no_memory(error);
+    *(struct vcpu_state_config *)run->guest_state = wanted;
+    return 0;
+}
+
 static int create(struct run *run, const struct vm_config *config, struct error *error)
 {
     const struct job *job = run->job;
+
+    TRY(open_vcpu_state(run, error));
+
     const struct vm_hooks hooks = {run, on_batch_done, on_log_full,
                                    run->barrier ? on_resuming : NULL,
-                                   vcpu_state_wanted(&job->vcpu_state) ? run_with_state : NULL};
+                                   run->guest_state ? run_with_state : NULL};
 
     TRY(vm_create(&job->host->kvm, config, &hooks, &run->vm, error));
     write_parameters(job, run->vm);
+    run->vm->boot->sleep_ticks = ns_to_ticks(polling_sleep_ns(run), run->vm->counter_hz);
     return write_roles(run, error);
 }
 

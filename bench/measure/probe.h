@@ -19,8 +19,8 @@ struct need {
 };
 
 enum strength {
-    EXPECTED, /* if contradicted, the figure is true but of another path: the result says so */
-    REQUIRED, /* if contradicted, the figure means nothing: the result fails */
+    CLAIM_WARNS, /* if contradicted, the figure is true but of another path: the result says so */
+    CLAIM_FAILS, /* if contradicted, the figure means nothing: the result fails */
 };
 
 /* A claim about how often something happens in one operation. */
@@ -68,6 +68,18 @@ enum path_part {
     PATH_HOST_FLUSH = 1 << 16,
     PATH_DIRTY = 1 << 17,
     PATH_CREATE = 1 << 18,
+    /* These have no diagram. They say how an IPI is addressed, which decides KVM's path. */
+    PATH_UNICAST = 1 << 19, /* a plain write that names one vCPU */
+    PATH_LOGICAL = 1 << 20, /* a write that names a cluster */
+};
+
+/* Who times an operation, and how. */
+enum operation_kind {
+    OPERATION_SINGLE,     /* each sender times its own, one at a time */
+    OPERATION_REPEATABLE, /* TIME() may repeat it, where the counter is too coarse for one */
+    OPERATION_TIMER,      /* a sender halts, and times the arrival of its own timer */
+    OPERATION_AT_TARGET,  /* the samples are the target's, not the senders' */
+    OPERATION_TASK,       /* a Linux task times it, on whichever vCPU the scheduler picks */
 };
 
 #define SENDERS (1U << ROLE_SENDER)
@@ -92,16 +104,11 @@ struct probe {
 
     bool in_default_set;
     bool only_when_named; /* it disturbs the whole host, so no family or glob selects it */
-    bool repeatable;      /* TIME() may repeat it, where the counter is too coarse for one */
-    bool target_records;  /* the samples are the target's, not the senders' */
-    bool migrates;        /* the sender is a task that may run on a target's vCPU, and needs none */
-    bool splits_wake_ups; /* each sample is sorted by how the host woke the halted vCPU */
-    bool sends_unicast;   /* each of its IPIs is a plain write that names one vCPU */
-    bool sends_untimed;   /* an IPI outside the timed region sets each operation up */
-    bool sends_in_own_mode; /* its sender sends IPIs from user mode, if it runs there */
-    unsigned two_clocks;    /* bit i: series i starts on one vCPU's counter and ends on another's */
-    unsigned user_roles;    /* who can run in user mode */
-    unsigned loop_roles;    /* who should, where kernel-mode code is interpreted */
+    enum operation_kind kind;
+    unsigned two_clocks; /* bit i: series i starts on one vCPU's counter and ends on another's */
+    unsigned user_roles; /* the roles that can run in user mode */
+    /* The roles that run there by default on a back end that interprets kernel mode. */
+    unsigned user_roles_if_interpreted;
     enum irqchip irqchip;
     unsigned arch_features;
 

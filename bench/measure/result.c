@@ -132,7 +132,7 @@ static void warn_of_counter(struct result *result)
         if (statistics->series[i].count && clocks_disagree(result, i))
             add_warning(&result->warnings, "counters-disagree",
                         "%s is left out: the vCPUs' counters disagree", job->probe->series[i]);
-    if (statistics->repeat > 1 && job->probe->repeatable)
+    if (statistics->repeat > 1 && job->probe->kind == OPERATION_REPEATABLE)
         add_warning(
             &result->warnings, "repeated",
             "the counter is too coarse for one operation, so each sample is the mean of %zu",

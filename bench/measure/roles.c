@@ -140,7 +140,7 @@ int roles_assign(struct job *job, struct error *error)
                         error));
 
     uint32_t vcpus = topology_vcpus(&job->vm.topology);
-    if (vcpus < needed - job->probe->migrates)
+    if (vcpus < needed - (job->probe->kind == OPERATION_TASK))
         return error_unsupported(error, "needs at least %u vCPUs; raise --smp", (uint32_t)needed);
     if (is_pair)
         TRY(resolve_pair(&job->vm.topology, &sender, &target, error));

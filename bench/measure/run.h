@@ -126,7 +126,7 @@ static inline uint32_t run_role(const struct run *run, const struct vcpu *vcpu)
 /* Whether a batch of samples can end on this vCPU. */
 static inline bool run_may_record(const struct run *run, uint32_t role)
 {
-    return run->job->roles[role].records || run->job->probe->migrates;
+    return run->job->roles[role].records || run->job->probe->kind == OPERATION_TASK;
 }
 
 /* The vCPU at an index of job->roles. */

@@ -7,6 +7,7 @@
 
 /* The guest reports at least this often, so that the watchdog can tell slow from stuck. */
 #define LONGEST_BATCH_NS (100 * NS_PER_MS)
+#define SAMPLE_WORDS (sizeof(struct abi_sample) / sizeof(uint64_t))
 
 struct batch sampling_next_batch(const struct run *run, uint32_t role)
 {
@@ -48,19 +49,16 @@ int sampling_take(struct run *run, uint32_t role, const struct abi_sample *sampl
                             vcpu, count);
     /* The monitor's clock sees no point inside a sample. */
     size_t timed = run->job->settings.clock == CLOCK_MONITOR ? 1 : ABI_SERIES;
-    for (uint64_t i = 0; i < count; i++) {
-        const struct abi_sample sample = samples[i];
+    for (size_t series = 0; series == 0 || (series < timed && probe->series[series]); series++) {
+        struct histogram *histogram = &state->series[series];
 
-        for (size_t series = 0; series == 0 || (series < timed && probe->series[series]);
-             series++) {
-            if (sample.ticks[series] > longest && !(probe->two_clocks & 1U << series))
-                return error_failed(error, EPROTO,
-                                    "vCPU %u reported a sample of %" PRIu64
-                                    " ticks, longer than its VM has existed",
-                                    vcpu, sample.ticks[series]);
-            if (histogram_add(&state->series[series], sample.ticks[series]) < 0)
-                return error_no_memory(error);
-        }
+        if (histogram_add_all(histogram, &samples->ticks[series], SAMPLE_WORDS, count) < 0)
+            return error_no_memory(error);
+        if (count && histogram->max > longest && !(probe->two_clocks & 1U << series))
+            return error_failed(error, EPROTO,
+                                "vCPU %u reported a sample of %" PRIu64
+                                " ticks, longer than its VM has existed",
+                                vcpu, histogram->max);
     }
     state->taken += count;
     return 0;

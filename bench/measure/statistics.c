@@ -197,7 +197,8 @@ double statistics_count(const struct statistics *statistics, const char *source)
         return kvm_count(statistics, "halt_successful_poll") + kvm_count(statistics, "halt_wakeup");
     if (!strcmp(source, "exits") || !strcmp(source, "sync_exits")) {
         /* Each doorbell is an exit of ours, not the probe's. */
-        double exits = kvm_count(statistics, "exits") - monitor_count(statistics, EXIT_CALL);
+        double exits = kvm_count(statistics, "exits") - monitor_count(statistics, EXIT_CALL) -
+                       (double)statistics->guest[COUNTER_WAKER_CALLS];
 
         if (!strcmp(source, "sync_exits"))
             exits -= kvm_count(statistics, "irq_exits");

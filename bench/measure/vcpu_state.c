@@ -9,7 +9,7 @@
 bool vcpu_state_wanted(const struct vcpu_state_config *config)
 {
     return config->publisher == VCPU_STATE_UNREGISTERED ||
-           config->publisher == VCPU_STATE_REGISTERED || config->away_ns;
+           config->publisher == VCPU_STATE_REGISTERED;
 }
 
 /*
@@ -24,8 +24,7 @@ static void publish_entry(struct abi_vcpu_state *state)
         state->flush_ordered = __atomic_load_n(&state->generation, __ATOMIC_ACQUIRE);
 }
 
-/* Dadhania's patch clears the flag here. That can lose a flush, so we do it only to show that it
- * does. */
+/* Dadhania's patch clears the flag here. That can lose a flush, as `exit_clears_flush` shows. */
 static void publish_exit(const struct vcpu_state_config *config, struct vcpu *vcpu)
 {
     struct abi_vcpu_state *state = &vcpu->shared->state;
@@ -36,7 +35,10 @@ static void publish_exit(const struct vcpu_state_config *config, struct vcpu *vc
     vcpu->shared->counters[COUNTER_PUBLISHED_EXITS]++;
 }
 
-/* Keeps a dismissed vCPU off its CPU until its time is up, it is recalled, or the VM stops. */
+/*
+ * Keeps a dismissed vCPU off its CPU until its time is up, it is recalled, or the VM stops. If the
+ * sender was held up and has not begun its shootdown by then, the absence starts again.
+ */
 static void deschedule(const struct vcpu_state_config *config, struct vcpu *vcpu)
 {
     uint32_t *presence = &vcpu->shared->state.presence;
@@ -50,6 +52,8 @@ static void deschedule(const struct vcpu_state_config *config, struct vcpu *vcpu
            !__atomic_load_n(&vcpu->run->immediate_exit, __ATOMIC_SEQ_CST)) {
         nanosleep(&(struct timespec){.tv_nsec = (long)min_u64(end - now, LONGEST_NAP_NS)}, NULL);
         now = monotonic_ns();
+        if (now >= end && __atomic_load_n(&vcpu->shared->state.held, __ATOMIC_ACQUIRE))
+            end = now + config->away_ns;
     }
 }
 

@@ -37,7 +37,7 @@ int workload_configure(struct job *job, struct error *error)
         return error_unsupported(error, "is a program in user mode; leave out --mode kernel");
     if (settings->clock == CLOCK_MONITOR)
         return error_unsupported(error, "cannot be timed by the monitor; use --clock guest");
-    if (job->vcpu_state.publisher != VCPU_STATE_OFF)
+    if (job_value(job, &parameter_vcpu_state))
         return error_unsupported(error, "leaves the vCPUs' state to Linux; leave out vcpu-state");
     job->user_roles = SENDERS | TARGETS;
     if (!settings_given(settings, "time") && settings->time_ns == settings_default().time_ns)

@@ -12,3 +12,7 @@ int arch_configure_multicast(struct job *job, enum abi_method method, struct err
 
 /* For lock.spin: refuses WAIT_YIELD or WAIT_KICK where KVM does not offer it. */
 int arch_check_pv_lock(const struct job *job, enum abi_wait wait, struct error *error);
+
+/* For tlb.all: settles how the whole TLB is flushed, and tells whether that way takes exits. */
+void arch_configure_full_flush(struct job *job);
+bool arch_full_flush_exits(const struct job *job);

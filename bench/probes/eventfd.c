@@ -65,8 +65,8 @@ static int count_signals(struct run *run, struct vcpu *vcpu, struct error *error
 const struct probe eventfd_probes[] = {
     {"exit.eventfd", "a write to an ioeventfd that nobody waits on", .path = PATH_KERNEL,
      .handler = "kvm_io_bus_write, ioeventfd_write", ONE_INSTRUCTION(&bus, &match),
-     .user_roles = SENDERS, .loop_roles = SENDERS, .configure = configure, .prepare = attach,
-     .release = release, .after_batch = count_signals,
+     .user_roles = SENDERS, .user_roles_if_interpreted = SENDERS, .configure = configure,
+     .prepare = attach, .release = release, .after_batch = count_signals,
      .evidence = CLAIMS(
          EXACTLY("guest.host_eventfd_signals", 1, "the writes did not all signal the eventfd"),
          STAYS_IN_KERNEL("mmio"), STAYS_IN_KERNEL("pio"))},

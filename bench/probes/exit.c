@@ -38,14 +38,15 @@ const struct probe exit_probes[] = {
      .evidence = CLAIMS(REACHES_MONITOR("mmio"))},
     {"exit.first-touch", "the first store to a page: the host allocates and maps it",
      .path = PATH_KERNEL, .handler = "kvm_mmu_page_fault on x86, user_mem_abort on arm64",
-     .parameters = {&parameter_senders, &pages}, .user_roles = SENDERS, .loop_roles = SENDERS,
-     .configure = configure_first_touch, .after_batch = take_pages_back,
-     .evidence =
-         CLAIMS({ARCH_PAGE_FAULTS, NEARLY, INFINITY, EXPECTED, "the stores did not fault in KVM"})},
+     .parameters = {&parameter_senders, &pages}, .user_roles = SENDERS,
+     .user_roles_if_interpreted = SENDERS, .configure = configure_first_touch,
+     .after_batch = take_pages_back,
+     .evidence = CLAIMS(
+         {ARCH_PAGE_FAULTS, NEARLY, INFINITY, CLAIM_WARNS, "the stores did not fault in KVM"})},
     {"exit.eoi", "the end-of-interrupt write, inside a handler", .path = PATH_SELF_IPI,
-     .parameters = {&parameter_senders}, .sends_untimed = true,
+     .parameters = {&parameter_senders},
      /* The self-IPI before it takes one exit, unless the processor sends that too. */
-     .evidence =
-         CLAIMS(INTERRUPTS_ARRIVE(), TAKES_EXITS(2, OR_ONLY(1), .unprovable = eoi_exits_hidden))},
+     .evidence = CLAIMS(INTERRUPTS_ARRIVE(),
+                        TAKES_EXITS(2, EXITS_IF_ACCELERATED(1), .unprovable = eoi_exits_hidden))},
     {0},
 };

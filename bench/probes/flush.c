@@ -1,4 +1,5 @@
 /* Paravirtual TLB flushes: shootdowns that need not wait for a vCPU which is not running. */
+#include "bench/measure/vcpu_state.h"
 #include "bench/probes/rows.h"
 #include "vmm/arch.h"
 
@@ -35,7 +36,7 @@ static enum abi_strategy strategy_of(const struct job *job)
 
 static bool should_defer(const struct job *job)
 {
-    return strategy_of(job) == STRATEGY_MAIL && job->vcpu_state.away_ns &&
+    return strategy_of(job) == STRATEGY_FLUSH_ON_ENTER && job_value(job, &away) &&
            job_value(job, &race) == RACE_NONE;
 }
 
@@ -44,21 +45,29 @@ static int configure(struct job *job, struct error *error)
     enum abi_strategy how = strategy_of(job);
     bool racing = job_value(job, &race) != RACE_NONE;
 
-    if (how != STRATEGY_MAIL && (racing || job_value(job, &flaw)))
+    if (how != STRATEGY_FLUSH_ON_ENTER && (racing || job_value(job, &flaw)))
         return error_unsupported(error, "race and flaw need --set strategy=mail");
     if (how == STRATEGY_UPSTREAM)
         TRY(arch_check_steal_time_flush(&job->host->kvm, error));
     if (how != STRATEGY_IPI)
-        job->vcpu_state.publisher =
-            how == STRATEGY_UPSTREAM ? VCPU_STATE_STEAL_TIME : VCPU_STATE_REGISTERED;
-    job_override(job, &parameter_vcpu_state, job->vcpu_state.publisher, "the strategy decides it");
+        job_override(job, &parameter_vcpu_state,
+                     how == STRATEGY_UPSTREAM ? VCPU_STATE_STEAL_TIME : VCPU_STATE_REGISTERED,
+                     "the strategy decides it");
     if (racing)
         job_override(job, &away, UNTIL_RECALLED_NS, "a forced race recalls the targets itself");
-    job->vcpu_state.away_ns = job_value(job, &away);
-    job->vcpu_state.exit_clears_flush = job_value(job, &flaw) == FLAW_CLEAR_ON_EXIT;
     job->vm.arena_bytes = 2 * ABI_PAGE_BYTES;
     if (racing)
         add_warning(&job->warnings, "forced-race", "the times include forcing the race");
+    return 0;
+}
+
+static int prepare(struct run *run, struct error *error)
+{
+    struct vcpu_state_config *state = run->guest_state;
+
+    (void)error;
+    state->away_ns = job_value(run->job, &away);
+    state->exit_clears_flush = job_value(run->job, &flaw) == FLAW_CLEAR_ON_EXIT;
     return 0;
 }
 
@@ -83,18 +92,19 @@ const struct probe flush_probes[] = {
     {"flush.shootdown", "flushing a page on other vCPUs that may be descheduled",
      .path = PATH_FLUSH | PATH_IPI | PATH_DEFERRED_FLUSH,
      .parameters = {&parameter_targets, &strategy, &away, &gap, &patience, &race, &flaw},
-     .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS, .configure = configure,
-     .after_run = verify_kvm_flushed, .metrics = metrics,
+     .user_roles = SENDERS | TARGETS, .user_roles_if_interpreted = SENDERS | TARGETS,
+     .configure = configure, .prepare = prepare, .after_run = verify_kvm_flushed,
+     .metrics = metrics,
      .evidence = CLAIMS(
          EXACTLY("guest.lost_flushes", 0,
                  "a flush was lost: a target went on with an old generation"),
          NO_STALE_TRANSLATIONS,
          EXACTLY("guest.ipis_sent", 1, "not every target was sent its IPI", .per_target = true,
                  WITH_CHOICE(&strategy, STRATEGY_IPI, "strategy=ipi")),
-         {"guest.flushes_deferred", NEARLY, 1, EXPECTED,
+         {"guest.flushes_deferred", NEARLY, 1, CLAIM_WARNS,
           "some targets were back before the shootdown; raise --set away", .per_target = true,
           WITH(should_defer, "strategy=mail, away above 0 and race=none")},
-         {"guest.flushes_deferred", 1.0 / MAX_SAMPLES, INFINITY, EXPECTED,
+         {"guest.flushes_deferred", 1.0 / MAX_SAMPLES, INFINITY, CLAIM_WARNS,
           "the upstream form did not engage: KVM marked no target as preempted, so these "
           "are plain IPIs",
           WITH_CHOICE(&strategy, STRATEGY_UPSTREAM, "strategy=upstream")})},

@@ -183,9 +183,9 @@ static void conclude(struct result *result)
 const struct probe mem_probes[] = {
     {"mem.chase", "one load in a random chain of pointers", .path = PATH_GUEST,
      .parameters = {&parameter_senders, &chain, &loads, &parameter_host_page, &reclaim, &period},
-     .user_roles = SENDERS, .loop_roles = SENDERS, .configure = configure, .prepare = build_chains,
-     .release = release, .after_batch = reclaim_round, .after_run = verify_chains,
-     .conclude = conclude,
+     .user_roles = SENDERS, .user_roles_if_interpreted = SENDERS, .configure = configure,
+     .prepare = build_chains, .release = release, .after_batch = reclaim_round,
+     .after_run = verify_chains, .conclude = conclude,
      .evidence = CLAIMS(EXACTLY("guest.links_checked", 1, "the chase was not checked"))},
     {0},
 };

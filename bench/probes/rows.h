@@ -42,9 +42,9 @@ const char *eoi_exits_hidden(const struct job *job);
 #define WITH_ANY_BUT(of, choice, settings) \
     .parameter = (of), .choices = ~(1U << (choice)), .when = (settings)
 
-#define EXACTLY(source, count, otherwise, ...)                 \
-    {                                                          \
-        source, count, count, REQUIRED, otherwise, __VA_ARGS__ \
+#define EXACTLY(source, count, otherwise, ...)                    \
+    {                                                             \
+        source, count, count, CLAIM_FAILS, otherwise, __VA_ARGS__ \
     }
 
 #define AT_LEAST(source, count, strength, otherwise, ...)                   \
@@ -53,15 +53,15 @@ const char *eoi_exits_hidden(const struct job *job);
     }
 
 #define TAKES_EXITS(count, ...)                                                                  \
-    AT_LEAST("exits", count, EXPECTED,                                                           \
+    AT_LEAST("exits", count, CLAIM_WARNS,                                                        \
              "this KVM saw too few exits: the processor, an interpreter or an outer hypervisor " \
              "does the work",                                                                    \
              __VA_ARGS__)
 
-/* For TAKES_EXITS(): hardware may rightly take none but `others`, and that is then the finding. */
-#define OR_ONLY(others) .max_if_removed = ((others) + 0.25)
+/* For TAKES_EXITS(): with hardware acceleration only `others` exits remain, which is proof too. */
+#define EXITS_IF_ACCELERATED(others) .max_if_removed = ((others) + 0.25)
 
-#define COUNTED_BY_KVM(counter, ...) AT_LEAST("kvm." counter, 1, EXPECTED, __VA_ARGS__)
+#define COUNTED_BY_KVM(counter, ...) AT_LEAST("kvm." counter, 1, CLAIM_WARNS, __VA_ARGS__)
 
 #define REACHES_MONITOR(type) EXACTLY("monitor." type, 1, "the exits did not all reach the monitor")
 
@@ -73,7 +73,7 @@ const char *eoi_exits_hidden(const struct job *job);
 
 #define NO_HALT_EXITS(test, settings)                                                             \
     {                                                                                             \
-        "kvm." ARCH_HALT_EXITS, 0, 0, EXPECTED,                                                   \
+        "kvm." ARCH_HALT_EXITS, 0, 0, CLAIM_WARNS,                                                \
             "this host takes halt exits although it agreed to disable them", WITH(test, settings) \
     }
 
@@ -89,21 +89,22 @@ const char *eoi_exits_hidden(const struct job *job);
         HALTS_STAY_IN_GUEST
 
 /* KVM counts a halt exit even if an interrupt is pending, so the vCPU must also have waited. */
-#define HALTS(...)                                                                                 \
-    HALTS_EXIT(__VA_ARGS__),                                                                       \
-        AT_LEAST("waits", 1, EXPECTED, "some halts ended before the vCPU had to wait" IDLE_LONGER, \
+#define HALTS(...)                                                           \
+    HALTS_EXIT(__VA_ARGS__),                                                 \
+        AT_LEAST("waits", 1, CLAIM_WARNS,                                    \
+                 "some halts ended before the vCPU had to wait" IDLE_LONGER, \
                  WITH(job_halts_with_exits, "a vCPU that halts"), __VA_ARGS__)
 
-#define NO_STALE_TRANSLATIONS                                                              \
-    {"guest.translations_checked", 1, INFINITY, REQUIRED, "the flushes were not checked"}, \
-        EXACTLY("guest.stale_translations", 0,                                             \
+#define NO_STALE_TRANSLATIONS                                                                 \
+    {"guest.translations_checked", 1, INFINITY, CLAIM_FAILS, "the flushes were not checked"}, \
+        EXACTLY("guest.stale_translations", 0,                                                \
                 "a stale translation was used, so nothing was flushed")
 
 /* Eviction, an idle state or an exit can hide a missing flush. That must not pass for a flush. */
 #define FLUSHES                                                                             \
     NO_STALE_TRANSLATIONS,                                                                  \
     {                                                                                       \
-        "guest.stale_translations", 1.0 / MAX_SAMPLES, INFINITY, REQUIRED,                  \
+        "guest.stale_translations", 1.0 / MAX_SAMPLES, INFINITY, CLAIM_FAILS,               \
             "the flush was left out unnoticed: this host's TLB lost the entries by itself", \
             WITH_CHOICE(&parameter_flush, false,                                            \
                         "flush=off (where the result must fail either way)")                \
@@ -121,6 +122,7 @@ bool job_never(const struct job *job);
     }
 
 /* The usual shape of a probe that times one instruction on one or more vCPUs. */
-#define ONE_INSTRUCTION(...) .repeatable = true, .parameters = {&parameter_senders, __VA_ARGS__}
+#define ONE_INSTRUCTION(...) \
+    .kind = OPERATION_REPEATABLE, .parameters = {&parameter_senders, __VA_ARGS__}
 
 #define ROUND_TRIP_SERIES .series = {"round_trip", "send", "one_way"}, .two_clocks = 1U << 2

@@ -1,4 +1,5 @@
 /* TLB flushes, the refill after them, and shootdowns. guest/mapping.h explains the proof. */
+#include "bench/probes/arch.h"
 #include "bench/probes/rows.h"
 
 #define MAX_FLUSH_PAGES 4096
@@ -21,6 +22,12 @@ static int configure_mappings(struct job *job, struct error *error)
     (void)error;
     job->vm.arena_bytes = ABI_SENDER_PAGES(job_value(job, &pages)) * job->senders * ABI_PAGE_BYTES;
     return 0;
+}
+
+static int configure_full_flush(struct job *job, struct error *error)
+{
+    arch_configure_full_flush(job);
+    return configure_mappings(job, error);
 }
 
 static int configure_refill(struct job *job, struct error *error)
@@ -64,52 +71,63 @@ static bool has_nested_paging(const struct job *job)
     return job->acceleration.nested_paging;
 }
 
-#define LOCAL_FLUSH(...)                                                                    \
-    .parameters = {&parameter_senders, &arch_tlb_parameter, &parameter_flush, __VA_ARGS__}, \
-    .path = PATH_FLUSH, .repeatable = true, .user_roles = SENDERS, .loop_roles = SENDERS,   \
-    .configure = configure_mappings
+static bool flushes_all_in_guest(const struct job *job)
+{
+    return has_nested_paging(job) && !arch_full_flush_exits(job);
+}
 
-#define WITHOUT_EXIT                                                                         \
-    {                                                                                        \
-        "sync_exits", 0, 1 - NEARLY, EXPECTED,                                               \
-            "the figure includes exits, as AMD takes for CR4.PGE where INVPCID is not used", \
-            WITH(has_nested_paging, "EPT or NPT")                                            \
+#define LOCAL_FLUSH(setup, ...)                                                             \
+    .parameters = {&parameter_senders, &arch_tlb_parameter, &parameter_flush, __VA_ARGS__}, \
+    .path = PATH_FLUSH, .kind = OPERATION_REPEATABLE, .user_roles = SENDERS,                \
+    .user_roles_if_interpreted = SENDERS, .configure = (setup)
+
+#define NO_EXIT(...)                                                                       \
+    {                                                                                      \
+        "sync_exits", 0, 1 - NEARLY, CLAIM_WARNS, "the figure includes exits", __VA_ARGS__ \
     }
+#define WITHOUT_EXIT NO_EXIT(WITH(has_nested_paging, "EPT or NPT"))
 
 static const struct evidence flushes_space[] = {FLUSHES, WITHOUT_EXIT, {0}};
+
+static const struct evidence flushes_all[] = {
+    FLUSHES,
+    NO_EXIT(WITH(flushes_all_in_guest, "EPT, or NPT and INVPCID")),
+    TAKES_EXITS(2, WITH(arch_full_flush_exits, "AMD and no INVPCID")),
+    {0},
+};
 
 static const struct evidence flushes_pages[] = {
     FLUSHES,
     WITHOUT_EXIT,
     /* An interrupt can evict the neighbour now and then. A flush of everything always does. */
-    {"guest.neighbours_kept", 0.5, 1, EXPECTED,
+    {"guest.neighbours_kept", 0.5, 1, CLAIM_WARNS,
      "another page's translation went too, so this may be the cost of a full flush",
      WITH(has_nested_paging, "EPT or NPT")},
     {0},
 };
 
 const struct probe tlb_probes[] = {
-    {"tlb.page", "flushing one page", LOCAL_FLUSH(), .in_default_set = true,
+    {"tlb.page", "flushing one page", LOCAL_FLUSH(configure_mappings), .in_default_set = true,
      .evidence = flushes_pages},
-    {"tlb.range", "flushing a range, page by page", LOCAL_FLUSH(&range_pages),
+    {"tlb.range", "flushing a range, page by page", LOCAL_FLUSH(configure_mappings, &range_pages),
      .evidence = flushes_pages},
-    {"tlb.asid", "flushing one address space, but not global pages", LOCAL_FLUSH(),
-     .evidence = flushes_space},
-    {"tlb.all", "flushing everything", LOCAL_FLUSH(), .in_default_set = true,
-     .evidence = flushes_space},
+    {"tlb.asid", "flushing one address space, but not global pages",
+     LOCAL_FLUSH(configure_mappings), .evidence = flushes_space},
+    {"tlb.all", "flushing everything", LOCAL_FLUSH(configure_full_flush), .in_default_set = true,
+     .evidence = flushes_all},
     {"tlb.refill", "walking a working set after its address space was flushed", .path = PATH_FLUSH,
      .series = {"cold", "warm"},
      .parameters = {&working_set, &guest_page, &parameter_host_page, &arch_tlb_parameter,
                     &parameter_flush},
-     .in_default_set = true, .user_roles = SENDERS, .loop_roles = SENDERS,
+     .in_default_set = true, .user_roles = SENDERS, .user_roles_if_interpreted = SENDERS,
      .configure = configure_refill, .after_run = note_host_pages, .conclude = conclude_refill,
      .metrics = refill_metrics, .evidence = CLAIMS(FLUSHES)},
     {"tlb.shootdown", "flushing pages on other vCPUs by IPI, until all acknowledge",
-     .path = PATH_FLUSH | PATH_MAY_HALT | PATH_IPI, ROUND_TRIP_SERIES,
+     .path = PATH_FLUSH | PATH_MAY_HALT | PATH_IPI | PATH_UNICAST, ROUND_TRIP_SERIES,
      .parameters = {&parameter_targets, &parameter_state, &parameter_idle, &pages,
                     &parameter_flush},
-     .in_default_set = true, .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS,
-     .configure = configure_mappings, .sends_unicast = true,
+     .in_default_set = true, .user_roles = SENDERS | TARGETS,
+     .user_roles_if_interpreted = SENDERS | TARGETS, .configure = configure_mappings,
      .evidence = CLAIMS(FLUSHES, INTERRUPTS_ARRIVE(.per_target = true), HALTS(.per_target = true))},
     {0},
 };

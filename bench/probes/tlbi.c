@@ -29,7 +29,7 @@ static int configure_senders(struct job *job, struct error *error)
         parameter_parse(&arch_tlb_parameter, "broadcast", &scope, error) < 0)
         return error_unsupported(error, "this architecture's guests have no broadcast "
                                         "invalidation; form=ipi is its counterpart");
-    if (how == FORM_NONE && !job->probe->target_records)
+    if (how == FORM_NONE && job_recording_role(job) == ROLE_SENDER)
         return error_unsupported(error, "form=none leaves nothing to time");
     /* On hardware only IPIs can starve the bystander; an emulator queues broadcasts for it too. */
     if (how != FORM_IPI && !job->host->kind.emulated)
@@ -56,9 +56,9 @@ static void note_starvation(struct result *result)
                     "flushes, so the slowdown is a lower bound");
 }
 
-#define SENDERS_AND_BYSTANDER(...)                                          \
-    .parameters = {&parameter_senders, &one_bystander, &form, __VA_ARGS__}, \
-    .user_roles = SENDERS | TARGETS, .loop_roles = SENDERS | TARGETS,       \
+#define SENDERS_AND_BYSTANDER(...)                                                   \
+    .parameters = {&parameter_senders, &one_bystander, &form, __VA_ARGS__},          \
+    .user_roles = SENDERS | TARGETS, .user_roles_if_interpreted = SENDERS | TARGETS, \
     .configure = configure_senders
 
 #define UNINTERRUPTED                                        \
@@ -67,26 +67,27 @@ static void note_starvation(struct result *result)
 
 const struct probe tlbi_probes[] = {
     {"tlbi.send", "invalidating one page, while other senders do and a bystander works",
-     .path = PATH_FLUSH | PATH_IPI, SENDERS_AND_BYSTANDER(), .sends_unicast = true,
-     .repeatable = true,
+     .path = PATH_FLUSH | PATH_IPI | PATH_UNICAST, SENDERS_AND_BYSTANDER(),
+     .kind = OPERATION_REPEATABLE,
      .evidence = CLAIMS(NO_STALE_TRANSLATIONS, UNINTERRUPTED,
                         EXACTLY("guest.ipis_sent", 1, "IPIs were left out",
                                 WITH_CHOICE(&form, FORM_IPI, "form=ipi")),
-                        {"exits", 0, 1 - NEARLY, EXPECTED,
+                        {"exits", 0, 1 - NEARLY, CLAIM_WARNS,
                          "the guest exits for a flush, or to reach kernel mode for it",
                          WITH_ANY_BUT(&form, FORM_IPI, "any form but ipi")})},
     {"tlbi.bystander", "a fixed walk over pages of one's own, while others invalidate theirs",
      .path = PATH_FLUSH | PATH_IPI, SENDERS_AND_BYSTANDER(&laps, &ration),
-     .conclude = note_starvation, .target_records = true,
+     .conclude = note_starvation, .kind = OPERATION_AT_TARGET,
      .evidence =
          CLAIMS(EXACTLY("guest.stale_translations", 0,
                         "a stale translation was used, so nothing was flushed"),
                 UNINTERRUPTED,
-                {"guest.flushes_met", 1, INFINITY, EXPECTED,
+                {"guest.flushes_met", 1, INFINITY, CLAIM_WARNS,
                  "most walks met no flush, so the slowdown is understated; raise --set laps",
                  WITH_ANY_BUT(&form, FORM_NONE, "any form but none")})},
     {"tlbi.switch", "a switch to another address space, and the first load there",
-     .path = PATH_SWITCH, .parameters = {&tracking, &arch_tlb_parameter}, .repeatable = true,
-     .configure = configure_spaces, .evidence = CLAIMS(NO_STALE_TRANSLATIONS)},
+     .path = PATH_SWITCH, .parameters = {&tracking, &arch_tlb_parameter},
+     .kind = OPERATION_REPEATABLE, .configure = configure_spaces,
+     .evidence = CLAIMS(NO_STALE_TRANSLATIONS)},
     {0},
 };

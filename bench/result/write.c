@@ -198,7 +198,7 @@ static json_t *claims_json(const struct claims *claims)
             json_pack("{ss so so so so sb ss}", "source", claim->evidence->source, "count",
                       isnan(claim->count) ? json_null() : json_count((uint64_t)claim->count),
                       "per_op", json_figure(claim->per_op), "min", json_figure(claim->min), "max",
-                      json_figure(claim->max), "required", claim->evidence->strength == REQUIRED,
+                      json_figure(claim->max), "required", claim->evidence->strength == CLAIM_FAILS,
                       "verdict", claim_names[claim->proof]));
     return all;
 }

@@ -70,6 +70,38 @@ int histogram_add(struct histogram *histogram, uint64_t value)
     return 0;
 }
 
+int histogram_add_all(struct histogram *histogram, const uint64_t *values, size_t stride,
+                      size_t count)
+{
+    if (!count)
+        return 0;
+    if (histogram_add(histogram, *values) < 0)
+        return -ENOMEM;
+
+    uint64_t min = histogram->min, max = histogram->max, origin = histogram->origin;
+    unsigned __int128 sum = 0;
+    double squares = 0;
+
+    for (const uint64_t *end = values + stride * count; (values += stride) != end;) {
+        uint64_t value = __atomic_load_n(values, __ATOMIC_RELAXED);
+        size_t bucket = bucket_of(value);
+        double offset = (double)(int64_t)(value - origin);
+
+        if (!have_octave(histogram, bucket / OCTAVE_BUCKETS))
+            return -ENOMEM;
+        histogram->octaves[bucket / OCTAVE_BUCKETS][bucket % OCTAVE_BUCKETS]++;
+        min = min_u64(min, value);
+        max = max_u64(max, value);
+        sum += value;
+        squares += offset * offset;
+    }
+    cover(histogram, min, max);
+    histogram->squares += squares;
+    histogram->sum += sum;
+    histogram->count += count - 1;
+    return 0;
+}
+
 static void add_counts(uint64_t *restrict into, const uint64_t *restrict from)
 {
     for (size_t i = 0; i < OCTAVE_BUCKETS; i++)

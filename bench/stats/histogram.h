@@ -29,6 +29,13 @@ struct histogram {
 int histogram_add(struct histogram *histogram, uint64_t value);
 int histogram_merge(struct histogram *into, const struct histogram *from);
 
+/*
+ * Adds `count` values that lie `stride` words apart, more cheaply than one by one. It reads each
+ * once, so a guest may write to them meanwhile. After -ENOMEM the histogram can only be freed.
+ */
+int histogram_add_all(struct histogram *histogram, const uint64_t *values, size_t stride,
+                      size_t count);
+
 /* By nearest rank, and never outside [min, max]. Like the next two, 0 when empty. */
 double histogram_percentile(const struct histogram *histogram, double percent);
 double histogram_mean(const struct histogram *histogram);

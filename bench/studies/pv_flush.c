@@ -98,7 +98,7 @@ static int add_test(struct study *study, const struct test *test, bool several, 
 static int add_scene(struct study *study, enum scene scene, struct error *error)
 {
     const struct study_row *plain = study_end(study);
-    enum abi_strategy judged = scene == DESCHEDULED ? STRATEGY_MAIL : STRATEGY_UPSTREAM;
+    enum abi_strategy judged = scene == DESCHEDULED ? STRATEGY_FLUSH_ON_ENTER : STRATEGY_UPSTREAM;
 
     for (size_t i = 0; i < COUNT_OF(strategies); i++) {
         struct study_row row = {phrase_of("%s %s", scenes[scene], strategies[i]),
@@ -247,7 +247,7 @@ static void conclude(struct study *study)
 {
     add_tables(study);
     conclude_costs(study);
-    conclude_gain(study, "Dadhania's protocol", DESCHEDULED, STRATEGY_MAIL);
+    conclude_gain(study, "Dadhania's protocol", DESCHEDULED, STRATEGY_FLUSH_ON_ENTER);
     conclude_gain(study, "The upstream form", OVERCOMMITTED, STRATEGY_UPSTREAM);
     add_difference(study, "Dadhania patched KVM. Here the monitor publishes the state, so it sees "
                           "neither the exits that KVM answers nor the host's preemptions; and KVM "

@@ -81,7 +81,7 @@ static double trimmed_mean(const struct breakdown *breakdown, enum part part, do
 
 bool job_is_wake_up(const struct job *job)
 {
-    return arrival_series(job->probe) >= 0 && (job->targets || job->probe->splits_wake_ups);
+    return arrival_series(job->probe) >= 0 && (job->targets || job->probe->kind == OPERATION_TIMER);
 }
 
 /* The parts that exist, but that this host gives no events for. */

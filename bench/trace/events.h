@@ -78,5 +78,5 @@ static inline int arrival_series(const struct probe *probe)
     for (int i = 0; i < ABI_SERIES; i++)
         if (probe->series[i] && !strcmp(probe->series[i], "one_way"))
             return i;
-    return probe->splits_wake_ups ? 0 : -1;
+    return probe->kind == OPERATION_TIMER ? 0 : -1;
 }

@@ -99,7 +99,7 @@ static void put_sample(struct perfetto *perfetto, const struct event *event)
         "\"cat\":\"sample\",\"id\":%u", TID(event->vcpu));
     if (!arrival)
         return;
-    if (!job->targets && !job->probe->splits_wake_ups)
+    if (!job->targets && job->probe->kind != OPERATION_TIMER)
         end_arrow(perfetto, begin_arrow(perfetto, event->vcpu, event->at), event->vcpu, arrival,
                   "handler");
     for (uint32_t i = 0; i < job->targets; i++)

@@ -207,7 +207,7 @@ static void deliver_batch(struct recorder *recorder, const struct vcpu *vcpu)
     const struct run *run = recorder->run;
 
     for (uint32_t i = 0; i < run->job->busy; i++)
-        if (!run->job->roles[i].records || run->job->probe->migrates)
+        if (!run->job->roles[i].records || run->job->probe->kind == OPERATION_TASK)
             add_ring(recorder, i);
     if (!recorder->count || recorder->failure.code)
         return;

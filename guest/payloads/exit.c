@@ -36,6 +36,7 @@ PAYLOAD(exit_eoi)
     for (uint64_t turn = 1; sampling(cpu); turn++) {
         ipi_send(cpu->abi.position.hw_id);
         count_event(cpu, COUNTER_IPIS_SENT, 1);
+        count_event(cpu, COUNTER_SETUP_IPIS, 1);
         spin_until(load_acquire(cpu->interrupts) == turn);
     }
 }

@@ -123,6 +123,12 @@ static void force_entry(struct cpu *other)
     spin_until(load_acquire(other->abi.state.presence) == VCPU_PRESENT);
 }
 
+static void hold_targets(bool held)
+{
+    for (uint32_t rank = 0; param_away && rank < boot->targets; rank++)
+        store_release(target(rank)->abi.state.held, held);
+}
+
 static void deschedule_targets(uint64_t turn)
 {
     const uint64_t scatter = 0x9e3779b97f4a7c15; /* 2^64 over the golden ratio */
@@ -130,6 +136,7 @@ static void deschedule_targets(uint64_t turn)
     delay((uint64_t)((__uint128_t)(turn * scatter) * param_gap >> 64));
     if (!param_away || param_race == RACE_LEAVES_BEFORE_IPI)
         return;
+    hold_targets(true);
     for (uint32_t rank = 0; rank < boot->targets; rank++)
         dismiss(target(rank));
     for (uint32_t rank = 0; rank < boot->targets; rank++)
@@ -191,7 +198,7 @@ static void reach_targets(struct cpu *cpu, bool first_pass)
 
         if (!first_pass && is_settled(other))
             continue;
-        if ((param_strategy == STRATEGY_MAIL && defer_with_flag(other)) ||
+        if ((param_strategy == STRATEGY_FLUSH_ON_ENTER && defer_with_flag(other)) ||
             (param_strategy == STRATEGY_UPSTREAM && defer_as_upstream(other))) {
             generations_of(other)->deferred = generation;
             count_event(cpu, COUNTER_FLUSHES_DEFERRED, 1);
@@ -210,15 +217,16 @@ static bool wait_for_answers(void)
 
     for (uint32_t rank = 0; rank < boot->targets; rank++)
         while (!is_settled(target(rank)))
-            if (param_strategy == STRATEGY_MAIL && counter_read() >= end)
+            if (param_strategy == STRATEGY_FLUSH_ON_ENTER && counter_read() >= end)
                 return false;
     return true;
 }
 
 static void time_shootdown(struct cpu *cpu)
 {
-    uint64_t start = timed_begin();
+    hold_targets(false);
 
+    uint64_t start = timed_begin();
     /* A full barrier: the page table must have changed before any target's state is read. */
     __atomic_fetch_add(&generation, 1, __ATOMIC_SEQ_CST);
     reach_targets(cpu, true);

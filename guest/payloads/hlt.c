@@ -35,7 +35,7 @@ static _Noreturn void keep_waking(struct cpu *cpu)
         uint64_t idle = idle_ticks(turn - 1);
 
         spin_until(load_acquire(sleeper->halting) == turn);
-        delay(idle);
+        count_event(cpu, COUNTER_WAKER_CALLS, let_targets_idle(cpu, idle));
 
         uint64_t sent_at = timed_begin();
         ipi_send(hw_id);

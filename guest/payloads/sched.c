@@ -51,6 +51,8 @@ static void wake_remotely(struct cpu *cpu, struct cpu *other, enum task task)
     if (param_idle == IDLE_HALT) {
         count_event(cpu, COUNTER_IPIS_SENT, 1);
         interrupts_disable();
+        if (boot->sleep_ticks)
+            wait_for_halt(other); /* an emulator may have held it up on its way there */
     }
     queue->woken_at = counter_read();
     store_release(queue->task, task);
@@ -94,6 +96,7 @@ static uint64_t idle(struct cpu *cpu, const struct run_queue *queue)
     uint64_t idle_at = counter_read();
     if (param_idle == IDLE_HALT) {
         do {
+            store_release(cpu->halting, cpu->interrupts + 1);
             halt();
             halts++;
         } while (!load_acquire(queue->task));

@@ -96,7 +96,7 @@ TEST(group_no_vm_samples_before_the_slowest_has_booted)
     struct error error;
 
     slow_vm_ready_ns = early_batches = 0;
-    probe.repeatable = false;
+    probe.kind = OPERATION_SINGLE;
     probe.prepare = make_one_vm_slow;
     probe.after_batch = note_early_batch;
     struct measurement *measurement = test_measurement(&probe, "vms=3 time=30ms");
@@ -120,7 +120,7 @@ TEST(group_no_vm_is_timed_before_the_slowest_is_warm)
     struct error error;
 
     slow_vm_ready_ns = early_batches = 0;
-    probe.repeatable = false;
+    probe.kind = OPERATION_SINGLE;
     probe.after_batch = make_one_warm_up_slow;
     struct measurement *measurement = test_measurement(&probe, "vms=3 samples=4");
     assert_ok(group_run(measurement, &error));

@@ -2,23 +2,6 @@
 #include "tests/support/measure.h"
 
 #define HALT_EXITS "counters/" ARCH_HALT_EXITS
-#define ATTEMPTS 8
-
-/* On a loaded host a wake-up can come before the halt, or polling can be cut short. */
-static const json_t *measure_until(const char *probe, const char *assignments, const char *path,
-                                   double at_least)
-{
-    const json_t *result = NULL;
-
-    for (int attempt = 0; attempt < ATTEMPTS; attempt++) {
-        result = measure_ok(probe, assignments);
-        if (json_number_value(member_at(result, path)) >= at_least)
-            return result;
-    }
-    require(false, "%s %s: %s stays below %g: %s", probe, assignments, path, at_least,
-            json_dumps(result, 0));
-    return NULL;
-}
 
 TEST(hlt_each_real_halt_is_an_exit_and_each_wake_up_an_interrupt)
 {
@@ -27,8 +10,9 @@ TEST(hlt_each_real_halt_is_an_exit_and_each_wake_up_an_interrupt)
     static const char *const probes[] = {"hlt.timer", "hlt.wake", "ipi.halted"};
 
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
-        const json_t *result = measure_until(probes[i], "idle=5ms samples=10", HALT_EXITS, 9);
+        const json_t *result = measure_ok(probes[i], "idle=50ms samples=10");
 
+        assert_true(number_at(result, HALT_EXITS) >= 9);
         assert_int_equal(number_at(result, "guest/interrupts"), 10);
         assert_true(number_at(result, HALT_EXITS) <= number_at(result, "guest/halts") + 2);
     }
@@ -38,9 +22,9 @@ TEST(hlt_without_polling_every_wake_up_sleeps)
 {
     needs_counter("halt_wait_ns");
 
-    const json_t *result =
-        measure_until("hlt.wake", "halt-poll=0 idle=5ms samples=10", "series/slept/samples", 8);
+    const json_t *result = measure_ok("hlt.wake", "halt-poll=0 idle=20ms samples=10 split=on");
 
+    assert_true(number_at(result, "series/slept/samples") >= 8);
     assert_null(member_at(result, "series/polled"));
     assert_int_equal(number_at(result, "counters/halt_attempted_poll"), 0);
     assert_int_equal(number_at(result, "config/halt_poll_ns"), 0);
@@ -53,9 +37,9 @@ TEST(hlt_polled_wake_ups_show_the_host_cpu_time_that_they_cost)
     if (test_host()->allowed.count < 2)
         skip();
 
-    const json_t *result = measure_until("hlt.wake", "halt-poll=100ms idle=1ms samples=40",
-                                         "counters/halt_attempted_poll", 1);
+    const json_t *result = measure_ok("hlt.wake", "halt-poll=100ms idle=1ms samples=40 split=on");
 
+    assert_true(number_at(result, "counters/halt_attempted_poll") >= 1);
     assert_true(json_number_value(member_at(result, "series/polled/samples")) ==
                 number_at(result, "counters/halt_successful_poll"));
     assert_true(number_at(result, "metrics/poll_ns_per_op") > 0);
@@ -114,17 +98,30 @@ static double doorbells(const json_t *result)
     return count;
 }
 
-TEST(hlt_wake_ups_that_are_not_split_stay_in_the_guest)
+TEST(hlt_wake_ups_stay_in_the_guest_unless_they_are_split)
 {
     static const char *const probes[] = {"hlt.timer", "hlt.wake"};
 
     for (size_t i = 0; i < COUNT_OF(probes); i++) {
-        const json_t *whole = measure_ok(probes[i], "split=off samples=20");
+        const json_t *whole = measure_ok(probes[i], "samples=20");
 
-        assert_int_equal(doorbells(measure_ok(probes[i], "samples=20")), 20);
+        assert_int_equal(doorbells(measure_ok(probes[i], "split=on samples=20")), 20);
         assert_in_range(doorbells(whole), 1, 10); /* a batch also ends after 100 ms */
         assert_int_equal(number_at(whole, "guest/interrupts"), 20);
         assert_null(member_at(whole, "series/slept"));
         assert_null(member_at(whole, "series/polled"));
+    }
+}
+
+/* With no idle time to speak of, only the wait for the target's sleep can get it there. */
+TEST(hlt_a_waker_in_an_emulator_waits_until_its_target_sleeps)
+{
+    static const char *const probes[] = {"hlt.wake", "ipi.halted"};
+
+    only_in_lab();
+    for (size_t i = 0; i < COUNT_OF(probes); i++) {
+        const json_t *result = measure_ok(probes[i], "halt-poll=0 idle=2us samples=40");
+
+        assert_string_equal(text_at(result, "proof"), "ok");
     }
 }

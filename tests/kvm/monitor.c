@@ -129,8 +129,7 @@ TEST(monitor_clock_takes_exactly_the_samples_asked_for)
 /* The resolution is the least difference that `compare` will believe. */
 TEST(monitor_a_counters_step_is_its_resolution)
 {
-    struct host host = {
-        .kind = test_host()->kind, .counter_hz = 2445000000, .counter_step = 1, .resolution = 24.5};
+    struct host host = {.kind = test_host()->kind, .counter_hz = 2445000000, .resolution = 24.5};
     json_t *facts = host_describe(&host);
 
     assert_true(number_at(facts, "counter_resolution_ns") == 10);

@@ -15,11 +15,25 @@ static void assert_well_formed(const json_t *result)
     assert_true(json_array_size(member_at(result, "evidence")) > 0);
 }
 
-/* A row may claim that hardly an operation exits. Among six, one host interrupt would refute it. */
-static const char *enough_samples(const struct probe *probe)
+/* The vmx lab's time does not pass while its host is busy. */
+static bool counts_instructions(void)
 {
+    return !strcmp(getenv("EXITLAB_LAB") ?: "", "vmx");
+}
+
+/*
+ * A claim that only warns allows one operation in ten to go astray, as when a host interrupt meets
+ * it. That needs enough operations. Two probes also race against a time, which an emulator on a
+ * busy host can overrun, so they get the remedy that their warning gives.
+ */
+static const char *settings_for(const struct probe *probe)
+{
+    if (!strcmp(probe->name, "hlt.timer") && !counts_instructions())
+        return "samples=20 idle=40ms";
+    if (!strcmp(probe->name, "tlbi.bystander") && !counts_instructions())
+        return "samples=6 laps=400000 ration=16";
     for (const struct evidence *claim = probe->evidence; claim && claim->source; claim++)
-        if (!strcmp(claim->source, "exits") && claim->max < 1)
+        if (claim->strength == CLAIM_WARNS)
             return "samples=60";
     return "samples=6";
 }
@@ -39,7 +53,7 @@ TEST(every_probe_is_measured_or_skipped_with_a_reason)
         if (probe->only_when_named && !getenv("EXITLAB_LAB"))
             continue;
 
-        const json_t *result = measure(probe->name, enough_samples(probe));
+        const json_t *result = measure(probe->name, settings_for(probe));
         const char *status = text_at(result, "status");
 
         assert_int_equal(json_array_append_new(results, json_deep_copy(result)), 0);
@@ -103,4 +117,16 @@ TEST(every_alias_runs_its_probe)
         assert_string_equal(text_at(result, "probe"), alias->probe);
         assert_string_equal(text_at(result, "config/alias"), alias->name);
     }
+}
+
+TEST(linux_is_not_booted_where_kernel_code_is_interpreted)
+{
+    struct host_kind *kind = &test_host()->kind, real = *kind;
+
+    kind->interprets_kernel_mode = true;
+
+    const json_t *result = measure("linux.pipe", "");
+    *kind = real;
+    assert_string_equal(text_at(result, "status"), "skipped");
+    assert_contains(text_at(result, "reason"), "interprets kernel");
 }

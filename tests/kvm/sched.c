@@ -2,8 +2,6 @@
 #include "tests/support/measure.h"
 #include "vmm/text.h"
 
-#define ATTEMPTS 8
-
 static const json_t *ping_pong(const char *assignments)
 {
     char all[256] = "";
@@ -49,13 +47,7 @@ TEST(sched_a_shared_cache_costs_an_ipi_a_halt_and_two_timer_writes)
 TEST(sched_the_halts_reach_kvm)
 {
     needs_counter(ARCH_HALT_EXITS);
-
-    double most = 0;
-
-    /* On a loaded host a wake-up can come before the halt. */
-    for (int attempt = 0; attempt < ATTEMPTS && most < NEARLY; attempt++)
-        most = fmax(most, number_at(ping_pong("work=5ms"), "metrics/halt_exits_per_switch"));
-    assert_between(most, NEARLY, 2);
+    assert_between(number_at(ping_pong("work=20ms"), "metrics/halt_exits_per_switch"), NEARLY, 2);
 }
 
 TEST(sched_polling_needs_neither_ipis_nor_halts)

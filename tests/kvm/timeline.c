@@ -8,8 +8,8 @@
 #include "bench/trace/timeline.h"
 #include "tests/support/measure.h"
 
-#define DELAY_NS 4e6
-#define ATTEMPTS 4 /* a loaded host can hold up several samples of a few */
+/* A quarter of this is still far more than an emulator needs for a traced exit. */
+#define DELAY_NS 60e6
 
 /* A lab has every clock, so a missing one fails the test there. */
 static bool has_clock(const json_t *result, const char *name)
@@ -63,13 +63,9 @@ TEST(timeline_is_absent_unless_asked_for)
 
 TEST(timeline_finds_a_delay_in_the_monitor_and_nowhere_else)
 {
-    const json_t *result = NULL;
-    double elsewhere = INFINITY;
+    const json_t *result = measure_ok("exit.mmio", "breakdown=on delay=60ms samples=12");
+    double elsewhere = number_at(result, "breakdown/ns") - part_figure(result, "monitor", "ns");
 
-    for (int i = 0; i < ATTEMPTS && elsewhere > DELAY_NS / 4; i++) {
-        result = measure_ok("exit.mmio", "breakdown=on delay=4ms samples=12");
-        elsewhere = number_at(result, "breakdown/ns") - part_figure(result, "monitor", "ns");
-    }
     assert_parts_make_the_whole(result);
     assert_between(elsewhere, 1, DELAY_NS / 4);
     /* The monitor's clock, the guest's, and the kernel's. */

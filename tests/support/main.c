@@ -1,7 +1,4 @@
-/*
- * Runs the registered tests: all of them, or those whose names match one of the given globs.
- * TEST_HALF=0 or 1 keeps every other test, so that two machines can share the work.
- */
+/* Runs the registered tests: all of them, or those whose names match one of the given globs. */
 #include <fnmatch.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -35,7 +32,6 @@ uint64_t test_random(uint64_t *seed, uint64_t bound)
 
 int main(int argc, char **argv)
 {
-    const char *half = getenv("TEST_HALF");
     size_t chosen = 0;
 
     /* As tests/device does, for a test program that is started by hand. */
@@ -46,7 +42,7 @@ int main(int argc, char **argv)
 
         for (int pattern = 1; pattern < argc; pattern++)
             wanted |= !fnmatch(argv[pattern], tests[i].name, 0);
-        if (wanted && (!half || i % 2 == (*half == '1')))
+        if (wanted)
             tests[chosen++] = tests[i];
     }
     if (!chosen) {

@@ -131,8 +131,9 @@ static struct statistics *counted(const struct job *job, struct counts sender, s
 
     require(statistics, "out of memory");
     statistics->operations = statistics->guest[COUNTER_INTERRUPTS] = OPERATIONS;
+    statistics->guest[COUNTER_SETUP_IPIS] = strcmp(job->probe->name, "exit.eoi") ? 0 : OPERATIONS;
     statistics->vcpus[0].timed[EXIT_CALL].count = OPERATIONS;
-    (job->probe->target_records ? &target : &sender)->exits++;
+    (job_recording_role(job) == ROLE_TARGET ? &target : &sender)->exits++;
     add_counts(statistics, ROLE_SENDER, sender);
     if (job->targets)
         add_counts(statistics, ROLE_TARGET, target);
@@ -144,9 +145,9 @@ TEST(path_is_named_for_each_kind_of_host)
     static struct host host;
 
     for (const struct example *each = examples; each < examples + COUNT_OF(examples); each++) {
-        const struct job job = {&host, catalogue_find(each->probe),
-                                .targets = strstr(each->path, "target") != NULL,
-                                .acceleration = *each->host};
+        const struct job job = {
+            &host, catalogue_find(each->probe), .targets = strstr(each->path, "target") != NULL,
+            .path = catalogue_find(each->probe)->path, .acceleration = *each->host};
         struct statistics *statistics = counted(&job, each->sender, each->target);
         struct result result = {0};
 
@@ -190,7 +191,7 @@ static struct claims claims_for(struct evidence evidence, struct host_kind kind,
 
 TEST(path_host_interrupts_neither_hide_a_removed_exit_nor_pass_for_it)
 {
-    const struct evidence msr = TAKES_EXITS(1, OR_ONLY(0));
+    const struct evidence msr = TAKES_EXITS(1, EXITS_IF_ACCELERATED(0));
 
     assert_true(claims_with_ticks(msr, (struct host_kind){0}, 0, OPERATIONS / 2).exit_removed);
     assert_true(claims_with_ticks(msr, (struct host_kind){0}, 0, OPERATIONS).exit_removed);
@@ -219,7 +220,7 @@ TEST(path_a_row_with_too_many_claims_fails_its_result)
 
 TEST(path_a_removed_exit_is_a_finding_only_on_bare_metal)
 {
-    const struct evidence eoi = TAKES_EXITS(2, OR_ONLY(1)), cpuid = TAKES_EXITS(1);
+    const struct evidence eoi = TAKES_EXITS(2, EXITS_IF_ACCELERATED(1)), cpuid = TAKES_EXITS(1);
     const struct host_kind metal = {0}, nested = {.nested = true};
 
     assert_int_equal(claims_for(eoi, metal, 1).proof, PROOF_OK);
@@ -238,7 +239,7 @@ static const char *blind(const struct job *job)
 
 TEST(path_a_claim_that_the_host_cannot_settle_is_unproven)
 {
-    const struct evidence claim = {"exits", 0, 0.1, EXPECTED, "", .unprovable = blind};
+    const struct evidence claim = {"exits", 0, 0.1, CLAIM_WARNS, "", .unprovable = blind};
 
     assert_int_equal(claims_for(claim, (struct host_kind){0}, 0).proof, PROOF_UNPROVEN);
 }
@@ -246,7 +247,7 @@ TEST(path_a_claim_that_the_host_cannot_settle_is_unproven)
 /* The default idle time is 50 us. */
 TEST(path_a_bound_can_grow_with_the_idle_time)
 {
-    const struct evidence claim = {"exits", 0, 1, EXPECTED, "", .max_per_idle_ms = 40};
+    const struct evidence claim = {"exits", 0, 1, CLAIM_WARNS, "", .max_per_idle_ms = 40};
 
     assert_int_equal(claims_for(claim, (struct host_kind){0}, 3).proof, PROOF_OK);
     assert_int_equal(claims_for(claim, (struct host_kind){0}, 4).proof, PROOF_NO);

@@ -41,3 +41,15 @@ TEST(counter_resolution_of_a_fine_counter_is_one)
     assert_true(grain_found(1, 5) == 1);
     assert_true(counter_resolution_of((const uint64_t[]){9000, 40, 90}, 3) == 1);
 }
+
+/* At 25 MHz nearly all waits are of 0 to 3 ticks, which form one cluster. */
+TEST(counter_resolution_does_not_take_an_interrupt_for_a_step)
+{
+    uint64_t waits[WAITS];
+
+    for (size_t i = 0; i < WAITS; i++)
+        waits[i] = i % 4;
+    waits[100] = 300;
+    waits[200] = 450;
+    assert_true(counter_resolution_of(waits, WAITS) == 1);
+}

@@ -31,7 +31,7 @@ static enum exit_type answer_port(struct vcpu *vcpu)
     return EXIT_PIO;
 }
 
-HOT enum exit_type arch_handle_exit(struct vcpu *vcpu)
+__attribute__((noinline)) static enum exit_type answer(struct vcpu *vcpu)
 {
     struct kvm_run *run = vcpu->run;
 
@@ -49,4 +49,16 @@ HOT enum exit_type arch_handle_exit(struct vcpu *vcpu)
     default:
         return EXIT_FAULT;
     }
+}
+
+/* A write to the null port needs no answer. It is the most timed exit, so it is told apart first.
+ */
+HOT enum exit_type arch_handle_exit(struct vcpu *vcpu)
+{
+    const struct kvm_run *run = vcpu->run;
+
+    if (run->exit_reason == KVM_EXIT_IO && run->io.port == ABI_PORT_NULL &&
+        run->io.direction == KVM_EXIT_IO_OUT && !vcpu->vm->device_delay_ticks)
+        return EXIT_PIO;
+    return answer(vcpu);
 }

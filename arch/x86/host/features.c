@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "arch/x86/bits.h"
 #include "arch/x86/host/msr.h"
 #include "arch/x86/topology/leaves.h"
 
@@ -140,4 +141,15 @@ int x86_set_cpuid(struct vcpu *vcpu, struct error *error)
 
     TRY(cpuid_apply_topology(table, &vcpu->vm->config.topology, vcpu->index, error));
     return kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_SET_CPUID2, table, error);
+}
+
+bool x86_withholds_amx(const struct kvm *kvm)
+{
+    const struct cpuid_leaf *offered = cpuid_find(&kvm->arch->supported, LEAF_XSAVE, 0);
+    uint32_t host, high;
+
+    if (!offered || !offered->eax)
+        return false;
+    __asm__ volatile("xgetbv" : "=a"(host), "=d"(high) : "c"(0));
+    return (host & XCR0_AMX) && (offered->eax & XCR0_AMX) != XCR0_AMX;
 }

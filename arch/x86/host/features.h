@@ -23,6 +23,8 @@ enum x86_feature {
 
 /* Whether KVM can give a guest this feature. */
 bool x86_has(const struct kvm *kvm, enum x86_feature feature);
+/* Whether the host's XCR0 has AMX and a guest's cannot. KVM then switches XCR0 at every exit. */
+bool x86_withholds_amx(const struct kvm *kvm);
 /* Sets vm->arch->cpuid to the features that this VM gets. */
 void x86_choose_features(struct vm *vm);
 int x86_set_cpuid(struct vcpu *vcpu, struct error *error);

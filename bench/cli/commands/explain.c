@@ -41,7 +41,7 @@ static void print_claim(const struct evidence *claim)
     text_append(text, sizeof(text), "%s%s. Otherwise the result %s: %s",
                 once ? "at least one in all" : " per operation",
                 claim->per_target ? " and target" : "",
-                claim->strength == REQUIRED ? "fails" : "warns", claim->otherwise);
+                claim->strength == CLAIM_FAILS ? "fails" : "warns", claim->otherwise);
     print_item(claim->source, text);
 }
 
@@ -75,7 +75,7 @@ static void print_settings(const struct probe *probe)
     const struct parameter *parameter;
 
     for (size_t i = 0; (parameter = probe_parameter(probe, i)); i++)
-        if (!parameter->fixed)
+        if (!parameter->fixed && !parameter->of_a_study)
             print_parameter(parameter);
     for (size_t i = 0; i < COUNT_OF(options); i++)
         if (probe->path & options[i].path)

@@ -23,7 +23,7 @@ static json_t *describe_parameters(const struct probe *probe)
 
         for (size_t c = 0; parameter->choices && parameter->choices[c]; c++)
             text_append(choices, sizeof(choices), "%s%s", c ? "|" : "", parameter->choices[c]);
-        if (!parameter->fixed)
+        if (!parameter->fixed && !parameter->of_a_study)
             complete &= json_push(all, json_pack("{ss ss ss ss}", "name", parameter->name,
                                                  "default", parameter->fallback, "choices", choices,
                                                  "meaning", parameter->meaning));

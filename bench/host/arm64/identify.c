@@ -154,3 +154,7 @@ const struct optional_capability arch_capabilities[] = {
     OPTIONAL_CAPABILITY(KVM_CAP_IRQCHIP, "interrupts"),
     {0},
 };
+
+void arch_request_guest_state(void)
+{
+}

@@ -5,11 +5,14 @@
 #include <linux/kvm.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include "arch/x86/topology/leaves.h"
 
 #define BRAND_LEAVES 3
+#define REQUEST_GUEST_XSTATE 0x1025 /* ARCH_REQ_XCOMP_GUEST_PERM, since Linux 5.17 */
+#define XSTATE_TILE_DATA 18
 
 struct leaf {
     uint32_t eax, ebx, ecx, edx;
@@ -44,6 +47,7 @@ struct host_kind arch_identify(void)
                (read_leaf(LEAF_EXTENDED_FEATURES).ecx & EXTENDED_ECX_SVM)) {
         kind.backend = "svm";
         kind.module = "kvm_amd";
+        kind.intercepts_cr4 = true;
     } else if (access("/sys/module/kvm_pvm", F_OK) == 0) {
         /* PVM uses no hardware virtualisation: ring 3 runs natively, and ring 0 is interpreted. */
         kind.backend = "pvm";
@@ -89,3 +93,9 @@ const struct optional_capability arch_capabilities[] = {
     OPTIONAL_CAPABILITY(KVM_CAP_X86_DISABLE_EXITS, "--disable-exits"),
     {0},
 };
+
+/* It fails on a host without AMX, where there is nothing to ask for. */
+void arch_request_guest_state(void)
+{
+    syscall(SYS_arch_prctl, REQUEST_GUEST_XSTATE, XSTATE_TILE_DATA);
+}

@@ -60,6 +60,7 @@ struct acceleration arch_acceleration(const struct job *job)
     arch_cpu_name(cpu, sizeof(cpu));
     return (struct acceleration){
         .posts_interrupts = job_value(job, &sgi) == SGI_DIRECT,
+        .broadcasts_flushes = true, /* HCR_EL2.FB */
         .hides_eoi_exits = strstr(cpu, APPLE_CPU) || (gicv2 && getpagesize() > (int)ABI_PAGE_BYTES),
     };
 }

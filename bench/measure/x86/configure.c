@@ -34,9 +34,11 @@ static bool has_deadline_timer(const struct job *job)
 
 const struct need arch_need_timer = {"the TSC-deadline timer", has_deadline_timer};
 
+/* A shootdown enters kernel mode for its flush, and Linux sends its workloads' IPIs itself. */
 static bool sends_ipis_from_user_mode(const struct job *job)
 {
-    return job_in_user_mode(job, ROLE_SENDER) && job->probe->sends_in_own_mode;
+    return job_in_user_mode(job, ROLE_SENDER) && job->path & (PATH_IPI | PATH_SELF_IPI) &&
+           !(job->path & PATH_FLUSH) && !job->probe->guest;
 }
 
 static int choose_apic(struct job *job, struct error *error)
@@ -105,10 +107,14 @@ int arch_configure_job(struct job *job, struct error *error)
         return error_unsupported(error, "needs INVPCID, which this host cannot run for guests");
     if (job->host->kind.interprets_kernel_mode)
         job->vm.arch_features |= X86_FEATURE_NO_INVPCID; /* KVM's emulator lacks it */
-    if (job->vm.platform)
+    if (job->probe->guest)
         job_override(job, &guest_state, GUEST_STATE_LINUX, "a Linux guest sets its own state");
     if (job_value(job, &guest_state) == GUEST_STATE_LINUX)
         job->vm.arch_features |= X86_FEATURE_LINUX_STATE;
+    if (job_value(job, &guest_state) == GUEST_STATE_LINUX && x86_withholds_amx(&job->host->kvm))
+        add_warning(&job->warnings, "xcr0-differs",
+                    "the host uses AMX and this process may not give it to guests, so each exit "
+                    "includes two XSETBVs; ask with ARCH_REQ_XCOMP_GUEST_PERM before any VM");
     TRY(choose_apicv(job, error));
     return choose_apic(job, error);
 }

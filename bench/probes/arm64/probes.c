@@ -20,6 +20,17 @@ static const struct parameter pages = {
 
 const struct alias *const arch_aliases = arm64_aliases;
 
+void arch_configure_full_flush(struct job *job)
+{
+    (void)job;
+}
+
+bool arch_full_flush_exits(const struct job *job)
+{
+    (void)job;
+    return false;
+}
+
 int arch_check_pv_lock(const struct job *job, enum abi_wait wait, struct error *error)
 {
     (void)job;
@@ -96,17 +107,17 @@ const struct probe arch_probes[] = {
     {"exit.eoi-spurious", "an end-of-interrupt write with no interrupt to end", .path = PATH_GUEST,
      ONE_INSTRUCTION(),
      .evidence =
-         CLAIMS({"exits", 0, 1 - NEARLY, EXPECTED, "this host traps the GIC's CPU interface",
+         CLAIMS({"exits", 0, 1 - NEARLY, CLAIM_WARNS, "this host traps the GIC's CPU interface",
                  .unprovable = eoi_exits_hidden})},
     {"hlt.wfe", "from another vCPU's store to the end of a WFE that waits for it",
      .path = PATH_SHARED_MEMORY, .series = {"one_way"},
-     .parameters = {&parameter_target, &parameter_idle}, .target_records = true,
+     .parameters = {&parameter_target, &parameter_idle}, .kind = OPERATION_AT_TARGET,
      .two_clocks = 1U << 0, .user_roles = SENDERS | TARGETS,
      .evidence =
-         CLAIMS({"guest.halts", NEARLY, MAX_WAITS, EXPECTED,
+         CLAIMS({"guest.halts", NEARLY, MAX_WAITS, CLAIM_WARNS,
                  "WFE did not wait for the store, so this is the latency of a spin loop",
                  .max_per_idle_ms = EVENTS_PER_MS},
-                {"kvm.wfe_exit_stat", 0, 1 - NEARLY, EXPECTED,
+                {"kvm.wfe_exit_stat", 0, 1 - NEARLY, CLAIM_WARNS,
                  "WFE was trapped, as it is on a shared host CPU, so the figure includes KVM's "
                  "yield"})},
     {"ipi.timer-lateness", "how late a running vCPU's timer interrupt is", .path = PATH_TIMER,
@@ -125,7 +136,7 @@ const struct probe arch_probes[] = {
      .path = PATH_FLUSH | PATH_MAY_HALT,
      .parameters = {&parameter_targets, &parameter_state, &parameter_idle, &pages,
                     &parameter_flush},
-     .in_default_set = true, .repeatable = true, .user_roles = SENDERS | TARGETS,
+     .in_default_set = true, .kind = OPERATION_REPEATABLE, .user_roles = SENDERS | TARGETS,
      .configure = configure_broadcast,
      .evidence = CLAIMS(FLUSHES,
                         EXACTLY("guest.interrupts", 0, "the targets were interrupted",

@@ -65,6 +65,23 @@ static const struct need need_msr_filter = {"KVM's MSR filter", can_filter_msrs}
 static const struct need need_halt_exits = {"HLT exits; leave hlt out of --disable-exits",
                                             keeps_halt_exits};
 
+/* Without INVPCID, a full flush toggles CR4.PGE. KVM on AMD intercepts both writes. */
+bool arch_full_flush_exits(const struct job *job)
+{
+    return job->host->kind.intercepts_cr4 && job_value(job, &arch_tlb_parameter) != PCID_INVPCID;
+}
+
+/* Linux avoids those exits where it can, so by default the probe does too. */
+void arch_configure_full_flush(struct job *job)
+{
+    const struct kvm *kvm = &job->host->kvm;
+
+    if (arch_full_flush_exits(job) &&
+        !settings_parameter(&job->settings, arch_tlb_parameter.name) && x86_has(kvm, X86_PCID) &&
+        x86_has(kvm, X86_INVPCID))
+        job_settle(job, &arch_tlb_parameter, PCID_INVPCID);
+}
+
 int arch_check_pv_lock(const struct job *job, enum abi_wait wait, struct error *error)
 {
     if (job->host->kind.interprets_kernel_mode)
@@ -180,8 +197,8 @@ static int skip_without_fast_path(struct run *run, struct error *error)
 }
 
 static const struct evidence exits_once[] = {TAKES_EXITS(1), {0}};
-static const struct evidence may_exit_once[] = {TAKES_EXITS(1, OR_ONLY(0)), {0}};
-static const struct evidence may_exit_twice[] = {TAKES_EXITS(2, OR_ONLY(0)), {0}};
+static const struct evidence may_exit_once[] = {TAKES_EXITS(1, EXITS_IF_ACCELERATED(0)), {0}};
+static const struct evidence may_exit_twice[] = {TAKES_EXITS(2, EXITS_IF_ACCELERATED(0)), {0}};
 static const struct evidence monitors_port[] = {REACHES_MONITOR("pio"), {0}};
 static const struct evidence kernels_port[] = {TAKES_EXITS(1), STAYS_IN_KERNEL("pio"), {0}};
 
@@ -192,16 +209,17 @@ static const struct evidence kernels_port[] = {TAKES_EXITS(1), STAYS_IN_KERNEL("
 
 #define TO_KERNEL(claims) .path = PATH_KERNEL, ONE_INSTRUCTION(), .evidence = (claims)
 
-#define TO_KERNEL_DEVICE(claims) \
-    TO_KERNEL(claims), .irqchip = IRQCHIP_FULL, .user_roles = SENDERS, .loop_roles = SENDERS
+#define TO_KERNEL_DEVICE(claims)                                       \
+    TO_KERNEL(claims), .irqchip = IRQCHIP_FULL, .user_roles = SENDERS, \
+                       .user_roles_if_interpreted = SENDERS
 
 const struct probe arch_probes[] = {
     {"exit.cpuid", "CPUID, which always exits, and which KVM answers itself", .path = PATH_KERNEL,
      .handler = "kvm_emulate_cpuid", ONE_INSTRUCTION(), .in_default_set = true,
-     .user_roles = SENDERS, .loop_roles = SENDERS, .evidence = exits_once},
+     .user_roles = SENDERS, .user_roles_if_interpreted = SENDERS, .evidence = exits_once},
     {"exit.hypercall", "a hypercall that KVM has nothing to do for", .path = PATH_KERNEL,
      .handler = "kvm_emulate_hypercall", ONE_INSTRUCTION(), .needs = {&need_hypercalls},
-     .in_default_set = true, .user_roles = SENDERS, .loop_roles = SENDERS,
+     .in_default_set = true, .user_roles = SENDERS, .user_roles_if_interpreted = SENDERS,
      .evidence = CLAIMS(TAKES_EXITS(1),
                         COUNTED_BY_KVM("hypercalls", "KVM did not see them as hypercalls"))},
     {"exit.pio", "a port write to a device in the monitor", .handler = "kvm_fast_pio",
@@ -272,13 +290,13 @@ const struct probe arch_probes[] = {
      .path = PATH_TIMER, .parameters = {&parameter_senders, &expiry}, .needs = {&need_upstream},
      .prepare = write_timer_count,
      .evidence = CLAIMS(INTERRUPTS_ARRIVE(), TAKES_EXITS(1),
-                        {"guest.clock_reversals", 0, 1 - NEARLY, EXPECTED,
+                        {"guest.clock_reversals", 0, 1 - NEARLY, CLAIM_WARNS,
                          "timers fired early, so the APIC's clock is not the expected 1 GHz"})},
     {"exit.eoi-pv", "KVM's paravirtual end of interrupt: clearing a bit in place of the write",
      .path = PATH_GUEST, .parameters = {&parameter_senders},
      .needs = {&need_upstream, &need_pv_eoi},
      .evidence = CLAIMS(INTERRUPTS_ARRIVE(),
-                        {"guest.eois_avoided", NEARLY, 1, EXPECTED,
+                        {"guest.eois_avoided", NEARLY, 1, CLAIM_WARNS,
                          "KVM did not offer it, so these are plain EOI writes; with APICv or AVIC, "
                          "--set apicv=off brings it back"})},
     {"exit.fastpath", "a write of the TSC deadline that KVM answers on its fast path",

@@ -96,39 +96,33 @@ TEST(arm64_a_broadcast_that_is_left_out_is_caught)
         text_at(measure("tlb.broadcast", "flush=off state=halted samples=3"), "status"), "failed");
     if (test_host()->allowed.count < 2)
         skip();
-    /* This is chancy: any exit of the target empties the emulator's TLB. */
-    for (int attempt = 0; attempt < 8; attempt++)
-        if (strstr(text_at(measure("tlb.broadcast", "flush=off samples=100"), "reason"),
-                   "stale translation"))
-            return;
-    require(false, "%s", "no stale translation was seen");
+    /* Any exit of the target empties the emulator's TLB, but not in all of so many operations. */
+    assert_contains(text_at(measure("tlb.broadcast", "flush=off samples=300"), "reason"),
+                    "stale translation");
 }
 
-/* Whether a run of tlb.page ends with its page unmapped. */
-static bool ends_broken(const char *assignments)
+/* How many of 32 phases of tlb.page end with its page unmapped. */
+static int broken_endings(const char *assignments)
 {
     struct run *run = test_run("tlb.page", assignments);
-    struct error error;
-
-    assert_ok(run_sample(run, &error));
-
     const uint64_t *entry = memory_at(run->vm, run->vm->boot->arena_entries, sizeof(*entry));
-    bool broken = *entry == 0;
+    struct error error;
+    int broken = 0;
+
+    for (int phase = 0; phase < 32; phase++) {
+        assert_ok(run_sample(run, &error));
+        broken += *entry == 0;
+    }
     test_run_close(run);
     return broken;
 }
 
-/* The last load of a run may miss the TLB, and then the entry is rightly flushed and made. */
+/* The last load of a phase may miss the TLB, and then the entry is rightly flushed and made. */
 TEST(arm64_an_entry_is_never_made_before_the_old_one_is_flushed)
 {
-    bool in_kernel = false, in_user = false;
-
-    for (int attempt = 0; attempt < 32 && !(in_kernel && in_user); attempt++) {
-        in_kernel |= ends_broken("flush=off");
-        in_user |= ends_broken("flush=off mode=user");
-    }
-    assert_true(in_kernel && in_user);
-    assert_false(ends_broken(""));
+    assert_true(broken_endings("flush=off") > 0);
+    assert_true(broken_endings("flush=off mode=user") > 0);
+    assert_int_equal(broken_endings(""), 0);
 }
 
 TEST(arm64_wfe_says_whether_it_waited)

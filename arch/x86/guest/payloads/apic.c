@@ -2,7 +2,7 @@
 #include "guest/targets.h"
 
 #define KVM_HC_SEND_IPI 10
-#define TPR_BLOCK_ALL 0xf0
+#define TPR_BLOCK_ALL 0xf /* as CR8 has it */
 
 PARAMETER(ahead);
 PARAMETER(via_msr);
@@ -19,14 +19,14 @@ PAYLOAD(ipi_self_masked)
         if (param_sti || param_halt)
             interrupts_disable();
         if (param_tpr)
-            apic_write(APIC_TPR, TPR_BLOCK_ALL);
+            write_cr8(TPR_BLOCK_ALL);
         if (param_via_msr)
             wrmsr(X2APIC_MSR(APIC_SELF_IPI), VECTOR_IPI);
         else
             apic_command(0, APIC_ICR_SELF | APIC_ICR_ASSERT | VECTOR_IPI);
         uint64_t sent = counter_read();
         if (param_tpr)
-            apic_write(APIC_TPR, 0);
+            write_cr8(0);
         if (param_halt)
             halt_until_interrupt(cpu, seen);
         interrupts_enable();
