@@ -126,9 +126,9 @@ setup:
 		$(if $(and $(ONLY_RUN),$(wildcard $(KVM_DEVICE))),,tests/lab/packages.txt)
 
 run: $(BUILD)/exitlab
-	@if [ -e $(KVM_DEVICE) ]; then $< run --device $(KVM_DEVICE); else \
+	@if [ -e $(KVM_DEVICE) ]; then $(SAY_IF_PVM) >&2; $< run --device $(KVM_DEVICE); else \
 	echo "There is no $(KVM_DEVICE) here, so this runs in an emulated lab: behaviour, not speed." >&2; \
-	tests/lab/lab --timeout 90 --attempts 3 --put $< $(NATIVE_LAB) 'exitlab run --runs 3'; fi
+	tests/lab/lab --timeout 300 --attempts 3 --put $< $(NATIVE_LAB) 'exitlab run --runs 3'; fi
 
 clean:
 	rm -rf build

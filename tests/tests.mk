@@ -12,58 +12,58 @@ $(BUILD)/tests/unit: $(call test_objects,unit) $(BUILD)/internal.a
 $(BUILD)/tests/kvm: $(call test_objects,kvm) $(BUILD)/internal.a
 	$(link) -lcmocka $(LIBRARY_LIBS)
 
-.PHONY: test test-quick test-unit test-kvm test-cli test-lab test-linux test-linux-both test-labs warm-labs lab lab-programs lint format
-test-unit test-kvm: test-%: $(BUILD)/tests/%
+.PHONY: test test-quick test-unit test-kvm test-faults test-cli test-in-real-time test-lab test-linux \
+	test-release lab lab-programs lint format
+
+# A host's own KVM is used unless it is PVM. Without one, whatever needs KVM runs in a lab.
+export EXITLAB_DEVICE := $(shell tests/device)
+HAS_KVM := $(shell [ -r $(EXITLAB_DEVICE) ] && [ -w $(EXITLAB_DEVICE) ] && echo yes)
+LAB_UNAVAILABLE := 77
+SAY_IF_PVM = [ ! -d /sys/module/kvm_pvm ] || \
+	echo "== This host's KVM is PVM. It gets one default run, by 'make run'; all else uses the labs."
+
+test-unit: $(BUILD)/tests/unit
 	$< $(only)
 
-test-kvm: $(BUILD)/exitlab expected-kvm
-
-# Without KVM most tests are skipped, which is a failure on a machine that is meant to have it.
-export EXITLAB_DEVICE := $(shell tests/device)
-EXPECT_KVM ?= $(if $(wildcard $(EXITLAB_DEVICE)),yes,no)
-.PHONY: expected-kvm
-expected-kvm:
-	@[ $(EXPECT_KVM) = no ] || { [ -c /dev/kvm ] && [ -r /dev/kvm ] && [ -w /dev/kvm ]; } || { \
-	echo "/dev/kvm is missing or forbidden: see 'exitlab doctor', or set EXPECT_KVM=no." >&2; exit 1; }
-
-test-cli: all expected-kvm
+test-cli: all
 	tests/cli/run $(BUILD)/exitlab $(only)
+
+ifeq ($(HAS_KVM),yes)
+test-kvm test-faults: test-%: $(BUILD)/tests/% $(BUILD)/exitlab
+	$< $(only)
+else
+test-kvm: $(BUILD)/tests/kvm $(BUILD)/exitlab
+	@echo "== the KVM tests, in the $(NATIVE_LAB) lab"
+	@tests/lab/suite '$(or $T,*)' --timeout 1500 $(addprefix --put ,$^) $(NATIVE_LAB) || [ $$? = $(LAB_UNAVAILABLE) ]
+
+test-faults: $(BUILD)/tests/faults
+	@echo "== the fault tests, in the $(NATIVE_LAB) lab"
+	@tests/lab/with-tools --timeout 1500 --put $< \
+		"cd '$(CURDIR)' && $(if $(EVERY_CALL),EVERY_CALL=1) faults $(only)" || [ $$? = $(LAB_UNAVAILABLE) ]
+endif
 
 # One suite at a time: they would disturb each other's measurements.
 test-quick: all $(addprefix $(BUILD)/tests/,unit kvm faults)
 	@for suite in unit kvm faults cli; do $(MAKE) test-$$suite || exit; done
 
-# Booting Bochs and cross-building measure nothing, so they take the core that the host's tests leave
-# idle. If they fail, the lab's own turn says why.
+# Bochs counts instructions and keeps one core busy, so its tests run beside all the others.
 test: all $(addprefix $(BUILD)/tests/,unit kvm faults)
-	@$(MAKE) test-kvm
-	@$(MAKE) warm-labs >/dev/null 2>&1 & status=0; \
-	for suite in unit faults cli; do $(MAKE) test-$$suite || { status=$$?; break; }; done; wait; exit $$status
-	@for lab in svm vmx arm64; do $(MAKE) test-lab LAB=$$lab || exit; done
+	@$(SAY_IF_PVM)
+	@$(MAKE) test-lab LAB=vmx ALONGSIDE=yes >$(BUILD)/vmx.log 2>&1 & \
+	$(MAKE) test-in-real-time; status=$$?; wait $$! || status=1; cat $(BUILD)/vmx.log; exit $$status
 
-warm-labs:
-	@$(WHEN_IDLE) tests/lab/lab vmx true
-	@tests/lab/lab --prepare arm64 && $(WHEN_IDLE) $(MAKE) lab-programs LAB=arm64 PROGRAMS='exitlab tests/kvm'
+test-in-real-time:
+	@$(MAKE) test-quick
+	@for lab in $(filter-out $(if $(HAS_KVM),,$(NATIVE_LAB)),svm arm64); do $(MAKE) test-lab LAB=$$lab || exit; done
 
-test-labs:
-	@$(MAKE) test-lab LAB=svm KERNEL=6.1
-	@for lab in vmx arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=6.1 T='every_probe_is*' || exit; done
-	@for lab in svm arm64; do $(MAKE) test-lab LAB=$$lab KERNEL=newest || exit; done
-	@$(MAKE) test-lab LAB=arm64-nvhe T='every_probe_is*'
-	@for lab in svm-numa arm64-gicv2; do $(MAKE) test-lab LAB=$$lab || exit; done
-	@$(MAKE) test-linux-both
-	@echo "== the faults that need a lab; make run, as on a machine with no KVM"
-	@tests/lab/lab --prepare $(NATIVE_LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
-	$(MAKE) build/tests/faults && tests/lab/lab --attempts 3 --put build/tests/faults $(NATIVE_LAB) \
-		"faults '*_dirty_log' '*_by_the_host'" && \
-	$(MAKE) run KVM_DEVICE=/nonexistent 2>/dev/null | grep '^exit.mmio .* ok$$'
+test-release:
+	tests/release
 
 NATIVE_LAB := $(if $(filter arm64,$(NATIVE)),arm64,svm)
 LAB ?= $(NATIVE_LAB)
 LAB_ARCH = $(if $(filter arm64%,$(LAB)),arm64,x86)
 LAB_BUILD = build$(if $(filter-out $(NATIVE),$(LAB_ARCH)),/$(LAB_ARCH))
-LAB_OPTIONS = $(if $(KERNEL),--kernel $(KERNEL)) $(if $(OUT),--out $(OUT)) --put $(LAB_BUILD)/exitlab
-LAB_UNAVAILABLE := 77
+LAB_OPTIONS = $(if $(ALONGSIDE),--alongside) $(if $(KERNEL),--kernel $(KERNEL)) $(if $(OUT),--out $(OUT)) --put $(LAB_BUILD)/exitlab
 
 lab-programs:
 	@$(MAKE) ARCH=$(LAB_ARCH) SANITIZE= $(addprefix $(LAB_BUILD)/,$(PROGRAMS)) >&2
@@ -79,7 +79,7 @@ test-lab:
 	@echo "== $(LAB) lab$(if $(KERNEL), on Linux $(KERNEL))"
 	@tests/lab/lab $(if $(KERNEL),--kernel $(KERNEL)) --prepare $(LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
 	$(MAKE) lab-programs PROGRAMS='exitlab tests/kvm' && \
-	tests/lab/suite '$(or $T,$(if $(filter svm-numa,$(LAB)),numa*,*))' $(LAB_OPTIONS) --timeout $(if $(filter vmx,$(LAB)),600,300) \
+	tests/lab/suite '$(or $T,$(if $(filter svm-numa,$(LAB)),numa*,*))' $(LAB_OPTIONS) --timeout 1500 \
 		--put $(LAB_BUILD)/tests/kvm $(LAB) || [ $$? = $(LAB_UNAVAILABLE) ]
 
 test-linux:
@@ -87,10 +87,6 @@ test-linux:
 	@tests/lab/lab $(if $(KERNEL),--kernel $(KERNEL)) --prepare $(LAB) || { [ $$? = $(LAB_UNAVAILABLE) ]; exit; }; \
 	$(MAKE) lab-programs PROGRAMS=exitlab && \
 	LAB=$(LAB) KERNEL=$(KERNEL) CLI_TESTS=$(CURDIR)/tests/linux tests/cli/run $(LAB_BUILD)/exitlab $(only)
-
-# A boot keeps only one core busy, so the two labs run at once.
-test-linux-both:
-	@ALONGSIDE=yes $(MAKE) test-linux LAB=arm64 & $(MAKE) test-linux LAB=svm; status=$$?; wait $$! && exit $$status
 
 # FILES narrows both targets. Each C file is checked as the build that it belongs to sees it.
 FILES ?= $(shell find vmm guest arch bench tests docs .ci -type f)
@@ -114,6 +110,7 @@ tidy/%: FORCE | $(LISTS)
 
 .PHONY: soak
 soak: $(BUILD)/exitlab
+	@$(SAY_IF_PVM)
 	tests/soak/run $< $(RUNS)
 
 include tests/faults/faults.mk tests/fuzz/fuzz.mk

@@ -3,16 +3,15 @@
 
 # cramped_ends_at_second_signal COMMAND...: it must be blocked by the FIFO `stuck`.
 cramped_ends_at_second_signal() {
-    local pid status=0
+    local pid
     "$EXITLAB" "$@" 2>err &
     pid=$!
-    sleep 0.7
+    eventually sleeps_in 'pipe_write|wait_for_partner'
     kill -TERM "$pid"
-    sleep 0.2
-    kill -TERM "$pid" || fail "it was not blocked: $(cat err)"
-    timeout 10 tail --sleep-interval=0.05 --pid="$pid" -f /dev/null || kill -KILL "$pid"
-    wait "$pid" || status=$?
-    ((status == 130)) || fail "'$*' ended with status $status"
+    eventually has_taken_its_signals
+    eventually sleeps_in 'pipe_write|wait_for_partner'
+    kill -TERM "$pid"
+    ends_with 130
 }
 
 test_cramped_output_a_second_signal_ends_a_blocked_command() {

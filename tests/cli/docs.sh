@@ -47,23 +47,30 @@ test_docs_commands_of_the_readme_and_the_lessons_run() {
 
 docs_make() { env -u MAKEFLAGS -u MAKELEVEL -u SANITIZE -u BUILD -u ARCH make "$@"; }
 
-test_docs_the_lessons_own_probe_builds_and_runs() {
-    needs_kvm
-    local page=$ROOT/docs/lessons/8-probe.md
+# docs_build_own_probe PAGE: leaves ./right, with the page's probe, and ./wrong, with a false claim.
+docs_build_own_probe() {
+    mkdir -p tree/build
     # The objects come along, so that only what is new gets compiled.
-    find "$ROOT" -mindepth 1 -maxdepth 1 ! -name '.*' ! -name build -exec cp -a -t . {} +
-    mkdir build
-    cp -a "$ROOT"/build/{obj,guest,lists} build 2>/dev/null || true
-    awk -F'`' '/ goes in `/ { file = $2 } /^```/ { inside = $0 == "```c"; next }
-        inside { print >file; print file }' "$page" >written
+    find "$ROOT" -mindepth 1 -maxdepth 1 ! -name '.*' ! -name build -exec cp -a -t tree {} +
+    cp -a "$ROOT"/build/{obj,guest,lists} tree/build 2>/dev/null || true
+    awk -F'`' '/ goes in `/ { file = "tree/" $2 } /^```/ { inside = $0 == "```c"; next }
+        inside { print >file; print file }' "$1" >written
     (($(wc -l <written) <= 30 && $(sort -u written | wc -l) == 2)) || fail "not 30 lines in two files"
-    expect 0 docs_make WERROR=1 CFLAGS=-O0 build/exitlab
-    docs_run "$page" "$PWD/build/exitlab"
-    has out 'monitor.mmio: 2.000 an operation, confirmed'
+    expect 0 docs_make -C tree WERROR=1 CFLAGS=-O0 build/exitlab
+    mv tree/build/exitlab right
+    sed -i 's/"monitor.mmio", 2/"monitor.mmio", 1/' tree/bench/probes/mine.c
+    expect 0 docs_make -C tree CFLAGS=-O0 build/exitlab
+    mv tree/build/exitlab wrong
+    rm -r tree
+}
 
-    sed -i 's/"monitor.mmio", 2/"monitor.mmio", 1/' bench/probes/mine.c
-    expect 0 docs_make CFLAGS=-O0 build/exitlab
-    expect 1 build/exitlab run mine --runs 1
+test_docs_the_lessons_own_probe_builds_and_runs() {
+    local page=$ROOT/docs/lessons/8-probe.md
+    on_host docs_build_own_probe "$page"
+    needs_kvm
+    docs_run "$page" "$PWD/right"
+    has out 'monitor.mmio: 2.000 an operation, confirmed'
+    expect 1 ./wrong run mine --runs 1
     has err 'the prediction was wrong'
 }
 

@@ -95,8 +95,9 @@ test_sweep_measures_the_cross_product() {
 
 test_sweep_keeps_finished_runs_when_interrupted() {
     needs_kvm
-    expect 130 timeout --preserve-status -s INT 3 "$EXITLAB" sweep exit.pio --vary delay=0 \
+    exitlab_in_background sweep exit.pio --vary delay=0 \
         --vary delay=1us --runs 100000 --samples 10 -o sweep.json
+    interrupt_when has_had_threads 10
     holds sweep.json '[.results[].runs | length] | min >= 1 and max - min <= 1'
 }
 

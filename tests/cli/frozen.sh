@@ -12,9 +12,11 @@ test_frozen_commands_options_probes_and_aliases_remain() {
 }
 
 test_frozen_fresh_results_have_the_released_fields() {
-    needs_kvm
     [[ $(uname -m) == x86_64 ]] || skip "the released fields are those of x86-64"
-    frozen fields "$EXITLAB"
+    sed -nE 's/^([a-z-]+) +(.*)/exitlab \2 -o \1.json || echo \1 >>ended-badly/p' "$ROOT/tests/frozen/commands" >script
+    with_kvm "$(cat script)"
+    [[ $(cat ended-badly) == failed ]] || fail "these failed: $(cat ended-badly)"
+    frozen fields .
 }
 
 # frozen_altered SED_SCRIPT: makes ./altered, which is exitlab with its output edited.

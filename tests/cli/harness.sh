@@ -24,6 +24,13 @@ END
     CLI_TESTS=$PWD expect 0 "$ROOT/tests/cli/run" "$EXITLAB"
 }
 
+test_harness_keeps_off_a_pvm_hosts_device() {
+    mkdir -p pvm/kvm_pvm amd/kvm_amd
+    [[ $(MODULES=amd EXITLAB_DEVICE='' "$ROOT/tests/device") == /dev/kvm ]] || fail "not the real device"
+    MODULES=pvm EXITLAB_DEVICE='' "$ROOT/tests/device" >out
+    has out '^/pvm-is-not-used/'
+}
+
 test_harness_lint_refuses_checks_that_cannot_fail() {
     needs_program shfmt
     printf '%s\n' 'a && b' '! a' '[[ -z $(a) ]] || b' 'f() { [[ a ]] && b; }' \

@@ -47,8 +47,8 @@ test_hostile_no_io_uring() {
 }
 
 test_hostile_a_decimal_comma_locale() {
+    on_host localedef -i de_DE -f UTF-8 ./de_DE.UTF-8 2>/dev/null || skip "no locale sources (Debian's locales)"
     needs_kvm
-    localedef -i de_DE -f UTF-8 ./de_DE.UTF-8 2>/dev/null || skip "no locale sources (Debian's locales)"
     local german=(env LOCPATH="$PWD" LC_ALL=de_DE.UTF-8)
     [[ $("${german[@]}" printf %.1f 1) == 1,0 ]] || fail "the locale is not in force"
     expect 0 "${german[@]}" "$EXITLAB" run hlt.timer --set idle=0.5ms --runs 1 --format json
@@ -96,9 +96,13 @@ test_hostile_limits_refuse_quickly_under_a_cap() {
     has err '1001 files are over the limit of 1000'
     expect 2 "${capped[@]}" report {1..1001}.json -o page.html
     has err '1001 files are over the limit of 1000'
+}
+
+test_hostile_more_vcpus_than_kvm_has_are_refused_under_a_cap() {
+    needs_plain_build
     needs_kvm
     expect 0 exitlab list control.empty --smp 4096
     if grep -q ' yes ' out; then return; fi
-    expect 2 "${capped[@]}" run --smp 4096
+    expect 2 prlimit --as=$((128 << 20)) "$EXITLAB" run --smp 4096
     has err 'KVM_CAP_MAX_VCPU'
 }

@@ -34,8 +34,9 @@ test_library_abi_is_that_of_the_baseline() {
 }
 
 test_library_can_be_unloaded() {
+    on_host cp "$library_folder"/{tests/unload,libexitlab.so} .
     needs_kvm
-    expect 0 "$library_folder/tests/unload" "$library_folder/libexitlab.so"
+    expect 0 ./unload ./libexitlab.so
 }
 
 test_library_examples_work_once_installed_and_uninstall_leaves_nothing() {

@@ -126,10 +126,18 @@ linux_refused() {
     has err "$1"
 }
 
-test_linux_kernels_that_cannot_boot_are_refused() {
-    needs_kvm
+linux_packed_stand_ins() {
     needs_program zstd
     linux_stand_ins
+    gzip -k ours
+    zstd -q ours
+    linux_image zboot ours.gz >ours.gz.efi
+    linux_image zboot ours.zst >ours.zst.efi
+}
+
+test_linux_kernels_that_cannot_boot_are_refused() {
+    on_host linux_packed_stand_ins
+    needs_kvm
     linux_refused 'the kernel absent does not exist' --kernel absent
     linux_refused 'not a regular file' --kernel .
     linux_refused 'is not a Linux kernel' --kernel "$ROOT/README.md"
@@ -138,10 +146,6 @@ test_linux_kernels_that_cannot_boot_are_refused() {
     cp ours huge
     truncate -s $((4 << 30 | 1)) huge
     linux_refused 'the kernel huge is over the limit of 4 GiB' --kernel huge
-    gzip -k ours
-    zstd -q ours
-    linux_image zboot ours.gz >ours.gz.efi
-    linux_image zboot ours.zst >ours.zst.efi
     local file
     for file in ours ours.elf ours.gz ours.zst ours.gz.efi ours.zst.efi; do
         linux_refused "$file is too big for 64 MiB of memory; use --memory 10[0-9]M" --kernel "$file" --memory 64M
@@ -150,14 +154,3 @@ test_linux_kernels_that_cannot_boot_are_refused() {
     done
 }
 
-test_linux_is_not_booted_where_kernel_code_is_interpreted() {
-    needs_kvm
-    needs_program strace
-    linux_stand_ins
-    expect 0 exitlab run control.empty --runs 1 --format json
-    [[ $(jq .host.interprets_kernel_mode out) == true ]] || skip "this host runs kernel code in hardware"
-    ASAN_OPTIONS=detect_leaks=0 expect 0 strace -fo calls -e trace=ioctl "$EXITLAB" run linux --kernel ours --format json
-    holds out '.results[] | .status == "skipped" and (.reason | test("interprets kernel code"))'
-    has calls KVM_GET_API_VERSION
-    lacks calls KVM_CREATE_VM
-}

@@ -60,7 +60,8 @@ test_output_writes_a_file_that_is_a_mount_point() {
 test_output_keeps_a_good_file_if_interrupted_before_any_figure() {
     needs_kvm
     echo good >keep.json
-    expect 130 timeout --preserve-status -s INT 0.5 "$EXITLAB" run exit.mmio --time 20 -o keep.json
+    exitlab_in_background run exit.mmio --time 20 -o keep.json
+    interrupt_when has_vcpu
     has err 'nothing was written'
     has keep.json '^good$'
 }

@@ -91,24 +91,16 @@ test_run_timeout_bounds_a_run() {
 
 test_run_interrupted_keeps_finished_results() {
     needs_kvm
-    local signal pid status
+    local signal pid
     for signal in INT TERM; do
         exitlab_in_background run control.empty hlt.timer --samples 1000 --set idle=1s -o result.json
-        sleep 1.5
+        eventually sleeps_in kvm_vcpu_block
         kill -"$signal" "$pid"
-        status=0
-        wait "$pid" || status=$?
-        ((status == 130)) || fail "SIG$signal gave status $status"
+        ends_with 130
         holds result.json '.results[0] | .status == "ok" and (.runs | length) == 1
             and any(.warnings[]; contains("interrupted after 1 of"))'
         holds result.json '.results[1] | .status == "skipped" and (.reason | contains("interrupted"))'
     done
-}
-
-# Sets the caller's `pid`.
-exitlab_in_background() {
-    "$EXITLAB" "$@" >out 2>err &
-    pid=$!
 }
 
 test_run_never_replaces_a_good_file_with_half_of_one() {
@@ -116,7 +108,7 @@ test_run_never_replaces_a_good_file_with_half_of_one() {
     local pid
     echo good >result.json
     exitlab_in_background run hlt.timer --samples 1e9 -o result.json
-    sleep 0.3
+    eventually has_vcpu
     kill -KILL "$pid"
     wait "$pid" || true
     (ulimit -f 1; expect 1 exitlab run control.empty --runs 1 -o result.json)
@@ -129,8 +121,9 @@ test_run_never_replaces_a_good_file_with_half_of_one() {
 test_run_a_pause_is_flagged_in_the_result() {
     needs_kvm
     local pid
-    exitlab_in_background run exit.mmio --runs 1 --time 2.5 --warm-up 1ms --format json
-    sleep 1
+    exitlab_in_background run exit.mmio --runs 1 --time 4 --warm-up 1ms --format json
+    eventually has_vcpu
+    eventually has_used_ticks $(($(cpu_ticks) + 50))
     kill -STOP "$pid"
     sleep 0.6
     kill -CONT "$pid"

@@ -92,8 +92,9 @@ test_study_prints_text_and_markdown() {
 
 test_study_interrupted_keeps_what_is_finished() {
     needs_kvm
-    expect 130 timeout --preserve-status -s INT 3 "$EXITLAB" study topology --runs 10000 \
+    exitlab_in_background study topology --runs 10000 \
         --samples 2 -o kept.json
+    interrupt_when has_had_threads 150
     holds kept.json '.results[0].status == "ok" and (.results[0].runs | length) < 10000'
     holds kept.json '.study.conclusion[0] | test("interrupted")'
 }

@@ -23,12 +23,8 @@ test_trace_shows_every_exit_inside_its_sample() {
 
 test_trace_is_complete_json_after_an_interruption() {
     needs_kvm
-    local pid status=0
     exitlab_in_background trace hlt.wake --set idle=1ms --time 100 --format perfetto
-    for _ in $(seq 200); do [[ -s out ]] && break; sleep 0.05; done
-    kill -INT "$pid"
-    wait "$pid" || status=$?
-    ((status == 130)) || fail "the status is $status"
+    interrupt_when test -s out
     holds out 'any(.traceEvents[]; .ph == "f") and .otherData.probe == "hlt.wake"'
 }
 

@@ -4,7 +4,3 @@ WRAPPED := ioctl mmap malloc calloc realloc reallocarray aligned_alloc strdup ev
 
 $(BUILD)/tests/faults: $(call test_objects,faults) $(call objects,bench/cli/unpack.c) $(BUILD)/cli.a $(BUILD)/internal.a
 	$(link) $(addprefix -Wl$(comma)--wrap=,$(WRAPPED)) -lcmocka $(COMMAND_LIBS)
-
-.PHONY: test-faults
-test-faults: $(BUILD)/tests/faults
-	$< $(only)

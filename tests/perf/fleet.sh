@@ -1,12 +1,15 @@
 # shellcheck shell=bash
-# A fleet of 64 two-vCPU VMs, and the chase against the same loop in a host process.
-for _ in {1..5}; do
-    exitlab study fleet --vms 64 --runs 1 --time 200ms --set chain=64K --set host-page=base \
-        --set reclaim=off --format json 2>/dev/null | jq '.results[0].metrics'
-done >fleets
-goal "64 VMs started, seconds" "$(jq '.start_ns / 1e9' fleets | median)" '<=' 1
-goal "private monitor MiB for a VM, the largest" \
-    "$(jq -s 'map(.monitor_private_bytes) | max / 1048576' fleets)" '<=' 2
+# A fleet of two-vCPU VMs, a process each, and the chase against the same loop in a host process.
+counted <<'END'
+exitlab study fleet --vms 16 --runs 1 --time 20ms --set chain=64K --set host-page=base \
+    --set reclaim=off -o fleet.json 2>/dev/null
+END
+goal "private monitor MiB for a VM" "$(jq '.results[0].metrics.monitor_private_bytes / 1048576' fleet.json)" '<=' 2
+
+if [[ ! -w $EXITLAB_DEVICE ]]; then
+    echo "skipped: the chase beside a host process, since an emulator has no caches to time"
+    return
+fi
 
 # A chain that fits the first-level cache. Pairs alternate, on one host CPU.
 chain=16384

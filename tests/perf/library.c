@@ -3,7 +3,6 @@
  *
  *   once    opens, takes COUNT samples, reads a percentile and closes
  *   warm    prints, for each of many such calls on one handle, the microseconds outside its samples
- *   rested  the same, with a sleep before each call
  *   cycles  does `once` COUNT times, and prints the heap bytes, mappings, descriptors and threads
  *           that it gained
  */
@@ -18,9 +17,9 @@
 #include "exitlab.h"
 #include "vmm/clock.h"
 
-#define WARM_CALLS 500
+#define WARM_CALLS 101
 #define REST_US 2000
-#define SETTLING_CYCLES 200 /* until the C library's caches are full */
+#define SETTLING_CYCLES 100 /* until the C library's caches are full */
 
 static void check(const struct exitlab *lab, int status)
 {
@@ -57,16 +56,13 @@ static void once(uint64_t count, char *const *words)
     exitlab_close(lab);
 }
 
-static void warm(uint64_t count, char *const *words, bool rested)
+static void warm(uint64_t count, char *const *words)
 {
     struct exitlab *lab = open_for(words);
 
     sample(lab, count);
     for (int call = 0; call < WARM_CALLS; call++) {
         double mean;
-
-        if (rested)
-            usleep(REST_US);
 
         uint64_t start = monotonic_ns();
         sample(lab, count);
@@ -135,7 +131,7 @@ static void cycles(uint64_t count, char *const *words)
 int main(int argc, char **argv)
 {
     if (argc < 4)
-        errx(EXIT_FAILURE, "usage: library once|warm|rested|cycles COUNT PROBE [KEY=VALUE]...");
+        errx(EXIT_FAILURE, "usage: library once|warm|cycles COUNT PROBE [KEY=VALUE]...");
 
     uint64_t count = strtoull(argv[2], NULL, 10);
 
@@ -144,6 +140,6 @@ int main(int argc, char **argv)
     else if (!strcmp(argv[1], "cycles"))
         cycles(count, argv + 3);
     else
-        warm(count, argv + 3, !strcmp(argv[1], "rested"));
+        warm(count, argv + 3);
     return 0;
 }

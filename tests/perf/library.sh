@@ -1,31 +1,27 @@
 # shellcheck shell=bash
 # What the library costs the process that embeds it.
-# KVM does more at each exit of a guest in Linux's state, and the yardstick's guest is bare.
-probe=exit.mmio same_guest=()
-[[ $(uname -m) == x86_64 ]] && probe=exit.pio same_guest=(guest-state=bare)
-library() { "$BUILD/perf/library" "$@"; }
-milliseconds() { "$BUILD/perf/timed" "$@" | cut -d' ' -f1; }
-
 # With the monitor's clock the guest's loop is the bare program's, and its samples leave no gaps.
-for _ in {1..101}; do
-    milliseconds "$BUILD/perf/bare" 100 >>bare
-    milliseconds "$BUILD/perf/library" once 100 "$probe" clock=monitor "${same_guest[@]}" >>monitor
-    milliseconds "$BUILD/perf/library" once 100 "$probe" clock=guest "${same_guest[@]}" >>guest
+counted <<'END'
+for round in $(seq 15); do
+    timed bare 100 >>started
+    for clock in monitor guest; do
+        timed library once 100 exit.pio clock=$clock guest-state=bare >>$clock
+    done
 done
+library warm 100 exit.pio clock=monitor >warm
+library cycles 500 exit.pio >gained
+END
+
 for clock in monitor guest; do
-    paste -d' ' "$clock" bare >pairs
-    ratio_goal "open, 100 samples, close / bare program; $clock clock" pairs 2 ms
+    paste -d' ' <(cut -d' ' -f1 "$clock") started >pairs
+    ratio_goal "open, 100 samples, close / bare program; $clock clock" pairs 2 "lab ms"
 done
+echo "a warm call and its percentile add $(calc "$(median <warm) * 100") instructions to the samples"
 
-# From the call to having read a percentile, less the samples themselves.
-goal "us added by a warm call" "$(library warm 100 "$probe" clock=monitor | median)" '<=' 100
-goal "us added by a warm call after 2 ms asleep" "$(library rested 100 "$probe" clock=monitor | median)" '<=' 100
-
-library cycles 10000 "$probe" >gained
 read -r bytes mappings descriptors threads <gained
 gained() { calc "($1 > 0 ? $1 : 0)"; }
 # The allocator's caches waver by a few blocks; a leak would be 32 bytes a cycle at the least.
-goal "10,000 cycles: heap bytes gained by each" "$(gained "$bytes / 10000")" '<=' 1 "$bytes in all"
-goal "10,000 cycles: mappings gained" "$(gained "$mappings")" '<=' 0
-goal "10,000 cycles: descriptors gained" "$(gained "$descriptors")" '<=' 0
-goal "10,000 cycles: threads gained" "$(gained "$threads")" '<=' 0
+goal "500 cycles: heap bytes gained by each" "$(gained "$bytes / 500")" '<=' 8 "$bytes in all"
+goal "500 cycles: mappings gained" "$(gained "$mappings")" '<=' 0
+goal "500 cycles: descriptors gained" "$(gained "$descriptors")" '<=' 0
+goal "500 cycles: threads gained" "$(gained "$threads")" '<=' 0

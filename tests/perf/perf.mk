@@ -6,5 +6,8 @@ $(PERF_PROGRAMS): $(BUILD)/perf/%: $(BUILD)/obj/tests/perf/%.o $(BUILD)/internal
 	$(link) $(LIBRARY_LIBS)
 
 .PHONY: bench
+bench: LAB := vmx
 bench: all $(PERF_PROGRAMS)
-	@tests/perf/run $(BUILD) $(if $B,'$B')
+	@$(SAY_IF_PVM)
+	@$(MAKE) lab-programs LAB=vmx PROGRAMS='exitlab perf/bare perf/library perf/timed'
+	@X86_BUILD=$(LAB_BUILD) tests/perf/run $(BUILD) $(if $B,'$B')

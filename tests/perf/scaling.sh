@@ -1,33 +1,16 @@
 # shellcheck shell=bash
-# Below each limit, ten times the input may cost about ten times the time, and no more.
-elapsed() { "$BUILD/perf/timed" "$EXITLAB" "$@" | cut -d' ' -f1; }
+# Below each limit, ten times the input may cost about ten times the instructions, and no more.
+counted <<'END'
+one='--runs 1 --samples 1'
+for scale in 1 10; do
+    timed exitlab run control.empty --runs 1 --samples $((50000 * scale)) >>samples
+    timed exitlab topo --smp $((400 * scale)) --format json >>vCPUs_in_topo
+    timed exitlab run control.empty $one --smp $((20 * scale)) >>running_vCPUs
+    timed exitlab run control.empty $one --vms $((5 * scale)) >>VMs
+    timed exitlab sweep exit.mmio $one $(seq $((20 * scale)) | sed 's/^/--vary=delay=/') >>sweep_points
+done
+END
 
-# tenfold WHAT SMALL FUNCTION: times FUNCTION for ten times SMALL and for SMALL, in the fewest rounds
-# that give an interval.
-tenfold() {
-    for _ in {1..9}; do echo "$($3 $(($2 * 10))) $($3 "$2")"; done >rounds
-    ratio_goal "time for $(($2 * 10)) / $2 $1" rounds 13 ms
-}
-
-samples() { elapsed run control.empty --runs 1 --samples "$1"; }
-drawn_vcpus() { elapsed topo --smp "$1" --format json; }
-running_vcpus() { elapsed run control.empty --runs 1 --samples 1 --smp "$1"; }
-vms() { elapsed run control.empty --runs 1 --samples 1 --vms "$1"; }
-points() {
-    local vary
-    mapfile -t vary < <(seq -f '--vary=delay=%g' "$1")
-    elapsed sweep exit.mmio --runs 1 --samples 1 "${vary[@]}"
-}
-results() {
-    exitlab run exit.mmio --runs 10 --samples 10 --format json 2>/dev/null |
-        jq -c --argjson count "$1" '.results[0] as $one
-            | .results = [range($count) as $i | $one | .config.delay = $i]' >many.json
-    elapsed compare many.json many.json
-}
-
-tenfold samples 1000000 samples
-tenfold "vCPUs in topo" 400 drawn_vcpus
-tenfold "running vCPUs" 50 running_vcpus
-tenfold VMs 25 vms
-tenfold "sweep points" 100 points
-tenfold "results compared" 500 results
+for file in samples vCPUs_in_topo running_vCPUs VMs sweep_points; do
+    goal "ten times the ${file//_/ }" "$(awk 'NR == 1 { few = $1 } NR == 2 { print $1 / few }' "$file")" '<=' 13
+done

@@ -1,0 +1,35 @@
+# shellcheck shell=bash
+# For tests that signal a running command. They wait for its state, since a lab is slow to get there.
+
+exitlab_in_background() {
+    "$EXITLAB" "$@" >out 2>err &
+    pid=$!
+}
+
+has_vcpu() { grep -qs kvm-vcpu "/proc/$pid/maps"; }
+sleeps_in() { grep -qsE "$1" "/proc/$pid"/task/*/wchan; }
+has_taken_its_signals() { ! grep -qE '^(Sig|Shd)Pnd:.*[1-9a-f]' "/proc/$pid/status"; }
+cpu_ticks() { awk '{ print $14 + $15 }' "/proc/$pid/stat"; }
+has_used_ticks() { (($(cpu_ticks) >= $1)); }
+
+# Each run has threads of its own, so this shows that runs have come and gone.
+has_had_threads() {
+    local thread
+    declare -gA threads_seen
+    for thread in "/proc/$pid"/task/*; do threads_seen[$thread]=yes; done
+    ((${#threads_seen[@]} >= $1))
+}
+
+# ends_with STATUS
+ends_with() {
+    local status=0
+    wait "$pid" || status=$?
+    ((status == $1)) || fail "it ended with status $status, not $1: $(cat err)"
+}
+
+# interrupt_when CONDITION...
+interrupt_when() {
+    eventually "$@"
+    kill -INT "$pid"
+    ends_with 130
+}
