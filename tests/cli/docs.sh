@@ -18,7 +18,7 @@ docs_run() {
     mkdir -p build
     [[ build/exitlab -ef $2 ]] || ln -sf "$2" build/exitlab
     while IFS= read -r line; do
-        [[ $line =~ ^((\./)?build/)?exitlab\ |^cc\ |^\./monitor ]] || continue
+        [[ $line =~ ^((\./)?build/)?exitlab\ |^\./monitor ]] || continue
         if [[ $(uname -m) != x86_64 ]]; then
             [[ $line != *'# x86' ]] || continue
             line=${line/lessons\/x86/lessons\/arm64}
@@ -33,16 +33,28 @@ docs_run() {
         [[ $status =~ ^($wanted)$ ]] || fail "${1#"$ROOT"/}: '$line' exited with $status: $(cat err)"
         ran=$((ran + 1))
     done < <(docs_blocks sh "$1")
-    ((ran > 0)) || [[ $1 == "$ROOT/README.md" ]] || fail "$1 has no commands"
+    ((ran > 0)) || fail "$1 has no commands"
 }
 
-test_docs_commands_of_the_readme_and_the_lessons_run() {
+docs_compile_first_lesson() {
+    ln -s "$ROOT/docs" docs
+    docs_blocks sh docs/lessons/1-monitor.md | grep '^cc ' | sed "s/x86/$(uname -m | sed 's/_64//; s/aarch/arm/')/" >compile
+    bash compile
+    rm docs
+}
+
+test_docs_commands_of_the_lessons_run() {
+    on_host docs_compile_first_lesson
     needs_kvm
     local page
-    ln -s "$ROOT/docs" docs
-    for page in "$ROOT/README.md" "$ROOT"/docs/lessons/*.md; do
+    for page in "$ROOT"/docs/lessons/*.md; do
         [[ $page == */8-probe.md ]] || docs_run "$page" "$EXITLAB"
     done
+}
+
+test_docs_commands_of_the_readme_run() {
+    needs_kvm
+    docs_run "$ROOT/README.md" "$EXITLAB"
 }
 
 docs_make() { env -u MAKEFLAGS -u MAKELEVEL -u SANITIZE -u BUILD -u ARCH make "$@"; }

@@ -71,15 +71,14 @@ TEST(x86_only_a_flush_of_one_page_keeps_its_neighbour)
     assert_int_equal(number_at(measure_ok("tlb.asid", ""), "guest/neighbours_kept"), 0);
 }
 
-/* QEMU's AMD has no INVPCID, and intercepts CR4. Bochs's Intel has the one and not the other. */
-TEST(x86_a_full_flush_that_exits_is_not_proven)
+TEST(x86_a_full_flush_names_the_exits_that_it_takes)
 {
     only_in_lab();
 
     const json_t *result = measure_ok("tlb.all", "");
     bool amd = !strcmp(test_host()->kind.backend, "svm");
 
-    assert_string_equal(text_at(result, "proof"), amd ? "no" : "ok");
+    assert_string_equal(text_at(result, "proof"), "ok");
     assert_contains(text_at(result, "path"), amd ? "2 exits" : "no exit");
 }
 
