@@ -6,10 +6,10 @@ WHEN_IDLE := nice -n 19
 $(BUILD)/cli.a: $(filter-out %/main.o,$(COMMAND_OBJECTS))
 	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
 
-$(BUILD)/tests/unit: $(call test_objects,unit) $(BUILD)/internal.a
+$(BUILD)/tests/unit: $(call test_objects,unit) $(BUILD)/cli.a $(BUILD)/internal.a
 	$(link) -lcmocka $(LIBRARY_LIBS)
 
-$(BUILD)/tests/kvm: $(call test_objects,kvm) $(BUILD)/internal.a
+$(BUILD)/tests/kvm: $(call test_objects,kvm) $(BUILD)/cli.a $(BUILD)/internal.a
 	$(link) -lcmocka $(LIBRARY_LIBS)
 
 .PHONY: test test-quick test-unit test-kvm test-faults test-cli test-in-real-time test-lab test-linux \

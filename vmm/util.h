@@ -50,3 +50,11 @@ static inline void close_if_open(int fd)
     extern const unsigned char name[];                                                     \
     __asm__(".pushsection .rodata; .balign 8; .globl " #name "; .hidden " #name "\n" #name \
             ": .incbin \"" path "\"; .byte 0; .popsection")
+
+/* For qsort(). */
+static inline int compare_u64(const void *left, const void *right)
+{
+    uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+    return (a > b) - (a < b);
+}

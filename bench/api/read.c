@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "bench/api/handle.h"
-#include "bench/report/formats.h"
 #include "bench/result/write.h"
 
 #define HOST_PATH "host/"
@@ -130,7 +129,7 @@ static int serialise(struct exitlab *lab, struct error *error)
     TRY(plan_document(&lab->plan, NULL, &document, error));
 
     FILE *stream = open_memstream(&text, &length);
-    bool written = stream && write_json(stream, document, &(struct style){0}) && !ferror(stream);
+    bool written = stream && dump_json(stream, document, false) && !ferror(stream);
 
     json_decref(document);
     if ((stream && fclose(stream)) || !written || !text) {

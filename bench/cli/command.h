@@ -66,7 +66,7 @@ bool option_given(const struct invocation *call, const char *name);
 int option_choice(const struct invocation *call, const char *name, const char *const *choices,
                   struct error *error);
 
-/* Takes over a new value, and returns it. NULL means that memory ran out. */
+/* Takes over a new value until the command ends, and returns it. */
 json_t *keep(struct invocation *call, json_t *value);
 
 /* Opens --device for call->plan; SIGINT, SIGTERM and SIGHUP cancel it. */

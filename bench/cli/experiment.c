@@ -8,8 +8,7 @@ static int check_point(const struct experiment *experiment, size_t index, struct
     struct settings settings = experiment->base;
     json_t *tags = json_object();
 
-    if (!json_push(experiment->tags, tags))
-        return error_no_memory(error);
+    json_push(experiment->tags, tags);
     TRY(experiment->point(experiment->context, index, &settings, tags, error));
     return settings_check(&settings, &experiment->selection, error);
 }
@@ -55,8 +54,7 @@ int measure_experiment(struct invocation *call, const struct experiment *experim
 {
     TRY(measure_plan(call, error));
     each_item(json_at(call->document, "results"), i, result)
-        if (json_object_update(result, json_array_get(experiment->tags, i % experiment->points)))
-            return error_no_memory(error);
-    return json_put(call->document, "seed", json_count(call->plan.seed)) ? 0
-                                                                         : error_no_memory(error);
+        json_object_update(result, json_array_get(experiment->tags, i % experiment->points));
+    json_put(call->document, "seed", json_count(call->plan.seed));
+    return 0;
 }

@@ -15,6 +15,6 @@ int import_output(const char *text, size_t size, json_t **document, struct error
 /*
  * Makes a list of {"name", "document"} comparable, if some are imported: converts cycles to ns
  * where a file has the TSC's rate, and appends to `notes` what the reader must know.
- * *in_cycles says that there was no rate, and that every figure is in cycles.
+ * With no such file, every figure stays in cycles.
  */
-int import_align(json_t *files, json_t *notes, bool *in_cycles, struct error *error);
+int import_align(json_t *files, bool ticks, json_t *notes, struct error *error);

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "bench/cli/command.h"
+#include "bench/document/allocate.h"
 #include "bench/trace/timeline.h"
 #include "vmm/clock.h"
 
@@ -77,7 +78,8 @@ int open_host(struct invocation *call, struct host_options options, struct error
 json_t *keep(struct invocation *call, json_t *value)
 {
     call->kept = call->kept ?: json_array();
-    return json_push(call->kept, value) ? value : NULL;
+    json_push(call->kept, value);
+    return value;
 }
 
 int invocation_close(struct invocation *call, int status, struct error *error)
@@ -90,6 +92,7 @@ int invocation_close(struct invocation *call, int status, struct error *error)
         host_close(&call->host);
     json_decref(call->document);
     json_decref(call->kept);
+    release_temporaries();
     free(call->memory);
     free(call->words);
     free(call->options);

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bench/cli/command.h"
+#include "bench/document/allocate.h"
 #include "bench/host/identify.h"
 #include "bench/util/parse.h"
 #include "vmm/text.h"
@@ -115,6 +116,7 @@ int main(int argc, char **argv)
     signal(SIGXFSZ, SIG_IGN);
     /* vCPU threads seldom allocate; a heap for each would only cost time and address space. */
     mallopt(M_ARENA_MAX, 1);
+    exit_when_out_of_memory();
     arch_request_guest_state();
 
     int status = dispatch(argv + 1, &error);

@@ -4,7 +4,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#include "bench/report/terminal.h"
+#include "bench/document/notes.h"
 #include "bench/result/write.h"
 #include "bench/studies/common/document.h"
 #include "bench/teach/notes.h"
@@ -55,6 +55,7 @@ int measure_plan(struct invocation *call, struct error *error)
 {
     json_decref(call->document);
     call->document = NULL;
+    release_temporaries();
     TRY(run_plan(&call->plan, error));
     return plan_document(&call->plan, call->line, &call->document, error);
 }
@@ -64,47 +65,40 @@ bool writes_table_to_stdout(const struct invocation *call)
     return !call->path && !strcmp(option_value(call, "format", "table"), "table");
 }
 
-/* For the formats that have no place for it: names each result whose proof is not ok. */
-static void warn_of_proofs(const json_t *document)
+/* Failures are left out, as they get a fuller report. */
+static void log_notes(const json_t *document, bool with_host)
 {
-    each_item(json_at(document, "results"), i, result) {
-        struct phrase title = result_title(result);
+    const json_t *all = document_notes(document);
+    json_t *notes = temporary(json_array());
 
-        make_printable(title.text);
-        if (result_ok(result) && proof_of(result) != PROOF_OK)
-            fprintf(stderr,
-                    "exitlab: warning: %s: proof %s; the figures may not be of the probe's path\n",
-                    title.text, result_proof(result));
-    }
+    each_item(all, i, note)
+        if (!text_is(note, "kind", "failed") && (with_host || !text_is(note, "kind", "host")))
+            json_array_append(notes, note);
+
+    struct printer out = {stderr, SYNTAX_TEXT, {.terminal = isatty(STDERR_FILENO)}};
+    const json_t *lines = notes_as_lines(notes, out.style.terminal);
+
+    each_item(lines, i, line)
+        emit(&out, "exitlab: warning: %s\n", text_in(lines, i));
+    printer_close(&out);
 }
 
-int write_document(const struct invocation *call, format_writer *write, const json_t *document,
-                   struct error *error)
+int write_document(const struct invocation *call, const json_t *document, struct error *error)
 {
     struct style style = {.ticks = option_given(call, "ticks"),
                           .verbose = option_given(call, "verbose")};
 
-    TRY(format_write(write, call->path, document, style, error));
-    if (write == write_ministat || (write == write_mail && !json_at(document, "study")))
-        warn_of_proofs(document);
+    TRY(format_write(call->format->write, call->path, document, style, error));
+    if (!call->format->has_notes)
+        log_notes(document, true);
     return 0;
 }
 
-/* A reader gets each warning once. A log gets a line for every result that has it. */
-static int summarise_warnings(const json_t *document, struct error *error)
-{
-    struct printer out = {stderr, SYNTAX_TEXT, {.terminal = true}};
-
-    print_warnings(&out, document);
-    return printer_close(&out) ? 0 : error_no_memory(error);
-}
-
-/* A table on the terminal already holds the warnings; any other destination would hide them. */
+/* Whoever has just measured sees the warnings, also if the results go to a file or a pipe. */
 int deliver_results(const struct invocation *call, struct error *error)
 {
     const json_t *results = json_at(call->document, "results");
     bool table = writes_table_to_stdout(call), measured = false;
-    bool hidden = !table || !isatty(STDOUT_FILENO), logged = hidden && !isatty(STDERR_FILENO);
     int status = STATUS_DONE;
 
     each_item(results, i, result)
@@ -112,14 +106,11 @@ int deliver_results(const struct invocation *call, struct error *error)
     if (!measured && host_cancelled(&call->host) && call->path && access(call->path, F_OK) == 0)
         return error_set(error, ERROR_CANCELLED, ECANCELED,
                          "interrupted before any run finished; nothing was written");
-    TRY(write_document(call, call->format->write, call->document, error));
-    if (hidden && !logged)
-        TRY(summarise_warnings(call->document, error));
+    TRY(write_document(call, call->document, error));
+    if (call->format->has_notes && (!table || !isatty(STDOUT_FILENO)))
+        log_notes(call->document, false);
     each_item(results, i, result) {
         print_insn_note(result, table ? stdout : stderr);
-        each_item(logged ? json_at(result, "warnings") : NULL, w, warning)
-            fprintf(stderr, "exitlab: warning: %s: %s\n", result_title(result).text,
-                    json_string_value(warning));
         if (!text_is(result, "status", "failed"))
             continue;
         fflush(stdout);
@@ -136,10 +127,8 @@ int deliver_results(const struct invocation *call, struct error *error)
 int run_study(struct invocation *call, const struct study_spec *spec, struct selection *selection,
               struct error *error)
 {
-    struct study *study = call->memory = calloc(1, sizeof(*study));
+    struct study *study = call->memory = allocate(1, sizeof(*study));
 
-    if (!study)
-        return error_no_memory(error);
     study->spec = spec;
     study->quick = option_given(call, "quick");
     study->selection = selection;
@@ -151,6 +140,6 @@ int run_study(struct invocation *call, const struct study_spec *spec, struct sel
     TRY(open_host(call, (struct host_options){0}, error));
     TRY(spec->plan(study, error));
     TRY(measure_plan(call, error));
-    TRY(study_report(study, call->document, error));
+    study_report(study, call->document);
     return deliver_results(call, error);
 }

@@ -12,9 +12,9 @@ int measure_plan(struct invocation *call, struct error *error);
 
 bool writes_table_to_stdout(const struct invocation *call);
 
-/* Writes as -o, --ticks and -v say, and warns of weak proof if the format has no place for it. */
-int write_document(const struct invocation *call, format_writer *write, const json_t *document,
-                   struct error *error);
+/* Writes as -o, --ticks and -v say, with the notes on standard error if the format has no place for
+ * them. */
+int write_document(const struct invocation *call, const json_t *document, struct error *error);
 
 /* Writes call->document, names its failures on standard error, and returns the exit status. */
 int deliver_results(const struct invocation *call, struct error *error);

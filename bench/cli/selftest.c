@@ -2,10 +2,10 @@
 
 #include <string.h>
 
+#include "bench/document/fields.h"
 #include "bench/measure/path.h"
 #include "bench/probes/catalogue.h"
 #include "bench/probes/rows.h"
-#include "bench/result/fields.h"
 #include "bench/result/write.h"
 
 #define MAX_SETTINGS 4
@@ -88,17 +88,17 @@ static struct phrase judge(const struct check *check, const struct measurement *
     if (rate < check->min || rate > check->max)
         return phrase_of("%s is %.2f an operation, not %g to %g", check->source, rate, check->min,
                          check->max);
-    if (json_number_at(result, "min") < check->at_least_ns)
+    if (figure_at(result, "min") < check->at_least_ns)
         return phrase_of("a delay of %.0f ns measured as %.0f ns", check->at_least_ns,
-                         json_number_at(result, "min"));
+                         figure_at(result, "min"));
 
     const char *proof = isnan(rate) ? "unproven" : result_proof(result);
     *level = strcmp(proof, "ok") != 0 ? SEVERITY_NOTE : SEVERITY_OK;
     if (isnan(statistics_rate(measurement->statistics, "exits")))
-        return phrase_of("p50 %.0f ns, proof %s", json_number_at(result, "p50"), proof);
-    return phrase_of(
-        "p50 %.0f ns, %.2f exits an operation (%s), proof %s", json_number_at(result, "p50"),
-        statistics_rate(measurement->statistics, "exits"), json_text_at(result, "path"), proof);
+        return phrase_of("p50 %.0f ns, proof %s", figure_at(result, "p50"), proof);
+    return phrase_of("p50 %.0f ns, %.2f exits an operation (%s), proof %s",
+                     figure_at(result, "p50"), statistics_rate(measurement->statistics, "exits"),
+                     json_text_at(result, "path"), proof);
 }
 
 static int run_check(struct plan *plan, const struct check *check, struct checkup *checkup,

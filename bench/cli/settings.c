@@ -1,4 +1,5 @@
 #include "bench/cli/settings.h"
+#include "bench/report/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,13 +12,15 @@ const struct option_spec device_options[] = {
 const struct option_spec output_options[] = {
     {"format", "FORMAT", "table (default), json, csv, markdown, mail, ministat or prometheus"},
     {"output", "FILE", "write there when complete; the extension can choose the format", 'o'},
-    {"ticks", NULL, "show the table in counter ticks"},
+    {"ticks", NULL, "show times in counter ticks"},
     {"verbose", NULL, "show all evidence and every exit record in the table", 'v'},
     {0},
 };
 
-const struct option_spec standard_options[] = {
-    {"metric", "NAME", "what to compare: p50 (default), p99, mean, exits or cpu"},
+const struct option_spec verdict_options[] = {
+    {"metric", "NAME",
+     "p50, p99, mean, exits, cpu, work or score (default: score, if any; work, if VMs share CPUs; "
+     "else p50)"},
     {"alpha", "RISK", "of any false alarm among all the comparisons (default 0.05)"},
     {"min-effect", "PCT", "the least change that is called one (default 5)"},
     {0},
@@ -75,22 +78,46 @@ static int read_real(const struct invocation *call, const char *name, bool is_pe
                                   : "a number between 0 and 1, such as 0.05");
 }
 
-int read_standard(const struct invocation *call, struct standard *standard, struct error *error)
+int read_compare_options(const struct invocation *call, struct compare_options *judging,
+                         struct error *error)
 {
-    int metric = option_choice(call, "metric", compare_metric_names, error);
+    const char *names[COMPARE_METRICS] = {0};
 
-    TRY(metric);
-    *standard = DEFAULT_STANDARD;
-    standard->metric = (enum compare_metric)metric;
-    standard->design = option_given(call, "decide") ? DESIGN_ROUNDS : DESIGN_RUNS;
-    TRY(read_real(call, "alpha", false, &standard->alpha, error));
-    TRY(read_real(call, "min-effect", true, &standard->min_effect, error));
-    TRY(read_real(call, "decide", true, &standard->min_effect, error));
-    return read_real(call, "fail-above", true, &standard->fail_above, error);
+    for (size_t i = COMPARE_P50; i < COMPARE_METRICS; i++)
+        names[i - COMPARE_P50] = metric_kinds[i].name;
+    TRY(option_choice(call, "metric", names, error));
+    *judging = DEFAULT_COMPARE_OPTIONS;
+    judging->metric = metric_named(option_value(call, "metric", ""));
+    judging->design = option_given(call, "decide") ? DESIGN_ROUNDS : DESIGN_RUNS;
+    judging->ticks = option_given(call, "ticks");
+    TRY(read_real(call, "alpha", false, &judging->alpha, error));
+    TRY(read_real(call, "min-effect", true, &judging->min_effect, error));
+    TRY(read_real(call, "decide", true, &judging->min_effect, error));
+    return read_real(call, "fail-above", true, &judging->fail_above, error);
+}
+
+/* Any option's value may name a file: whole, behind "KEY=" or '@', or before ":GUESTPATH". */
+static int check_inputs(const struct invocation *call, struct error *error)
+{
+    for (const struct given_option *given = call->options;
+         given < call->options + call->option_count; given++) {
+        const char *value =
+            strchr(given->value, '=') ? strchr(given->value, '=') + 1 : given->value;
+        struct phrase source = phrase_of("%.*s", (int)strcspn(given->value, ":"), given->value);
+        const char *paths[] = {given->value, value + (*value == '@'), source.text};
+
+        if (given->spec->value && strcmp(given->spec->name, "output") != 0 &&
+            strcmp(given->spec->name, "format") != 0)
+            TRY(output_check_inputs(call->path, paths, COUNT_OF(paths), error));
+    }
+    return 0;
 }
 
 int check_output(struct invocation *call, struct error *error)
 {
     TRY(format_find(option_value(call, "format", NULL), call->path, &call->format, error));
+    if (option_given(call, "ticks") && call->format->write == write_prometheus)
+        return error_input(error, "Prometheus has its times in seconds; leave out --ticks");
+    TRY(check_inputs(call, error));
     return output_check(call->path, error);
 }

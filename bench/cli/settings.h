@@ -2,10 +2,10 @@
 #pragma once
 
 #include "bench/cli/command.h"
+#include "bench/compare/compare.h"
 #include "bench/probes/catalogue.h"
-#include "bench/result/compare.h"
 
-extern const struct option_spec device_options[], output_options[], standard_options[];
+extern const struct option_spec device_options[], output_options[], verdict_options[];
 
 /* Applies the given setting_options on top of *settings. */
 int read_settings(const struct invocation *call, struct settings *settings, struct error *error);
@@ -13,8 +13,9 @@ int read_settings(const struct invocation *call, struct settings *settings, stru
 /* The probes that the operands name, or the default set. */
 int read_selection(const struct invocation *call, struct selection *selection, struct error *error);
 
-/* The standard for a verdict: standard_options, --decide and --fail-above. */
-int read_standard(const struct invocation *call, struct standard *standard, struct error *error);
+/* The judging for a verdict: verdict_options, --decide and --fail-above. */
+int read_compare_options(const struct invocation *call, struct compare_options *judging,
+                         struct error *error);
 
 /* Sets call->format, and refuses a bad --format or -o before any time is spent. */
 int check_output(struct invocation *call, struct error *error);

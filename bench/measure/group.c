@@ -29,7 +29,7 @@ static int sample_vm(const struct measurement *measurement, struct barrier *barr
 {
     if (!*run)
         TRY(run_open(&(struct run){&measurement->job, measurement->observers, barrier, index,
-                                   measurement->repeat},
+                                   measurement->repeat, .number = measurement->run_count},
                      run, fault, error));
     (*run)->number = measurement->run_count;
     (*run)->timed = timed_phase(measurement);
@@ -198,6 +198,23 @@ static int choose_repeat(struct measurement *measurement, struct error *error)
     measurement->repeat = status < 0 ? 0 : run->repeat;
     run_close(run, &measurement->fault);
     return status;
+}
+
+void measurements_share_repeat(struct measurement *const *measurements, size_t count)
+{
+    struct error left_to_its_runs;
+    uint64_t most = 0;
+
+    for (size_t i = 0; i < count; i++) {
+        struct measurement *each = measurements[i];
+
+        if (each->status == RESULT_OK && !each->job.repeat && !each->job.probe->guest &&
+            choose_repeat(each, &left_to_its_runs) == 0)
+            most = max_u64(most, each->repeat);
+    }
+    for (size_t i = 0; i < count; i++)
+        if (measurements[i]->repeat && !measurements[i]->job.repeat)
+            measurements[i]->repeat = most;
 }
 
 static int merge_vms(const struct group *group, struct statistics *run, struct error *error)

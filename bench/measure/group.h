@@ -23,3 +23,9 @@ void group_drive_vm(struct group *group, uint32_t index);
 
 /* Means over the runs, with --vms or --overcommit. */
 extern const struct metric metric_fairness, metric_overlap, metric_start_skew;
+
+/*
+ * Has them all time the same number of operations in a sample, or their tails could not be
+ * compared. Call it before their first runs.
+ */
+void measurements_share_repeat(struct measurement *const *measurements, size_t count);

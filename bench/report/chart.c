@@ -1,4 +1,4 @@
-#include "bench/report/chart.h"
+#include "bench/report/parts.h"
 
 #include <string.h>
 
@@ -18,6 +18,7 @@
 struct chart {
     const json_t *spec, *columns, *rows;
     size_t count, series; /* of the rows that are drawn, and of the chart's `values` */
+    const json_t *table;
 };
 
 bool chart_names(const json_t *table, const char *role, const char *column)
@@ -100,19 +101,26 @@ static struct axis value_axis(const struct chart *chart, double from, double to)
     return make_axis(range, logarithmic, text_is(chart->spec, "unit", "ns"), from, to);
 }
 
-/* A column's name for the caption. A chart's times have units of their own. */
-static struct phrase without_ns(const char *name)
+struct phrase column_name(const json_t *table, size_t index)
 {
-    size_t length = strlen(name), unit = strlen(" ns");
-    bool has_unit = length > unit && !strcmp(name + length - unit, " ns");
+    const char *title = text_in(json_at(table, "columns"), index);
+    const char *unit = text_in(json_at(table, "units"), index), *last = strrchr(title, ' ');
 
-    return phrase_of("%.*s", (int)(has_unit ? length - unit : length), name);
+    return *unit && last && !strcmp(last + 1, unit) ? phrase_of("%.*s", (int)(last - title), title)
+                                                    : phrase_of("%s", title);
+}
+
+static struct phrase name_of(const struct chart *chart, const char *title)
+{
+    size_t index = find_text(chart->columns, title);
+
+    return index < json_array_size(chart->columns) ? column_name(chart->table, index)
+                                                   : phrase_of("%s", title);
 }
 
 static void print_key(struct printer *out, size_t colour, const char *name)
 {
-    emit(out, "<span class='key c%zu'></span>%s&ensp; ", colour % SERIES_COLOURS,
-         without_ns(name).text);
+    emit(out, "<span class='key c%zu'></span>%s&ensp; ", colour % SERIES_COLOURS, name);
 }
 
 static void add_bar(struct table *table, const struct chart *chart, const struct axis *axis,
@@ -173,19 +181,19 @@ static void print_bars(struct printer *out, const struct chart *chart)
     }
     emit(out, "<figcaption>");
     for (size_t i = 0; i < chart->series; i++)
-        print_key(out, i, series_name(chart, i));
+        print_key(out, i, name_of(chart, series_name(chart, i)).text);
 }
 
 /* The distinct cells of the column named at `path`, as texts in order of first appearance. */
-static json_t *distinct(struct printer *out, const struct chart *chart, const char *path)
+static json_t *distinct(const struct chart *chart, const char *path)
 {
-    json_t *texts = scratch_keep(&out->scratch, json_array());
+    json_t *texts = temporary(json_array());
 
     for (size_t row = 0; row < chart->count; row++) {
         struct phrase text = phrase_value(cell_at(chart, row, path));
 
         if (find_text(texts, text.text) == json_array_size(texts))
-            scratch_push(&out->scratch, texts, json_text(text.text));
+            json_push(texts, json_text(text.text));
     }
     return texts;
 }
@@ -202,7 +210,7 @@ static void draw_axes(struct printer *out, const struct chart *chart, struct pla
     for (size_t row = 0; row < chart->count; row++) {
         range_add(&range, figure_of(cell_at(chart, row, "x")));
         if (!plane->steps && json_is_string(cell_at(chart, row, "x")))
-            plane->steps = distinct(out, chart, "x");
+            plane->steps = distinct(chart, "x");
     }
     plane->x = make_axis(range, range.low > 0 && range.high > LOG_X_RATIO * range.low,
                          text_is(chart->spec, "x_unit", "ns"), LEFT, RIGHT);
@@ -253,7 +261,7 @@ static void draw_line(struct printer *out, const struct chart *chart, const stru
 
 static void print_lines(struct printer *out, const struct chart *chart)
 {
-    const json_t *groups = distinct(out, chart, "group");
+    const json_t *groups = distinct(chart, "group");
     size_t lines = json_array_size(groups) * chart->series;
     struct plane plane = {0};
 
@@ -269,16 +277,19 @@ static void print_lines(struct printer *out, const struct chart *chart)
         const char *name =
             *group && chart->series == 1 ? "" : series_name(chart, i % chart->series);
 
-        print_key(out, i, phrase_of("%s %s", group, name).text);
+        print_key(out, i, phrase_of("%s %s", group, name_of(chart, name).text).text);
     }
 }
 
 void print_chart(struct printer *out, const json_t *table)
 {
     size_t rows = json_array_size(json_at(table, "rows"));
-    struct chart chart = {json_at(table, "chart"), json_at(table, "columns"),
-                          json_at(table, "rows"), min_u64(rows, MAX_ROWS),
-                          min_u64(json_array_size(json_at(table, "chart/values")), SERIES_COLOURS)};
+    struct chart chart = {json_at(table, "chart"),
+                          json_at(table, "columns"),
+                          json_at(table, "rows"),
+                          min_u64(rows, MAX_ROWS),
+                          min_u64(json_array_size(json_at(table, "chart/values")), SERIES_COLOURS),
+                          .table = table};
 
     if (out->syntax != SYNTAX_HTML || !chart.count || !chart.series)
         return;
@@ -287,8 +298,8 @@ void print_chart(struct printer *out, const json_t *table)
          ? print_lines
          : print_bars)(out, &chart);
     if (json_at(chart.spec, "low/0"))
-        emit(out, "Intervals: %s to %s. ", without_ns(json_text_at(chart.spec, "low/0")).text,
-             without_ns(json_text_at(chart.spec, "high/0")).text);
+        emit(out, "Intervals: %s to %s. ", name_of(&chart, json_text_at(chart.spec, "low/0")).text,
+             name_of(&chart, json_text_at(chart.spec, "high/0")).text);
     emit(out, "%s</figcaption></figure>\n",
          json_is_true(json_at(chart.spec, "log")) ? "The scale is logarithmic." : "");
     print_left_out(out, chart.count, rows, "rows");

@@ -4,109 +4,110 @@
 #include <string.h>
 #include <strings.h>
 
-#include "bench/report/heat_map.h"
+#include "bench/document/notes.h"
 #include "bench/report/output.h"
-#include "bench/report/results.h"
-#include "bench/report/study.h"
-#include "bench/report/terminal.h"
-#include "bench/report/verdicts.h"
+#include "bench/report/parts.h"
+#include "bench/result/write.h"
 #include "bench/util/parse.h"
-
-#define JSON_DIGITS 15
+#include "vmm/text.h"
 
 static const struct format formats[] = {
-    {"table", ".txt", write_table},
-    {"json", ".json", write_json},
+    {"table", ".txt", write_table, true},
+    {"json", ".json", write_json, true},
     {"csv", ".csv", write_csv},
-    {"markdown", ".md", write_markdown},
-    {"mail", ".mail", write_mail},
+    {"markdown", ".md", write_markdown, true},
+    {"mail", ".mail", write_mail, true},
     {"ministat", ".dat", write_ministat},
     {"prometheus", ".prom", write_prometheus},
 };
 
-bool write_json(FILE *out, const json_t *document, const struct style *style)
+/* JSON escapes the ASCII control characters, but not U+0080 to U+009F, which a terminal obeys. */
+void write_json(FILE *out, const json_t *document, const struct style *style)
 {
-    /* JSON escapes the ASCII control characters, but not U+0080 to U+009F. */
-    size_t flags = JSON_COMPACT | JSON_REAL_PRECISION(JSON_DIGITS) |
-                   (style && style->terminal ? JSON_ENSURE_ASCII : 0);
-
-    return (json_dumpf(document, out, flags) == 0 && fputc('\n', out) != EOF) || ferror(out);
+    dump_json(out, document, style && style->terminal);
 }
 
-/* A study's tables and a heat map stand in for the rows, unless those are asked for. */
-bool write_table(FILE *stream, const json_t *document, const struct style *style)
+/* So that whoever reads a mail can repeat it. */
+static void print_command(struct printer *out, const json_t *document)
 {
-    struct printer out = {stream, SYNTAX_TEXT, *style};
-    bool has_rows = false;
+    char line[4096] = "";
+
+    each_item(json_at(document, "command"), i, word)
+        text_append(line, sizeof(line), " %s", phrase_quoted(json_string_value(word)).text);
+    if (*line)
+        emit(out, "Measured with exitlab %s:\n  exitlab%s\n", json_text_at(document, "version"),
+             line);
+}
+
+/*
+ * Every format for people has these parts, with the answer first. A study's tables and a heat map
+ * stand in for the rows, and so do a mail's plots.
+ */
+static void print_document(struct printer *out, const json_t *document)
+{
+    bool mail = out->syntax == SYNTAX_MAIL, study = has_study(document), has_rows = false;
 
     each_item(json_at(document, "results"), i, result)
-        has_rows |= !result_in_matrix(result) && !has_study(document);
-    if (on_terminal(&out)) {
-        print_study(&out, document, false);
-        print_tally(&out, document);
-        print_comparisons(&out, document);
-        if (style->verbose || has_rows)
-            print_results(&out, document);
-        print_heat_maps(&out, document);
-        if (!style->verbose)
-            print_warnings(&out, document);
-        emit_gap(&out);
-        print_host(&out, json_at(document, "host"));
+        has_rows |= out->style.verbose || (!result_in_matrix(result) && !study);
+    if (study) {
+        print_study(out, document);
     } else {
-        print_host(&out, json_at(document, "host"));
-        print_study(&out, document, !style->verbose);
-        if (style->verbose || has_rows)
-            print_results(&out, document);
-        print_comparisons(&out, document);
-        print_heat_maps(&out, document);
+        print_tally(out, document);
+        print_comparisons(out, document);
     }
-    return printer_close(&out);
+    if (mail && !study)
+        print_dot_plots(out, document);
+    else if (has_rows)
+        print_results(out, document);
+    if (!mail)
+        print_heat_maps(out, document);
+    print_notes(out, document_notes(document));
+    print_host(out, document);
+    if (mail)
+        print_command(out, document);
+    printer_close(out);
 }
 
-bool write_markdown(FILE *stream, const json_t *document, const struct style *style)
+void write_table(FILE *stream, const json_t *document, const struct style *style)
 {
-    struct printer out = {stream, SYNTAX_MARKDOWN, {.ticks = style->ticks}};
-
-    print_host(&out, json_at(document, "host"));
-    print_results(&out, document);
-    print_study(&out, document, false);
-    print_comparisons(&out, document);
-    print_heat_maps(&out, document);
-    return printer_close(&out);
+    print_document(&(struct printer){stream, SYNTAX_TEXT, *style}, document);
 }
 
-/* A study has its own baselines and units, which plots of its raw results would contradict. */
-bool write_mail(FILE *stream, const json_t *document, const struct style *style)
+void write_markdown(FILE *stream, const json_t *document, const struct style *style)
 {
-    struct printer out = {stream, SYNTAX_MAIL};
+    print_document(
+        &(struct printer){stream, SYNTAX_MARKDOWN, {.ticks = style->ticks, .verbose = true}},
+        document);
+}
 
-    (void)style;
-    if (json_at(document, "host"))
-        print_host(&out, json_at(document, "host"));
-    if (has_study(document))
-        print_study(&out, document, true);
-    else
-        print_dot_plots(&out, document);
-    return printer_close(&out);
+void write_mail(FILE *stream, const json_t *document, const struct style *style)
+{
+    print_document(&(struct printer){stream, SYNTAX_MAIL, {.ticks = style->ticks}}, document);
 }
 
 int format_find(const char *name, const char *path, const struct format **format,
                 struct error *error)
 {
-    const char *extension = path ? strrchr(path, '.') : NULL;
+    const char *extension = name ? NULL : output_extension(path);
     const char *names[COUNT_OF(formats) + 1] = {0};
 
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
         names[i] = formats[i].name;
-        if (!name && extension && !strcasecmp(extension, formats[i].extension))
+        if (extension && !strcasecmp(extension, formats[i].extension))
             name = formats[i].name;
     }
     if (name ? !strcasecmp(name, "html")
              : extension && !strncasecmp(extension, ".htm", strlen(".htm")))
-        return error_input(
-            error, "only 'exitlab report' writes HTML, from results saved with -o FILE.json");
+        return error_input(error, "only 'exitlab report' and 'exitlab show' write HTML, from "
+                                  "results saved with -o FILE.json");
+    if (extension && !name)
+        return error_input(error,
+                           "-o: no format has the extension '%.20s'; use .json, which can be read "
+                           "back and shown in any format, or name one with --format",
+                           extension);
 
     int index = parse_choice("--format", name ? name : "table", names, error);
+
     TRY(index);
     *format = &formats[index];
     return 0;
@@ -122,6 +123,6 @@ int format_write(format_writer *write, const char *path, const json_t *document,
     style.terminal = isatty(fileno(output.stream));
     style.colour = output_wants_colour(output.stream);
 
-    int status = write(output.stream, document, &style) ? 0 : error_no_memory(error);
-    return output_close(&output, status, error);
+    write(output.stream, document, &style);
+    return output_close(&output, 0, error);
 }

@@ -1,4 +1,4 @@
-#include "bench/report/heat_map.h"
+#include "bench/report/parts.h"
 
 #include <float.h>
 #include <stdlib.h>
@@ -44,21 +44,19 @@ static double noise_of(const json_t *group)
     return pairs > 0 ? exp(sum / pairs) : NAN;
 }
 
-/* Returns a map to free, or NULL if the group has no cells or memory ran out. */
-static struct heat_map *make_map(struct printer *out, const json_t *group)
+/* Returns a map to free, or NULL if the group has no cells. */
+static struct heat_map *make_map(const json_t *group)
 {
     struct heat_map *map = NULL;
 
     each_item(group, i, result) {
         if (!result_in_matrix(result))
             continue;
-        if (!map && (map = calloc(1, sizeof(*map)))) {
+        if (!map) {
+            map = allocate(1, sizeof(*map));
             map->range.low = INFINITY;
             map->noise = noise_of(group);
         }
-        out->scratch.failed |= !map;
-        if (!map)
-            return NULL;
 
         size_t sender = (size_t)figure_at(result, "pair/sender");
         size_t target = (size_t)figure_at(result, "pair/target");
@@ -162,7 +160,7 @@ static void add_relation(struct table *table, const json_t *pairs)
 {
     spelling *spell = table->out->syntax == SYNTAX_HTML || on_terminal(table->out) ? phrase_duration
                                                                                    : phrase_figure;
-    struct series medians = series_of_list(&table->out->scratch, pairs, "p50");
+    struct series medians = series_of_list(pairs, "p50");
 
     if (!medians.count)
         return;
@@ -187,7 +185,7 @@ static void print_relations(struct printer *out, const json_t *group)
         {"highest", COLUMN_NUMBER, 9},
     };
     struct table table = {out, columns, COUNT_OF(columns), .indent = "  "};
-    json_t *relations = scratch_keep(&out->scratch, json_object());
+    json_t *relations = temporary(json_object());
 
     each_item(group, i, result) {
         struct phrase key = phrase_of("%s\n%s\n%s", json_text_at(result, "config/guest_relation"),
@@ -196,7 +194,7 @@ static void print_relations(struct printer *out, const json_t *group)
 
         columns[2].hidden &= !json_at(result, "config/host_shares");
         if (result_in_matrix(result) && !isnan(result_median(result)))
-            scratch_group(&out->scratch, relations, key.text, result);
+            group_add(relations, key.text, result);
     }
     if (out->syntax != SYNTAX_HTML && !json_object_size(relations))
         return;
@@ -204,28 +202,6 @@ static void print_relations(struct printer *out, const json_t *group)
     while (table_pass(&table))
         each_member(relations, key, pairs)
             add_relation(&table, pairs);
-}
-
-/* Lists each reason and warning once, with the pairs that have it. */
-static json_t *collect_notes(struct printer *out, const json_t *group)
-{
-    json_t *notes = scratch_keep(&out->scratch, json_object()),
-           *lines = scratch_keep(&out->scratch, json_array());
-
-    each_item(group, i, result) {
-        if (!result_ok(result))
-            scratch_group(&out->scratch, notes, result_outcome(result).text, result);
-        each_item(json_at(result, "warnings"), w, warning)
-            scratch_group(&out->scratch, notes, json_string_value(warning), result);
-    }
-    each_member(notes, note, results) {
-        size_t others = json_array_size(results) - 1;
-        struct phrase line = phrase_of("%s%s: %s", json_text_at(results, "0/label"),
-                                       others ? phrase_of(" and %zu more", others).text : "", note);
-
-        scratch_push(&out->scratch, lines, json_text(line.text));
-    }
-    return lines;
 }
 
 static struct phrase describe_noise(const struct heat_map *map)
@@ -242,19 +218,17 @@ static void print_map(struct printer *out, const struct heat_map *map, const jso
 {
     const char *name = result_name(json_array_get(group, 0));
     enum syntax syntax = out->syntax;
-    const json_t *notes = collect_notes(out, group);
 
     if (syntax == SYNTAX_HTML) {
         emit(out, "<h3>Pairs of %s</h3><p class='answer'>%s</p><div class='figures'>", name,
-             printer_readable(out, describe_noise(map).text));
+             describe_noise(map).text);
         draw_map(out, map);
         print_relations(out, group);
         emit(out, "</div>\n");
-        emit_list(out, NULL, "warnings", notes);
+
         return;
     }
-    /* Markdown gets the text in a fence. There and on a terminal, the notes are listed elsewhere.
-     */
+    /* Markdown gets the text in a fence. */
     out->syntax = SYNTAX_TEXT;
     emit_gap(out);
     if (syntax == SYNTAX_MARKDOWN)
@@ -267,15 +241,12 @@ static void print_map(struct printer *out, const struct heat_map *map, const jso
     print_relations(out, group);
     if (syntax == SYNTAX_MARKDOWN)
         emit(out, "```\n");
-    else if (!on_terminal(out))
-        each_item(notes, i, note)
-            emit(out, "  ! %s\n", json_string_value(note));
     out->syntax = syntax;
 }
 
 void print_heat_map(struct printer *out, const json_t *group)
 {
-    struct heat_map *map = make_map(out, group);
+    struct heat_map *map = make_map(group);
 
     if (map)
         print_map(out, map, group);
@@ -284,7 +255,7 @@ void print_heat_map(struct printer *out, const json_t *group)
 
 void print_heat_maps(struct printer *out, const json_t *document)
 {
-    const json_t *groups = results_by_name(&out->scratch, document);
+    const json_t *groups = results_by_name(document);
 
     each_member(groups, name, group)
         print_heat_map(out, group);

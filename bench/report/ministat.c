@@ -1,20 +1,19 @@
-#include "bench/report/ministat.h"
+#include "bench/report/parts.h"
 
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/compare/metric.h"
 #include "bench/report/table.h"
-#include "bench/stats/student.h"
 
 #define PLOT_COLUMNS (MAIL_COLUMNS - 2)
 #define PLOT_ROWS 20
-#define ALPHA 0.05
 
 static const char symbols[] = "x+*%#@O";
 #define MAX_SETS (sizeof(symbols) - 1)
 
 struct plot {
-    const json_t *results[MAX_SETS];
+    const char *titles[MAX_SETS];
     struct series sets[MAX_SETS];
     size_t count;
     double low, high;
@@ -69,27 +68,6 @@ static void print_bar(struct printer *out, const struct plot *plot, const struct
     print_framed(out, '|', row);
 }
 
-static void print_difference(struct printer *out, const struct series *before,
-                             const struct series *after)
-{
-    struct student test = student_test(before, after, ALPHA);
-    double mean = series_mean(before);
-
-    if (min_u64(before->count, after->count) < 3) {
-        emit(out, "Too few runs for a test: it takes 3 on each side\n");
-        return;
-    }
-    emit(out, "%s at %.1f%% confidence\n", test.differs ? "Difference" : "No difference proven",
-         100 * (1 - ALPHA));
-    if (!test.differs)
-        return;
-    emit(out, "        %g +/- %g\n", test.difference, test.margin);
-    if (mean > 0)
-        emit(out, "        %g%% +/- %g%%\n", 100 * test.difference / mean,
-             100 * test.margin / mean);
-    emit(out, "        (Student's t, pooled s = %g)\n", test.pooled_stddev);
-}
-
 static void print_statistics(struct printer *out, const struct plot *plot)
 {
     struct column columns[] = {
@@ -109,8 +87,6 @@ static void print_statistics(struct printer *out, const struct plot *plot)
             for (size_t f = 0; f < COUNT_OF(figures); f++)
                 table_cell(&table, phrase_of("%.7g", figures[f]).text);
             table_end_row(&table);
-            if (i)
-                print_difference(out, &plot->sets[0], set);
         }
     }
 }
@@ -119,15 +95,14 @@ static void print_plot(struct printer *out, struct plot *plot)
 {
     char border[PLOT_COLUMNS];
 
-    emit(out, "\n");
+    emit_gap(out);
     plot->low = INFINITY;
     plot->high = -INFINITY;
     for (size_t i = 0; i < plot->count; i++) {
         const struct series *set = &plot->sets[i];
         double mean = series_mean(set), stddev = series_stddev(set);
 
-        emit_paragraph(out, "",
-                       phrase_of("%c %s", symbols[i], result_title(plot->results[i]).text).text);
+        emit_paragraph(out, "", phrase_of("%c %s", symbols[i], plot->titles[i]).text);
         plot->low = fmin(plot->low, fmin(set->values[0], mean - stddev));
         plot->high = fmax(plot->high, fmax(set->values[set->count - 1], mean + stddev));
     }
@@ -140,54 +115,72 @@ static void print_plot(struct printer *out, struct plot *plot)
     print_statistics(out, plot);
 }
 
-/* When the symbols run out, the next plot repeats the first result. */
-static void print_plots(struct printer *out, const json_t *group)
+/*
+ * A list of {"name", "title", "metric", "unit", "values"}. A comparison of files brings its own.
+ * Otherwise there is one for each result, by the metric that the document's verdicts rest on.
+ */
+static const json_t *sets_of(const json_t *document, bool ticks)
 {
+    json_t *sets = temporary(json_array()), *metrics = temporary(json_object());
+
+    if (json_at(document, "files"))
+        return json_at(document, "runs");
+    each_item(json_at(document, "comparisons"), i, row)
+        json_object_set(metrics, json_text_at(row, "probe"), row);
+    each_item(json_at(document, "results"), i, result) {
+        const json_t *row = json_object_get(metrics, json_text_at(result, "probe"));
+        enum compare_metric metric = metric_named(json_text_at(row, "metric"))
+                                         ?: json_at(result, "run_figures/score") ? COMPARE_SCORE
+                                                                                 : COMPARE_P50;
+        struct series runs = metric_of_runs(result, metric, ticks);
+        json_t *values = json_array();
+
+        for (size_t run = 0; run < runs.count; run++)
+            json_push(values, json_figure(runs.values[run]));
+        json_push(sets, json_pack("{ss so ss ss so}", "name", result_name(result), "title",
+                                  json_text(result_title(result).text), "metric",
+                                  metric_kinds[metric].name, "unit", metric_unit(metric, ticks),
+                                  "values", values));
+    }
+    return sets;
+}
+
+/* When the symbols run out, the next plot repeats the first set. */
+static void print_plots(struct printer *out, const json_t *group, bool of_boots)
+{
+    const char *unit = json_text_at(group, "0/unit");
     struct plot plot = {0};
 
-    each_item(group, i, result) {
-        struct series runs = series_of_list(&out->scratch, json_at(result, "runs"), NULL);
-
-        if (!result_ok(result) || !runs.count)
-            continue;
+    each_item(group, i, set) {
         if (plot.count == MAX_SETS) {
             print_plot(out, &plot);
             plot.count = 1;
         }
-        plot.sets[plot.count] = runs;
-        plot.results[plot.count++] = result;
+        plot.sets[plot.count] = series_of_list(json_at(set, "values"), NULL);
+        plot.titles[plot.count++] = json_text_at(set, "title");
     }
-    if (plot.count)
-        print_plot(out, &plot);
-}
-
-static void print_notes(struct printer *out, const json_t *result)
-{
-    struct phrase title = result_title(result);
-
-    if (!result_run_count(result))
-        emit_paragraph(out, "",
-                       phrase_of("! %s has no runs (%s) %s", title.text,
-                                 json_text_at(result, "status"), json_text_at(result, "reason"))
-                           .text);
-    each_item(json_at(result, "warnings"), i, warning)
-        emit_paragraph(out, "", phrase_of("! %s: %s", title.text, json_string_value(warning)).text);
+    print_plot(out, &plot);
+    emit_paragraph(out, "",
+                   phrase_of("Each dot is one %s's %s%s%s.", of_boots ? "file" : "run",
+                             metric_kinds[metric_named(json_text_at(group, "0/metric"))].words,
+                             *unit ? ", in " : "", unit)
+                       .text);
 }
 
 void print_dot_plots(struct printer *out, const json_t *document)
 {
-    const json_t *groups = results_by_name(&out->scratch, document);
+    const json_t *sets = sets_of(document, out->style.ticks);
+    json_t *groups = temporary(json_object());
 
-    emit(out, "Each dot is the median of one fresh VM, in ns.\n");
-    each_member(groups, name, group) {
-        print_plots(out, group);
-        each_item(group, i, result)
-            print_notes(out, result);
-    }
+    each_item(sets, i, set)
+        if (series_of_list(json_at(set, "values"), NULL).count)
+            group_add(groups, json_text_at(set, "name"), set);
+    each_member(groups, name, group)
+        print_plots(out, group, text_is(document, "design", "boots"));
 }
 
 struct data_column {
-    const json_t *result;
+    const json_t *set;
     size_t runs, place;
 };
 
@@ -201,28 +194,28 @@ static int by_length(const void *left, const void *right)
     return (a->place > b->place) - (a->place < b->place);
 }
 
-bool write_ministat(FILE *stream, const json_t *document, const struct style *style)
+void write_ministat(FILE *stream, const json_t *document, const struct style *style)
 {
     struct printer out = {stream, SYNTAX_TEXT};
-    size_t count = json_array_size(json_at(document, "results"));
-    struct data_column *columns = calloc(count + 1, sizeof(*columns));
+    const json_t *sets = sets_of(document, style->ticks);
+    size_t count = json_array_size(sets);
+    struct data_column *columns = temporary_array(count + 1, sizeof(*columns));
 
-    (void)style;
-    if (!columns)
-        return false;
-    each_item(json_at(document, "results"), i, result)
-        columns[i] = (struct data_column){result, result_run_count(result), i};
+    each_item(sets, i, set)
+        columns[i] = (struct data_column){set, json_array_size(json_at(set, "values")), i};
     qsort(columns, count, sizeof(*columns), by_length);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
+        const json_t *set = columns[i].set;
+        const char *unit = json_text_at(set, text_is(set, "unit", "") ? "metric" : "unit");
+
         emit(&out, "# %s: %s\n",
-             columns[i].runs ? phrase_of("column %zu, ns", i + 1).text : "no runs",
-             result_title(columns[i].result).text);
+             columns[i].runs ? phrase_of("column %zu, %s", i + 1, unit).text : "no runs",
+             json_text_at(set, "title"));
+    }
     for (size_t run = 0; run < columns[0].runs; run++) {
         for (size_t i = 0; run < columns[i].runs; i++)
             emit(&out, i ? "\t%s" : "%s",
-                 phrase_value(json_array_get(json_at(columns[i].result, "runs"), run)).text);
+                 phrase_value(json_array_get(json_at(columns[i].set, "values"), run)).text);
         emit(&out, "\n");
     }
-    free(columns);
-    return printer_close(&out);
 }

@@ -75,8 +75,18 @@ static int reopen_descriptor(const char *path, const struct stat *target)
     return open(path, O_WRONLY | O_APPEND | O_CLOEXEC);
 }
 
+/* The file being written, which must not be left behind if memory runs out. */
+static const char *unfinished;
+
+__attribute__((destructor)) static void drop_unfinished(void)
+{
+    if (unfinished)
+        unlink(unfinished);
+}
+
 static void drop_temporary(struct output *output)
 {
+    unfinished = NULL;
     if (output->temporary)
         unlink(output->temporary);
     free(output->temporary);
@@ -94,7 +104,7 @@ static int create_temporary(struct output *output)
             return -1;
         int fd = open(name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, NEW_FILE_MODE);
         if (fd >= 0) {
-            output->temporary = name;
+            unfinished = output->temporary = name;
             return fd;
         }
         free(name);
@@ -236,4 +246,14 @@ bool output_wants_colour(FILE *stream)
 
     return isatty(fileno(stream)) && !(no_colour && *no_colour) &&
            !(terminal && !strcmp(terminal, "dumb"));
+}
+
+const char *output_extension(const char *path)
+{
+    const char *name = path ? path + folder_length(path) : "";
+    struct stat file;
+
+    if (!*name || (stat(path, &file) == 0 && !S_ISREG(file.st_mode)))
+        return NULL;
+    return strrchr(name + 1, '.');
 }

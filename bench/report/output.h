@@ -31,3 +31,6 @@ int output_close(struct output *output, int status, struct error *error);
 
 /* True for a terminal, unless NO_COLOR or TERM=dumb say otherwise. */
 bool output_wants_colour(FILE *stream);
+
+/* With its dot. NULL unless `path` is, or will be, a regular file whose name has one. */
+const char *output_extension(const char *path);

@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "bench/report/readable.h"
+#include "bench/report/fold.h"
 
 #define BOLD "\033[1m"
 #define FAINT "\033[2m"
@@ -32,43 +32,28 @@ bool is_brief(const struct printer *out)
     return on_terminal(out) && !out->style.verbose;
 }
 
+bool for_reader(const struct printer *out)
+{
+    return on_terminal(out) || out->syntax == SYNTAX_HTML;
+}
+
 static FILE *stream_of(struct printer *out)
 {
-    if (on_terminal(out) && !out->draft && !out->scratch.failed) {
-        out->draft = open_memstream(&out->drafted, &out->drafted_size);
-        out->scratch.failed = !out->draft;
-    }
+    out->started = true;
+    if (on_terminal(out) && !out->draft &&
+        !(out->draft = open_memstream(&out->drafted, &out->drafted_size)))
+        out_of_memory();
     return out->draft ?: out->stream;
 }
 
-const char *printer_readable(struct printer *out, const char *text)
+void printer_close(struct printer *out)
 {
-    char *readable = NULL;
-    size_t size;
-
-    if ((!on_terminal(out) && out->syntax != SYNTAX_HTML) ||
-        !(strstr(text, " ns") || strchr(text, '%')))
-        return text;
-
-    FILE *copy = open_memstream(&readable, &size);
-    if (copy)
-        write_readably(copy, text);
-
-    const json_t *kept = scratch_keep(
-        &out->scratch, copy && !fclose(copy) && readable ? json_string_nocheck(readable) : NULL);
-    free(readable);
-    return json_string_value(kept) ?: text;
-}
-
-bool printer_close(struct printer *out)
-{
-    if (out->draft) {
-        out->scratch.failed |= ferror(out->draft);
-        out->scratch.failed |= fclose(out->draft) || !out->drafted;
-        write_folded(out->stream, printer_readable(out, out->drafted ?: ""));
-        free(out->drafted);
-    }
-    return scratch_close(&out->scratch);
+    if (!out->draft)
+        return;
+    if (ferror(out->draft) || fclose(out->draft) || !out->drafted)
+        out_of_memory();
+    write_folded(out->stream, out->drafted);
+    free(out->drafted);
 }
 
 void emit(struct printer *out, const char *format, ...)
@@ -120,28 +105,27 @@ void emit_paragraph(struct printer *out, const char *first, const char *text)
     if (on_terminal(out))
         emit(out, "%s%s\n", first, text);
     else if (!out->muted)
-        text_wrap(out->stream, out->syntax, first, "  ", text);
+        text_wrap(stream_of(out), out->syntax, first, "  ", text);
 }
 
 void emit_gap(struct printer *out)
 {
-    if (out->syntax != SYNTAX_HTML && (out->draft || !on_terminal(out)))
+    if (out->syntax != SYNTAX_HTML && out->started)
         emit(out, "\n");
 }
 
 void emit_heading(struct printer *out, bool major, const char *text)
 {
+    emit_gap(out);
     if (out->syntax == SYNTAX_HTML) {
         emit(out, major ? "<h3>%s</h3>\n" : "<h4>%s</h4>", text);
     } else if (out->syntax == SYNTAX_MARKDOWN) {
-        emit(out, major ? "\n## %s\n\n" : "\n### %s\n\n", text);
+        emit(out, major ? "## %s\n\n" : "### %s\n\n", text);
     } else if (on_terminal(out)) {
-        emit_gap(out);
         emit_styled(out, "heading", text);
         emit(out, "\n");
     } else if (!out->muted) {
-        emit(out, "\n");
-        text_wrap(out->stream, out->syntax, "", "", text);
+        text_wrap(stream_of(out), out->syntax, "", "", text);
     }
 }
 
@@ -158,6 +142,6 @@ void emit_list(struct printer *out, const char *heading, const char *look, const
     }
     emit(out, "<ul class='%s'>", look);
     each_item(list, i, item)
-        emit(out, "<li>%s</li>", printer_readable(out, text_in(list, i)));
+        emit(out, "<li>%s</li>", text_in(list, i));
     emit(out, "</ul>\n");
 }

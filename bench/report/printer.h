@@ -1,7 +1,7 @@
 /* A stream and its syntax. Every format writes through one, so text is always escaped. */
 #pragma once
 
-#include "bench/result/fields.h"
+#include "bench/document/fields.h"
 
 struct style {
     bool colour;
@@ -10,18 +10,18 @@ struct style {
     bool terminal; /* text is for a reader: the answer first, with units, and folded */
 };
 
-/* Writes the document. False if memory ran out; the stream keeps its own errors. */
-typedef bool format_writer(FILE *stream, const json_t *document, const struct style *style);
+/* Writes the document. The stream keeps its own errors. */
+typedef void format_writer(FILE *stream, const json_t *document, const struct style *style);
 
 struct printer {
     FILE *stream;
     enum syntax syntax;
     struct style style;
-    bool muted;             /* output is dropped, as while a table measures its columns */
-    struct scratch scratch; /* closed by printer_close() */
-    FILE *draft;            /* holds a terminal's text until printer_close() folds it */
+    bool muted;  /* output is dropped, as while a table measures its columns */
+    FILE *draft; /* holds a terminal's text until printer_close() folds it */
     char *drafted;
     size_t drafted_size;
+    bool started; /* something has been written */
 };
 
 bool on_terminal(const struct printer *out);
@@ -29,11 +29,11 @@ bool on_terminal(const struct printer *out);
 /* On a terminal without -v, where detail is left out. */
 bool is_brief(const struct printer *out);
 
-/* The text as write_readably() gives it, on terminals and in HTML. It lives as long as both. */
-const char *printer_readable(struct printer *out, const char *text);
+/* On terminals and in HTML, where each number has a unit that suits its size. */
+bool for_reader(const struct printer *out);
 
-/* Completes the output, and releases what was kept. False if memory ran out at any time. */
-bool printer_close(struct printer *out);
+/* Completes the output. */
+void printer_close(struct printer *out);
 
 /* As fprintf(), for %s, %u, %zu and doubles. The format is markup, and every %s is escaped. */
 __attribute__((format(printf, 2, 3))) void emit(struct printer *out, const char *format, ...);
@@ -44,7 +44,7 @@ void emit_styled(struct printer *out, const char *look, const char *text);
 /* A wrapped paragraph, whose first line starts with `first` and whose others are indented. */
 void emit_paragraph(struct printer *out, const char *first, const char *text);
 
-/* The empty line between two parts of a text. HTML has none, nor has the top of a terminal. */
+/* The empty line between two parts of a text. HTML has none, nor has the top of a text. */
 void emit_gap(struct printer *out);
 
 void emit_heading(struct printer *out, bool major, const char *text);

@@ -1,4 +1,4 @@
-#include "bench/report/prometheus.h"
+#include "bench/report/parts.h"
 
 #include <ctype.h>
 #include <string.h>
@@ -132,56 +132,47 @@ static struct phrase label_name(const char *key)
     return name;
 }
 
-static void add_label(struct printer *out, json_t *labels, const char *name, struct phrase value)
+static void add_label(json_t *labels, const char *name, struct phrase value)
 {
     make_printable(value.text);
     if (*value.text)
-        scratch_put(&out->scratch, labels, name, json_string(value.text));
-}
-
-/* What is recorded since the first release must not rename a series that has its default. */
-static bool is_label(const char *key, const char *value)
-{
-    return !is_later_fact(key) && !is_later_default(key, value) &&
-           (strcmp(key, "guest-state") != 0 || strcmp(value, "linux") != 0);
+        json_put(labels, name, json_string(value.text));
 }
 
 /* Results that would make one series are told apart by `copy`. `seen` groups them by labels. */
-static json_t *labels_for(struct printer *out, json_t *result, json_t *seen)
+static json_t *labels_for(json_t *result, json_t *seen)
 {
     json_t *labels = json_pack("{ss}", "probe", "");
 
-    add_label(out, labels, "probe", phrase_value(json_at(result, "probe")));
-    add_label(out, labels, "point", phrase_value(json_at(result, "label")));
+    add_label(labels, "probe", phrase_value(json_at(result, "probe")));
+    add_label(labels, "point", phrase_value(json_at(result, "label")));
     each_member(json_at(result, "config"), key, value)
-        if (!json_is_array(value) && is_label(key, phrase_value(value).text))
-            add_label(out, labels, label_name(key).text, phrase_value(value));
+        if (!json_is_array(value))
+            add_label(labels, label_name(key).text, phrase_value(value));
 
-    const char *identity = scratch_key(&out->scratch, json_incref(labels));
-    scratch_group(&out->scratch, seen, identity, result);
+    const char *identity = key_of(labels);
+    group_add(seen, identity, result);
 
     size_t copy = json_array_size(json_object_get(seen, identity));
     if (copy > 1)
-        add_label(out, labels, "copy", phrase_of("%zu", copy));
+        add_label(labels, "copy", phrase_of("%zu", copy));
     return labels;
 }
 
-bool write_prometheus(FILE *stream, const json_t *document, const struct style *style)
+void write_prometheus(FILE *stream, const json_t *document, const struct style *style)
 {
     struct printer out = {stream, SYNTAX_PROMETHEUS, *style};
     const json_t *results = json_at(document, "results"), *host = json_at(document, "host");
-    json_t *labels = scratch_keep(&out.scratch, json_array()),
-           *seen = scratch_keep(&out.scratch, json_object());
+    json_t *labels = temporary(json_array()), *seen = temporary(json_object());
 
     each_item(results, i, result)
-        scratch_push(&out.scratch, labels, labels_for(&out, result, seen));
+        json_push(labels, labels_for(result, seen));
     for (const struct family *family = families; family < families + COUNT_OF(families); family++) {
         emit(&out, "# HELP exitlab_%s %s\n# TYPE exitlab_%s %s\n", family->name, family->help,
              family->name, family->type);
         each_item(results, i, result)
-            if (!out.scratch.failed && (!family->key || result_ok(result)))
+            if (!family->key || result_ok(result))
                 print_family(
                     &(struct lines){&out, family, host, result, json_array_get(labels, i)});
     }
-    return printer_close(&out);
 }

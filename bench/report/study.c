@@ -1,8 +1,7 @@
-#include "bench/report/study.h"
+#include "bench/report/parts.h"
 
 #include <string.h>
 
-#include "bench/report/chart.h"
 #include "bench/report/table.h"
 
 #define MAX_WIDTH 60
@@ -53,12 +52,6 @@ static struct phrase text_bar(const json_t *rows, const json_t *row, size_t colu
     return bar;
 }
 
-/* These columns are in the unit of their table's chart, though it does not draw them. */
-static bool is_statistic(const char *title)
-{
-    return strstr(" total p50 p90 p99 max ", phrase_of(" %s ", title).text) != NULL;
-}
-
 static bool is_empty(const json_t *rows, size_t index)
 {
     each_item(rows, i, row)
@@ -76,14 +69,13 @@ static size_t declare_columns(struct table *table, const json_t *source)
         struct column *column = &table->columns[i];
 
         column->title = json_string_value(name) ?: "";
+        column->unit = text_in(json_at(source, "units"), i);
         column->hidden = chart_names(source, "low", column->title) ||
                          chart_names(source, "high", column->title) ||
                          (is_brief(table->out) && i && is_empty(json_at(source, "rows"), i));
-        column->of_times =
-            (chart_names(source, "values", column->title) || is_statistic(column->title)) &&
-            text_is(source, "chart/unit", "ns");
         if (!strcmp(column->title, json_text_at(source, "chart/values/0")))
             drawn = i;
+        column->title = json_string_value(temporary(json_text(column_name(source, i).text)));
     }
     return on_terminal(table->out) && text_is(source, "chart/kind", "bars") &&
                    !json_at(source, "chart/values/1") &&
@@ -105,9 +97,8 @@ static void print_table(struct printer *out, const json_t *source)
 
     each_item(rows, i, row)
         table.count = max_u64(table.count, json_array_size(row));
-    table.columns = scratch_calloc(&out->scratch, table.count + 1, sizeof(*table.columns));
-    if (!table.columns)
-        return;
+    table.columns = temporary_array(table.count + 1, sizeof(*table.columns));
+
     for (size_t i = 0; i < min_u64(table.count, MAX_EXAMINED_COLUMNS); i++)
         decimals[i] = examine_column(rows, i, &table.columns[i]);
 
@@ -121,7 +112,11 @@ static void print_table(struct printer *out, const json_t *source)
             each_item(row, i, cell) {
                 struct phrase number = spell_cell(cell, i < MAX_EXAMINED_COLUMNS ? decimals[i] : 2);
 
-                table_cell(&table, json_string_value(cell) ?: number.text);
+                if (json_is_number(cell) && table.columns[i].unit &&
+                    !strcmp(table.columns[i].unit, "ns"))
+                    table_number(&table, figure_of(cell));
+                else
+                    table_cell(&table, json_string_value(cell) ?: number.text);
             }
             if (drawn != SIZE_MAX && json_array_size(row) + 1 == table.count)
                 table_styled(&table, "note", text_bar(rows, row, drawn).text);
@@ -157,44 +152,27 @@ static size_t print_tables(struct printer *out, const json_t *study, bool charte
     return count;
 }
 
-/* For a reader: the conclusion, then the tables that show it. A terminal needs -v for the rest. */
-static void print_answer_first(struct printer *out, const json_t *study)
+/* The conclusion comes first, then the tables that show it. A terminal needs -v for the rest. */
+void print_study(struct printer *out, const json_t *document)
 {
-    if (on_terminal(out))
+    const json_t *study = json_at(document, "study");
+
+    if (out->syntax != SYNTAX_HTML)
         emit_heading(out, true, json_text_at(study, "title"));
     emit_list(out, NULL, "answer", json_at(study, "conclusion"));
 
     size_t shown = print_tables(out, study, true);
+
     if (!is_brief(out) || !shown)
         shown += print_tables(out, study, false);
-    if (!is_brief(out)) {
-        emit_list(out, caveats_heading(study), "", json_at(study, "differences"));
-        return;
-    }
+    if (!is_brief(out))
+        return emit_list(out, caveats_heading(study), "", json_at(study, "differences"));
 
     size_t left = json_array_size(json_at(study, "tables")) - shown;
+
     emit(out, "\n-v adds ");
     if (left)
         emit(out, "%zu more table%s, ", left, left > 1 ? "s" : "");
     emit(out, json_at(study, "differences/0") ? "each result, and \"%s\".\n" : "each result.\n",
          caveats_heading(study));
-}
-
-void print_study(struct printer *out, const json_t *document, bool with_notes)
-{
-    const json_t *study = json_at(document, "study");
-
-    if (!has_study(document))
-        return;
-    if (on_terminal(out) || out->syntax == SYNTAX_HTML) {
-        print_answer_first(out, study);
-    } else {
-        emit_heading(out, true, json_text_at(study, "title"));
-        each_item(json_at(study, "tables"), i, table)
-            print_table(out, table);
-        emit_list(out, "Conclusion", "", json_at(study, "conclusion"));
-        emit_list(out, caveats_heading(study), "", json_at(study, "differences"));
-    }
-    if (with_notes)
-        emit_list(out, "Skips, failures and warnings", "warnings", json_at(study, "notes"));
 }

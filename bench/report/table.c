@@ -68,63 +68,39 @@ static void start_text_cell(struct table *table, enum column_kind kind, size_t p
         pad(table);
 }
 
-/* Moves the unit of a column of times from its title to each of its numbers. */
-static struct phrase with_unit(const struct table *table, const char *text)
-{
-    const struct column *column = &table->columns[table->next];
-    size_t length = strlen(column->title ?: ""), unit = strlen(" ns");
-    bool titled = length > unit && !strcmp(column->title + length - unit, " ns");
-    char *end;
-    double value = strtod(text, &end);
-
-    if (column->kind != COLUMN_NUMBER ||
-        !(on_terminal(table->out) || table->out->syntax == SYNTAX_HTML))
-        return (struct phrase){""};
-    if (table->in_header)
-        return phrase_of("%.*s", titled ? (int)(length - unit) : 0, text);
-    return (titled || column->of_times) && end > text && !*end ? phrase_duration(value)
-                                                               : (struct phrase){""};
-}
-
-static void add_cell(struct table *table, const char *look, const char *text, bool twofold)
+void table_styled(struct table *table, const char *look, const char *text)
 {
     struct printer *out = table->out;
     struct column *column = &table->columns[table->next];
-    struct phrase time = with_unit(table, text);
-
-    text = *time.text ? time.text : printer_readable(out, text);
-
     size_t length = out->syntax == SYNTAX_MAIL ? strlen(text) : text_width(text);
     size_t width = width_of(table, table->next);
 
-    if (twofold)
-        width += width_with_gap(table, table->next + 1);
-    else
-        column->widest = max_u64(column->widest, length);
+    column->widest = max_u64(column->widest, length);
     out->muted = table->was_muted || table->passes == 1 || !is_shown(table, table->next);
     if (out->syntax == SYNTAX_HTML)
         start_html_cell(table, column->kind, look);
     else if (!out->muted)
         start_text_cell(table, column->kind, width - min_u64(length, width));
     emit_styled(out, look, text);
-    table->next += 1 + twofold;
-}
-
-void table_styled(struct table *table, const char *look, const char *text)
-{
-    add_cell(table, look, text, false);
+    table->next++;
 }
 
 void table_cell(struct table *table, const char *text)
 {
-    add_cell(table, NULL, text, false);
+    table_styled(table, NULL, text);
 }
 
-void table_double_cell(struct table *table, const char *text)
+static bool has_unit_in_cells(const struct table *table, const struct column *column)
 {
-    add_cell(table, NULL, text, !on_terminal(table->out));
-    if (on_terminal(table->out))
-        table_cell(table, "");
+    return for_reader(table->out) && column->unit && !strcmp(column->unit, "ns");
+}
+
+void table_number(struct table *table, double value)
+{
+    const struct column *column = &table->columns[table->next];
+    spelling *spell = has_unit_in_cells(table, column) ? phrase_duration : column->spell;
+
+    table_cell(table, (spell ?: phrase_figure)(value).text);
 }
 
 void table_fields(struct table *table, const json_t *object)
@@ -132,8 +108,10 @@ void table_fields(struct table *table, const json_t *object)
     while (table->next < table->count && table->columns[table->next].path) {
         const struct column *column = &table->columns[table->next];
 
-        table_cell(table, column->spell ? column->spell(figure_at(object, column->path)).text
-                                        : json_text_at(object, column->path));
+        if (column->spell)
+            table_number(table, figure_at(object, column->path));
+        else
+            table_cell(table, json_text_at(object, column->path));
     }
 }
 
@@ -175,8 +153,10 @@ static void print_header(struct table *table)
     table->in_header = true;
     for (; count < table->count && table->columns[count].title; count++) {
         const struct column *column = &table->columns[count];
+        bool plain = !column->unit || !*column->unit || has_unit_in_cells(table, column);
 
-        table_styled(table, on_terminal(table->out) ? "heading" : NULL, column->title);
+        table_styled(table, on_terminal(table->out) ? "heading" : NULL,
+                     plain ? column->title : phrase_of("%s %s", column->title, column->unit).text);
     }
     if (count)
         table_end_row(table);

@@ -9,8 +9,8 @@
  *         for each row: table_cell(), table_cell(), table_end_row(), then emit() any notes
  *
  * A table that is too wide for mail or a terminal takes further passes: it is cut into blocks of
- * columns, each of which repeats the first. On terminals and in HTML, the numbers of a column whose
- * title ends in " ns" get units of their own, and every cell goes through printer_readable().
+ * columns, each of which repeats the first. A number is given as a value. Where a reader gets it
+ * with a unit that suits its size, a pipe gets it plain, with its column's unit in the header.
  */
 #pragma once
 
@@ -27,11 +27,11 @@ struct column {
     enum column_kind kind;
     size_t width;     /* in text, where a longer cell pushes the row along; 0 fits every cell */
     const char *path; /* of the cell in a row's object, for table_fields() */
-    spelling *spell;  /* for the number at that path; NULL if it is text */
+    spelling *spell;  /* for a plain number; NULL if the cell at that path is text */
+    const char *unit; /* such as "ns", or NULL */
     const char *gap;  /* before the column in text, if not the table's */
     bool hidden;      /* its cells are still given, and dropped */
     int optional;     /* unless 0, a terminal leaves it out rather than cut the table; 2 before 1 */
-    bool of_times;    /* as if its title ended in " ns" */
     size_t widest;    /* measured by the first pass */
 };
 
@@ -56,9 +56,8 @@ bool table_pass(struct table *table);
 void table_cell(struct table *table, const char *text);
 void table_styled(struct table *table, const char *look, const char *text);
 
-/* A cell and an empty one, for text. In a pipe it runs on into the second, and widens neither. */
-void table_double_cell(struct table *table, const char *text);
-
+/* A value in the column's unit. NAN is unknown, and shows as "-". */
+void table_number(struct table *table, double value);
 /* Fills the next columns from `object`, up to one that has no path. */
 void table_fields(struct table *table, const json_t *object);
 

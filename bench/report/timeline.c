@@ -1,4 +1,4 @@
-#include "bench/report/timeline.h"
+#include "bench/report/parts.h"
 
 #include <string.h>
 
@@ -12,12 +12,13 @@
 #define SUM_TOLERANCE 0.01
 #define ROUNDING_NS 0.05
 
+#define TIME_AT(object, path) phrase_duration(figure_at(object, path)).text
+
 /* A line of a note. An inner one belongs to the note before it. */
 static void print_line(struct printer *out, bool inner, struct phrase line)
 {
     if (out->syntax == SYNTAX_HTML)
-        emit(out, "<p class='%s'>%s</p>\n", inner ? "soft inner" : "",
-             printer_readable(out, line.text));
+        emit(out, "<p class='%s'>%s</p>\n", inner ? "soft inner" : "", line.text);
     else
         emit(out, inner ? "      %s\n" : "    %s\n", line.text);
 }
@@ -28,9 +29,9 @@ static void print_reasons(struct printer *out, const json_t *reasons)
         {"exit reason", COLUMN_TEXT, 20},
         {"count", COLUMN_NUMBER, 9, "count", phrase_whole},
         {"per op", COLUMN_NUMBER, 8, "per_op", phrase_hundredths},
-        {"p50 ns", COLUMN_NUMBER, 9},
-        {"p99 ns", COLUMN_NUMBER, 9, "p99", phrase_whole},
-        {"mean ns", COLUMN_NUMBER, 9, "mean", phrase_whole},
+        {"p50", COLUMN_NUMBER, 9, .unit = "ns"},
+        {"p99", COLUMN_NUMBER, 9, "p99", phrase_whole, "ns"},
+        {"mean", COLUMN_NUMBER, 9, "mean", phrase_whole, "ns"},
         {"(exit to entry)", COLUMN_TEXT, .gap = "  "},
     };
     struct table table = {out, columns, COUNT_OF(columns), .indent = "    "};
@@ -40,7 +41,7 @@ static void print_reasons(struct printer *out, const json_t *reasons)
             table_cell(&table, phrase_of("  %s", json_text_at(row, "reason")).text);
             table_fields(&table, row);
             if (json_is_object(json_at(row, "latency"))) {
-                table_cell(&table, phrase_whole(figure_at(row, "latency/p50")).text);
+                table_number(&table, figure_at(row, "latency/p50"));
                 table_fields(&table, json_at(row, "latency"));
             }
             table_end_row(&table);
@@ -82,7 +83,7 @@ static bool draw_bar(struct printer *out, const json_t *parts, double whole)
 static void print_breakdown(struct printer *out, const json_t *breakdown)
 {
     const json_t *parts = json_at(breakdown, "parts");
-    double whole = json_number_at(breakdown, "ns");
+    double whole = figure_at(breakdown, "ns");
     struct phrase unseen = {""};
     bool html = out->syntax == SYNTAX_HTML;
     struct column columns[] = {
@@ -95,19 +96,18 @@ static void print_breakdown(struct printer *out, const json_t *breakdown)
     struct table table = {out, columns, COUNT_OF(columns), .indent = "      "};
 
     print_line(out, false,
-               phrase_of("breakdown of         %9.0f ns, the mean of the middle half; each "
-                         "boundary within %.0f ns",
-                         whole, ceil(json_number_at(breakdown, "error_ns"))));
+               phrase_of("breakdown of %s, the mean of the middle half; each boundary within %s",
+                         TIME_AT(breakdown, "ns"), TIME_AT(breakdown, "error_ns")));
     columns[2].hidden = html && !draw_bar(out, parts, whole);
     while (table_pass(&table)) {
         each_item(parts, i, part) {
-            double ns = json_number_at(part, "ns"), share = whole > 0 ? fmin(1, ns / whole) : 0;
+            double ns = figure_at(part, "ns"), share = whole > 0 ? fmin(1, ns / whole) : 0;
 
             /* Such a part occurs only in samples outside the middle half. */
             if (share == 0 && i + 1 < json_array_size(parts))
                 continue;
             key_cell(&table, part_colour(parts, i), json_text_at(part, "name"));
-            table_cell(&table, phrase_of("%.0f ns", ns).text);
+            table_cell(&table, phrase_duration(ns).text);
             table_cell(&table, phrase_of("%.0f%%", 100 * share).text);
             table_cell(
                 &table,
@@ -127,34 +127,31 @@ static void print_slow_sample(struct printer *out, const json_t *sample)
     char causes[sizeof(struct phrase)] = "";
     struct phrase longest = {""};
 
-    if (json_number_at(sample, "preemptions") > 0)
-        text_append(causes, sizeof(causes), "; preempted for %.0f ns",
-                    json_number_at(sample, "preempted_ns"));
-    if (json_number_at(sample, "migrations") > 0)
+    if (figure_at(sample, "preemptions") > 0)
+        text_append(causes, sizeof(causes), "; preempted for %s", TIME_AT(sample, "preempted_ns"));
+    if (figure_at(sample, "migrations") > 0)
         text_append(causes, sizeof(causes), "; moved to another host CPU");
-    if (json_number_at(sample, "sleeps") > 0)
+    if (figure_at(sample, "sleeps") > 0)
         text_append(causes, sizeof(causes), "; a thread slept");
-    if (json_number_at(sample, "extra_exits") > 0) {
+    if (figure_at(sample, "extra_exits") > 0) {
         text_append(causes, sizeof(causes), "; exits: %.0f extra, among",
-                    json_number_at(sample, "extra_exits"));
+                    figure_at(sample, "extra_exits"));
         each_member(json_at(sample, "exits"), name, count)
             text_append(causes, sizeof(causes), " %s x%.0f", name, json_number_value(count));
     }
     if (!text_is(sample, "longest_part", "remainder"))
-        longest = phrase_of(on_terminal(out) || out->syntax == SYNTAX_HTML ? ", %.0f ns of it in %s"
-                                                                           : ", %.0f of them in %s",
-                            json_number_at(sample, "longest_part_ns"),
+        longest = phrase_of(", %s of it in %s", TIME_AT(sample, "longest_part_ns"),
                             json_text_at(sample, "longest_part"));
     print_line(out, true,
-               phrase_of("%9.0f ns%s: %s", json_number_at(sample, "ns"), longest.text,
+               phrase_of("%s%s: %s", TIME_AT(sample, "ns"), longest.text,
                          *causes ? causes + strlen("; ") : "no cause seen"));
 }
 
 static void print_tails(struct printer *out, const json_t *tails)
 {
-    struct phrase counts = phrase_of(
-        "%.0f of %.0f preempted, %.0f migrated", json_number_at(tails, "preempted_samples"),
-        json_number_at(tails, "samples"), json_number_at(tails, "migrated_samples"));
+    struct phrase counts =
+        phrase_of("%.0f of %.0f preempted, %.0f migrated", figure_at(tails, "preempted_samples"),
+                  figure_at(tails, "samples"), figure_at(tails, "migrated_samples"));
 
     if (!json_is_number(json_at(tails, "preempted_samples")))
         counts = phrase_of("preemption and migration are not visible");
@@ -178,10 +175,15 @@ void print_timeline(struct printer *out, const json_t *result)
     if (json_is_object(json_at(result, "breakdown")))
         print_breakdown(out, json_at(result, "breakdown"));
     print_tails(out, json_at(result, "tails"));
+
+    struct phrase cost =
+        isnan(figure_at(timeline, "overhead/added_ns"))
+            ? phrase_of("its cost was not measured")
+            : phrase_of("adds %s to a p50 of %s untraced", TIME_AT(timeline, "overhead/added_ns"),
+                        TIME_AT(timeline, "overhead/untraced_p50"));
+
     print_line(out, false,
-               phrase_of("tracing: p50 %+.0f ns against %.0f ns untraced; %.0f events, %.0f lost",
-                         json_number_at(timeline, "overhead/added_ns"),
-                         json_number_at(timeline, "overhead/untraced_p50"),
-                         json_number_at(timeline, "events"),
-                         json_number_at(timeline, "lost_events")));
+               phrase_of("tracing: %s; %s events, %s lost", cost.text,
+                         phrase_whole(figure_at(timeline, "events")).text,
+                         phrase_whole(figure_at(timeline, "lost_events")).text));
 }

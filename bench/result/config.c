@@ -2,9 +2,19 @@
 
 #include "bench/host/placement.h"
 #include "bench/measure/arch.h"
-#include "bench/result/scratch.h"
 #include "bench/util/durations.h"
 #include "vmm/text.h"
+
+/* After any failure *config is NULL, and stays so. */
+static void put(json_t **config, const char *key, json_t *value)
+{
+    *config = json_finish(*config, json_put(*config, key, value));
+}
+
+static void push(json_t **list, json_t *value)
+{
+    *list = json_finish(*list, json_push(*list, value));
+}
 
 static const char *mode_of(const struct job *job, enum abi_role role)
 {
@@ -29,9 +39,9 @@ static json_t *host_cpu(const struct job *job, size_t vcpu)
 }
 
 /* Left out if a vCPU is not pinned or its node is unknown. */
-static void add_nodes(struct scratch *scratch, const struct job *job, json_t *config)
+static void add_nodes(const struct job *job, json_t **config)
 {
-    json_t *nodes = scratch_keep(scratch, json_array());
+    json_t *nodes = json_array();
 
     for (uint32_t i = 0; i < topology_vcpus(&job->vm.topology); i++) {
         int cpu = job->host_cpus[i];
@@ -39,13 +49,13 @@ static void add_nodes(struct scratch *scratch, const struct job *job, json_t *co
             cpu == NOT_PINNED ? HOST_UNKNOWN : host_group(job->host->topology, cpu, HOST_NODE);
 
         if (node == HOST_UNKNOWN)
-            return;
-        scratch_push(scratch, nodes, json_integer(node));
+            return json_decref(nodes);
+        push(&nodes, json_integer(node));
     }
-    scratch_put(scratch, config, "host_nodes", json_incref(nodes));
+    put(config, "host_nodes", nodes);
 }
 
-static void add_pair(struct scratch *scratch, const struct job *job, json_t *config)
+static void add_pair(const struct job *job, json_t **config)
 {
     uint32_t sender = job->roles[0].vcpu, target = job->roles[1].vcpu;
     int a = job->host_cpus[sender], b = job->host_cpus[target];
@@ -55,36 +65,36 @@ static void add_pair(struct scratch *scratch, const struct job *job, json_t *con
                           : a == NOT_PINNED ? "unpinned"
                                             : "unknown";
 
-    scratch_put(scratch, config, "target", json_count(target));
-    scratch_put(scratch, config, "sender_cpu", host_cpu(job, sender));
-    scratch_put(scratch, config, "target_cpu", host_cpu(job, target));
-    scratch_put(scratch, config, "guest_relation", json_string(in_guest));
-    scratch_put(scratch, config, "host_relation", json_string(on_host));
+    put(config, "target", json_count(target));
+    put(config, "sender_cpu", host_cpu(job, sender));
+    put(config, "target_cpu", host_cpu(job, target));
+    put(config, "guest_relation", json_string(in_guest));
+    put(config, "host_relation", json_string(on_host));
     if (shares)
-        scratch_put(scratch, config, "host_shares", json_string(shares));
+        put(config, "host_shares", json_string(shares));
 }
 
 /* Resolves sender and target to vCPU indices. */
-static void add_roles(struct scratch *scratch, const struct job *job, json_t *config)
+static void add_roles(const struct job *job, json_t **config)
 {
     json_t *cpus = json_array();
 
     for (uint32_t i = 0; i < topology_vcpus(&job->vm.topology); i++)
-        scratch_push(scratch, cpus, host_cpu(job, i));
-    scratch_put(scratch, config, "host_cpus", cpus);
-    scratch_put(scratch, config, "sender", json_count(job->roles[0].vcpu));
-    scratch_put(scratch, config, "senders", json_count(job->senders));
-    add_nodes(scratch, job, config);
+        push(&cpus, host_cpu(job, i));
+    put(config, "host_cpus", cpus);
+    put(config, "sender", json_count(job->roles[0].vcpu));
+    put(config, "senders", json_count(job->senders));
+    add_nodes(job, config);
     if (!job->targets)
         return;
-    scratch_put(scratch, config, "targets", json_count(job->targets));
-    scratch_put(scratch, config, "target_mode", json_string(mode_of(job, ROLE_TARGET)));
+    put(config, "targets", json_count(job->targets));
+    put(config, "target_mode", json_string(mode_of(job, ROLE_TARGET)));
     if (job->busy <= 2)
-        add_pair(scratch, job, config);
+        add_pair(job, config);
 }
 
 /* In the order in which they were given out. Null if the vCPUs are not pinned. */
-static json_t *shared_cpus(struct scratch *scratch, const struct job *job)
+static json_t *shared_cpus(const struct job *job)
 {
     size_t vcpus = topology_vcpus(&job->vm.topology);
 
@@ -93,27 +103,25 @@ static json_t *shared_cpus(struct scratch *scratch, const struct job *job)
 
     json_t *cpus = json_array();
     for (size_t i = 0; i < job->shared_cpus; i++)
-        scratch_push(scratch, cpus,
-                     host_cpu(job, i / job->busy * vcpus + job->roles[i % job->busy].vcpu));
+        push(&cpus, host_cpu(job, i / job->busy * vcpus + job->roles[i % job->busy].vcpu));
     return cpus;
 }
 
 /* A job that was skipped before its VMs were placed shows what was asked for. */
-static void add_group(struct scratch *scratch, const struct job *job, json_t *config)
+static void add_group(const struct job *job, json_t **config)
 {
     const struct settings *asked = &job->settings;
 
     if (job->shared_cpus) {
-        scratch_put(scratch, config, "vms", json_count(job->vms));
-        scratch_put(scratch, config, "overcommit",
-                    json_figure((double)job->vms * job->busy / job->shared_cpus));
-        scratch_put(scratch, config, "shared_cpus", shared_cpus(scratch, job));
+        put(config, "vms", json_count(job->vms));
+        put(config, "overcommit", json_figure((double)job->vms * job->busy / job->shared_cpus));
+        put(config, "shared_cpus", shared_cpus(job));
         return;
     }
     if (asked->vms)
-        scratch_put(scratch, config, "vms", json_count(asked->vms));
+        put(config, "vms", json_count(asked->vms));
     if (asked->overcommit)
-        scratch_put(scratch, config, "overcommit", json_count(asked->overcommit));
+        put(config, "overcommit", json_count(asked->overcommit));
 }
 
 json_t *config_json(const struct measurement *measurement)
@@ -125,7 +133,6 @@ json_t *config_json(const struct measurement *measurement)
         [IRQCHIP_LOCAL] = ARCH_LOCAL_IRQCHIP, [IRQCHIP_FULL] = "kernel", [IRQCHIP_NONE] = "none"};
     const struct settings *settings = &job->settings;
     const struct topology *shape = &job->vm.topology;
-    struct scratch scratch = {0};
     char disabled[32] = "";
 
     for (unsigned bit = 0; disabled_exit_names[bit]; bit++)
@@ -144,23 +151,22 @@ json_t *config_json(const struct measurement *measurement)
                   "disable_exits", *disabled ? disabled : "none");
 
     if (job->alias)
-        scratch_put(&scratch, config, "alias", json_string(job->alias->name));
-    add_group(&scratch, job, config);
+        put(&config, "alias", json_string(job->alias->name));
+    add_group(job, &config);
     if (job->probe->guest && *settings->kernel && job->guest && job->guest->has_vm) {
-        scratch_put(&scratch, config, "kernel_image", json_text(settings->kernel));
-        scratch_put(&scratch, config, "append", json_text(settings->append));
-        scratch_put(&scratch, config, "memory", json_count(settings->memory_bytes));
+        put(&config, "kernel_image", json_text(settings->kernel));
+        put(&config, "append", json_text(settings->append));
+        put(&config, "memory", json_count(settings->memory_bytes));
     }
     if (settings->breakdown)
-        scratch_put(&scratch, config, "breakdown", json_string("on"));
-    scratch_put(&scratch, config, "samples_per_run", samples ? json_count(samples) : json_null());
-    scratch_put(&scratch, config, "time_ns", samples ? json_null() : json_count(settings->time_ns));
-    scratch_put(&scratch, config, "warm_up_ns",
-                settings->warm_up_ns ? json_count(settings->warm_up_ns) : json_null());
+        put(&config, "breakdown", json_string("on"));
+    put(&config, "samples_per_run", samples ? json_count(samples) : json_null());
+    put(&config, "time_ns", samples ? json_null() : json_count(settings->time_ns));
+    put(&config, "warm_up_ns",
+        settings->warm_up_ns ? json_count(settings->warm_up_ns) : json_null());
     for (size_t i = 0; i < job->argument_count; i++)
-        scratch_put(&scratch, config, job->arguments[i].parameter->name,
-                    parameter_value(job, &job->arguments[i]));
+        put(&config, job->arguments[i].parameter->name, parameter_value(job, &job->arguments[i]));
     if (!skipped)
-        add_roles(&scratch, job, config);
-    return json_finish(config, scratch_close(&scratch));
+        add_roles(job, &config);
+    return config;
 }

@@ -2,6 +2,9 @@
 
 #include "bench/result/config.h"
 #include "bench/stats/distribution.h"
+#include "vmm/text.h"
+
+#define JSON_DIGITS 15
 
 static const char *const status_names[] = {"ok", "skipped", "failed"};
 static const char *const claim_names[] = {"confirmed", "unavailable", "contradicted"};
@@ -233,6 +236,20 @@ json_t *measurement_json(const struct measurement *measurement)
     return json;
 }
 
+/* With these, `compare` can pair files that alternate, and tell which are from one boot. */
+static json_t *taken(void)
+{
+    struct timespec now;
+    char boot[64];
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    if (!text_read_file(boot, sizeof(boot), "/proc/sys/kernel/random/boot_id"))
+        *boot = '\0';
+    return json_pack("{so so}", "time",
+                     json_figure((double)now.tv_sec + (double)now.tv_nsec / NS_PER_S), "boot",
+                     json_text(boot));
+}
+
 int plan_document(const struct plan *plan, char *const *command, json_t **document,
                   struct error *error)
 {
@@ -242,7 +259,16 @@ int plan_document(const struct plan *plan, char *const *command, json_t **docume
         words = append(words, json_text(*command));
     for (size_t i = 0; results && i < plan->count; i++)
         results = append(results, measurement_json(plan->measurements[i]));
-    *document = json_pack("{ss ss so so so}", "format", RESULT_FORMAT, "version", EXITLAB_VERSION,
-                          "command", words, "host", host_describe(plan->host), "results", results);
+    *document = json_pack("{ss ss so so so so}", "format", RESULT_FORMAT, "version",
+                          EXITLAB_VERSION, "command", words, "taken", taken(), "host",
+                          host_describe(plan->host), "results", results);
     return *document ? 0 : error_no_memory(error);
+}
+
+bool dump_json(FILE *out, const json_t *document, bool ascii)
+{
+    size_t flags =
+        JSON_COMPACT | JSON_REAL_PRECISION(JSON_DIGITS) | (ascii ? JSON_ENSURE_ASCII : 0);
+
+    return (json_dumpf(document, out, flags) == 0 && fputc('\n', out) != EOF) || ferror(out);
 }

@@ -14,3 +14,6 @@ json_t *measurement_json(const struct measurement *measurement);
 /* The result file, with a result for each measurement. `command` is NULL-terminated, or NULL. */
 int plan_document(const struct plan *plan, char *const *command, json_t **document,
                   struct error *error);
+
+/* As one line. False if memory ran out; the stream keeps its own errors. */
+bool dump_json(FILE *out, const json_t *document, bool ascii);

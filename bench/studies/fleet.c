@@ -114,13 +114,12 @@ static void examine(struct study *study, struct study_row *row)
 
     /* The limit is no parameter of the probe's, but rows that differ in it must not look alike. */
     if (uses_cgroups(study))
-        study->complete &=
-            json_put(json_at(row->entry, "config"), "cgroup_limit", json_count(limit));
-    if (backing->proof && !(row_figure(row, backing->proof) > 0))
-        row->doubt = "the host reclaimed nothing";
-    if (row == study_row(study, "huge") &&
-        !(row_figure(row, "metrics/huge_page_fraction") >= NEARLY))
-        row->doubt = "the host gave too few huge pages";
+        json_put(json_at(row->entry, "config"), "cgroup_limit", json_count(limit));
+    if (backing->proof)
+        row_needs(row, row_figure(row, backing->proof), 0, "the host reclaimed nothing");
+    if (row == study_row(study, "huge"))
+        row_needs(row, row_figure(row, "metrics/huge_page_fraction"), NEARLY,
+                  "the host gave too few huge pages");
 }
 
 static void add_tables(struct study *study)
@@ -131,8 +130,8 @@ static void add_tables(struct study *study)
     add_bars(study, "median", "M/s");
     add_table(study, ROW_MEASURED,
               "Samples over all runs, ns for a load, and fairness between VMs (1 is even)",
-              COLUMNS({"backing"}, {"total samples", "samples"}, {"p50 ns", "p50"},
-                      {"p99 ns", "p99"}, {"mean ns", "mean"}, {"fairness", "metrics/fairness"}));
+              COLUMNS({"backing"}, {"total samples", "samples"}, {NS("p50"), "p50"},
+                      {NS("p99"), "p99"}, {NS("mean"), "mean"}, {"fairness", "metrics/fairness"}));
     add_table(
         study, ROW_MEASURED, "What the host did meanwhile (the last two are the cgroups' pages)",
         COLUMNS({"backing"}, {"huge share", "metrics/huge_page_fraction"},
@@ -147,13 +146,13 @@ static void conclude_fleet(struct study *study)
         if (!row->result)
             continue;
         add_conclusion(study,
-                       "In '%s', %.0f VMs with %.0f chains of %.0f KiB each started within %.0f "
-                       "ms, and each monitor kept at most %.0f KiB to itself. Every chain of every "
+                       "In '%s', %.0f VMs with %.0f chains of %.0f KiB each started within %s, "
+                       "and each monitor kept at most %s KiB to itself. Every chain of every "
                        "finished run was intact.",
                        row->label.text, row_figure(row, "config/vms"),
                        row_figure(row, "config/senders"), row_figure(row, "config/chain") / KIB,
-                       row_figure(row, "metrics/start_ns") / NS_PER_MS,
-                       row_figure(row, "metrics/monitor_private_bytes") / KIB);
+                       TIME(row_figure(row, "metrics/start_ns")),
+                       said("%.0f", row_figure(row, "metrics/monitor_private_bytes") / KIB).text);
         return;
     }
     add_conclusion(study, "No fleet ran to its end.");
@@ -200,7 +199,7 @@ static const struct study_spec fleet_on_linux = {
     .parameters = {&parameter_cgroup, &parameter_limit, &insist},
     .probes = {"linux.chase"},
     .interprets = {"limit"},
-    .metric = COMPARE_TIME_PER_OP,
+    .metric = COMPARE_WORK,
     .plan = plan,
     .conclude = conclude,
 };
@@ -213,7 +212,7 @@ const struct study_spec fleet_study = {
     .parameters = {&parameter_cgroup, &parameter_limit, &insist},
     .probes = {"mem.chase"},
     .interprets = {"limit"},
-    .metric = COMPARE_TIME_PER_OP,
+    .metric = COMPARE_WORK,
     .on_linux = &fleet_on_linux,
     .model = "the VMs chase pointers with no operating system",
     .plan = plan,

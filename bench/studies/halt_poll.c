@@ -17,13 +17,6 @@ enum table {
     HOST_POLLS = 1, /* a ceiling, zero included */
 };
 
-static int ascending(const void *a, const void *b)
-{
-    const uint64_t *first = a, *second = b;
-
-    return (*first > *second) - (*first < *second);
-}
-
 /* Returns how many there are. They are in order, and may repeat. */
 static int read_ceilings(const struct settings *settings, uint64_t *ns, struct error *error)
 {
@@ -42,7 +35,7 @@ static int read_ceilings(const struct settings *settings, uint64_t *ns, struct e
         TRY(parse_quantity(ceilings.name, word, QUANTITY_NANOSECONDS, 0, UINT32_MAX, &ns[count++],
                            error));
     }
-    qsort(ns, count, sizeof(*ns), ascending);
+    qsort(ns, count, sizeof(*ns), compare_u64);
     return ns[count - 1] ? (int)count
                          : error_input(error, "ceilings: name one above 0, such as 50us,200us");
 }
@@ -95,16 +88,17 @@ static void add_tables(struct study *study)
 {
     add_table(study, 0,
               "Wake-up latency, and the host CPU that the idle vCPU uses, in percent of a core",
-              COLUMNS({"setting"}, {"p50 ns", .figure = row_median}, {"p99 ns", "p99"},
+              COLUMNS({"setting"}, {NS("p50"), .figure = row_median}, {NS("p99"), "p99"},
                       {"polled %", .figure = polled_percent}, {"CPU %", .figure = cpu_percent},
                       {"time against no polling", .text = cell_verdict}));
     add_chart(study, json_pack("{ss ss ss s[s] ss}", "kind", "points", "x", "CPU %", "x_unit", "%",
                                "values", "p50 ns", "unit", "ns"));
-    add_table(study, HOST_POLLS, "How long the halts really were, and the host's polling for each",
-              COLUMNS({"setting"}, {"shortest ns", "series/idle_period/min"},
-                      {"p50 ns", "series/idle_period/p50"}, {"p99 ns", "series/idle_period/p99"},
-                      {"useful polling ns", "counters/halt_poll_success_ns", .per_operation = true},
-                      {"wasted polling ns", "counters/halt_poll_fail_ns", .per_operation = true}));
+    add_table(
+        study, HOST_POLLS, "How long the halts really were, and the host's polling for each",
+        COLUMNS({"setting"}, {NS("shortest"), "series/idle_period/min"},
+                {NS("p50"), "series/idle_period/p50"}, {NS("p99"), "series/idle_period/p99"},
+                {NS("useful polling"), "counters/halt_poll_success_ns", .per_operation = true},
+                {NS("wasted polling"), "counters/halt_poll_fail_ns", .per_operation = true}));
     add_chart(study, json_pack("{ss s[ss] ss}", "kind", "stacked", "values", "useful polling ns",
                                "wasted polling ns", "unit", "ns"));
 }
@@ -127,13 +121,15 @@ static void recommend(struct study *study, double best)
         row++;
     add_conclusion(study,
                    "Set halt_poll_ns to %.0f, the smallest ceiling tried that gets at least %.0f%% "
-                   "of the best gain. The median wake-up goes from %.0f ns to %.0f ns: %s.",
+                   "of the best gain. The median wake-up goes from %s to %s: %s.",
                    row_figure(row, "config/halt_poll_ns"), 100 * MOST_OF_THE_GAIN,
-                   row_median(row->baseline), row_median(row), against_baseline(row).text.text);
+                   TIME(row_median(row->baseline)), TIME(row_median(row)),
+                   against_baseline(row).text.text);
     add_conclusion(study,
                    "The price: %.0f%% of the halts end while the host polls, and each idle vCPU "
-                   "uses %.0f%% of a core, against %.0f%% without polling.",
-                   polled_percent(row), cpu_percent(row), cpu_percent(row->baseline));
+                   "uses %s of a core, against %s without polling.",
+                   polled_percent(row), PERCENT(cpu_percent(row)),
+                   PERCENT(cpu_percent(row->baseline)));
 }
 
 /* The percentage of the idle times, as they were asked for, that are below the row's ceiling. */
@@ -169,6 +165,9 @@ static void explain_no_gain(struct study *study, const struct study_row *highest
                        label);
     else if (!found.tested)
         add_conclusion(study, "No ceiling is recommended: %s was %s.", label, found.text.text);
+    else if (isnan(polled))
+        add_conclusion(study, "No ceiling is recommended: this host does not count polled halts, "
+                              "so polling was not tested.");
     else if (polled < HARDLY_ANY)
         add_conclusion(study, "No ceiling is recommended: the host hardly polled.");
     else
@@ -185,8 +184,7 @@ static void conclude(struct study *study)
     double best = 0;
 
     for (struct study_row *row = study->rows; row < study_end(study); row++) {
-        if (row_warns(row, "shared-cpu"))
-            row->doubt = "the waker shares the halted vCPU's host CPU";
+        row_needs_own_cpus(row);
         if (row->tables & HOST_POLLS)
             highest = row;
         best = fmax(best, gain(row));
@@ -206,8 +204,9 @@ static void conclude(struct study *study)
                        short_percent(highest), highest->label.text, polled_percent(highest));
     for (const struct study_row *row = highest + 1; row < study_end(study); row++)
         if (against_baseline(row).tested)
-            add_conclusion(study, "'%s' holds %.0f%% of a core; against no polling it is %s.",
-                           row->label.text, cpu_percent(row), against_baseline(row).text.text);
+            add_conclusion(study, "'%s' holds %s of a core; against no polling it is %s.",
+                           row->label.text, PERCENT(cpu_percent(row)),
+                           against_baseline(row).text.text);
     add_difference(study,
                    "The guest does nothing but wait, with idle=%s, for another vCPU's IPI. A real "
                    "guest also works between its halts, so polling takes less of its CPU.",
@@ -225,6 +224,7 @@ const struct study_spec halt_poll_study = {
     .parameters = {&ceilings},
     .probes = {"hlt.wake"},
     .interprets = {"halt-poll"},
+    .metric = COMPARE_P50,
     .plan = plan,
     .conclude = conclude,
 };

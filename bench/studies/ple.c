@@ -141,7 +141,8 @@ static double pause_exits(const struct study_row *row)
     if (counts_wfe(row))
         return row_figure(row, "counters/wfe_exit_stat");
     for (size_t i = 0; i < COUNT_OF(known); i++)
-        exits -= json_number_at(json_at(row->result, "counters"), known[i]);
+        if (json_at(json_at(row->result, "counters"), known[i]))
+            exits -= figure_at(json_at(row->result, "counters"), known[i]);
     return exits < 0 ? 0 : exits;
 }
 
@@ -168,8 +169,7 @@ static bool add_pause_parameters(struct study *study)
                 add_table(study, NO_ROWS,
                           "KVM's pause-loop parameters; the window starts there and adapts",
                           COLUMNS({"module"}, {"parameter"}, {"value"}));
-            study->complete &=
-                json_push(json_at(study->table, "rows"), json_pack("[ssO]", module, name, value));
+            json_push(json_at(study->table, "rows"), json_pack("[ssO]", module, name, value));
             if (!strcmp(name, "ple_gap") || !strcmp(name, "pause_filter_count"))
                 enabled = strcmp(json_text_at(parameters, name), "0") != 0;
         }
@@ -217,8 +217,7 @@ static bool conclude_group(struct study *study, struct study_row *group, bool po
     else
         without->doubt = "no pause exit could be shown";
     for (struct study_row *row = &group[PV_YIELD]; row < group + WAYS; row++) {
-        if (row_figure(row, "guest/pv_calls") == 0)
-            row->doubt = "no vCPU made the hypercall";
+        row_needs(row, row_figure(row, "guest/pv_calls"), 0, "no vCPU made the hypercall");
         if (row->result)
             add_conclusion(study, "%s, %s against spinning: %s.", name.text, way_name(row).text,
                            against_baseline(row).text.text);
@@ -297,8 +296,8 @@ static void conclude_linux(struct study *study)
     for (struct study_row *group = study->rows; group < study_end(study); group += LINUX_WAYS) {
         if (!took_pause_exits(&group[EXITS_ON], &group[EXITS_OFF], enabled))
             group[EXITS_OFF].doubt = "no pause exit could be shown";
-        if (row_figure(&group[PV_SPINLOCKS], "counters/hypercalls") == 0)
-            group[PV_SPINLOCKS].doubt = "no vCPU made a hypercall to kick another";
+        row_needs(&group[PV_SPINLOCKS], row_figure(&group[PV_SPINLOCKS], "counters/hypercalls"), 0,
+                  "no vCPU made a hypercall to kick another");
         for (const struct study_row *row = &group[EXITS_OFF]; row < group + LINUX_WAYS; row++)
             if (row->probe)
                 add_conclusion(study, "'%s' against '%s': %s.", row->label.text, group->label.text,
@@ -325,7 +324,7 @@ static const struct study_spec ple_on_linux = {
     .quick = "runs=5 time=100ms warm-up=20ms",
     .probes = {"linux.lock"},
     .interprets = {"overcommit"},
-    .metric = COMPARE_TIME_PER_OP,
+    .metric = COMPARE_WORK,
     .plan = plan_linux,
     .conclude = conclude_linux,
 };
@@ -337,7 +336,7 @@ const struct study_spec ple_study = {
     .quick = "runs=8 time=50ms warm-up=5ms",
     .probes = {"lock.spin"},
     .interprets = {"overcommit"},
-    .metric = COMPARE_TIME_PER_OP,
+    .metric = COMPARE_WORK,
     .on_linux = &ple_on_linux,
     .model = "locks of ours stand in for Linux's",
     .plan = plan,

@@ -2,10 +2,8 @@
 #include "bench/studies/common/tables.h"
 
 #define PUBLISHED_VCPUS 4
-#define SIZES 2 /* one vCPU, and several */
-#define LONGER                                                                        \
-    20 /* a shootdown can take a time slice, so those rows default to a longer --time \
-        */
+#define SIZES 2   /* one vCPU, and several */
+#define LONGER 20 /* a shootdown can take a time slice, so those rows get a longer --time */
 
 static const struct parameter vcpus = {"vcpus",
                                        "the cost table's larger VM; --smp is the shootdowns'",
@@ -159,12 +157,13 @@ static struct phrase published(const struct study_row *row)
 
 static void add_tables(struct study *study)
 {
-    add_table(study, COST, "Cost: median ns by vCPU state, in a VM of xN vCPUs",
-              COLUMNS({"test", .text = heading}, {"probe", .text = probe_name},
-                      {states[OFF], .figure = row_median},
-                      {states[UNREGISTERED], .figure = row_median, .offset = UNREGISTERED},
-                      {states[REGISTERED], .figure = row_median, .offset = REGISTERED},
-                      {states[STEAL_TIME], .figure = row_median, .offset = STEAL_TIME}));
+    add_table(
+        study, COST, "Cost: the median by vCPU state, in a VM of xN vCPUs",
+        COLUMNS({"test", .text = heading}, {"probe", .text = probe_name},
+                {states[OFF], .figure = row_median, .unit = "ns"},
+                {states[UNREGISTERED], .figure = row_median, .unit = "ns", .offset = UNREGISTERED},
+                {states[REGISTERED], .figure = row_median, .unit = "ns", .offset = REGISTERED},
+                {states[STEAL_TIME], .figure = row_median, .unit = "ns", .offset = STEAL_TIME}));
     add_table(study, COST,
               "Cost: time against off. The monitor's bookkeeping cannot touch a control "
               "(published: cycles off/unregistered/registered on another machine; Nikunj Dadhania, "
@@ -173,12 +172,13 @@ static void add_tables(struct study *study)
                       {states[REGISTERED], .text = cell_verdict, .offset = REGISTERED},
                       {states[STEAL_TIME], .text = cell_verdict, .offset = STEAL_TIME},
                       {"published", .text = published}));
-    add_table(study, GAIN,
-              "Gain: ns for a shootdown whose targets are running, descheduled by the monitor, or "
-              "overcommitted on the host (the flush on entry of Dadhania's protocol is a model)",
-              COLUMNS({"targets, strategy"}, {"p50", "p50"}, {"p90", "p90"}, {"p99", "p99"},
-                      {"max", "max"}, {"mean", "mean"}));
-    add_bars(study, "mean", "ns");
+    add_table(
+        study, GAIN,
+        "Gain: the time of a shootdown whose targets are running, descheduled by the monitor, or "
+        "overcommitted on the host (the flush on entry of Dadhania's protocol is a model)",
+        COLUMNS({"targets, strategy"}, {NS("p50"), "p50"}, {NS("p90"), "p90"}, {NS("p99"), "p99"},
+                {NS("max"), "max"}, {NS("mean"), "mean"}));
+    add_bars(study, "mean ns", "ns");
     add_table(
         study, GAIN, "Gain: counts (the last two are KVM's preemption_reported and tlb_flush)",
         COLUMNS({"targets, strategy"}, {"shootdowns", "operations"}, {"IPIs", "guest/ipis_sent"},
@@ -203,9 +203,9 @@ static void conclude_costs(struct study *study)
         controls[ours.verdict] += ours.tested && !test->reaches_monitor;
         stolen[kvms.verdict] += kvms.tested;
         if (test->reaches_monitor && ours.tested)
-            add_conclusion(study,
-                           "%s with registered state, published %.2f times an operation: %s.",
-                           heading(row).text, row_rate(row + REGISTERED, "guest/published_exits"),
+            add_conclusion(study, "%s with registered state, published %s times an operation: %s.",
+                           heading(row).text,
+                           RATE(row_rate(row + REGISTERED, "guest/published_exits")),
                            ours.text.text);
     }
     add_conclusion(study,
@@ -221,26 +221,25 @@ static void conclude_costs(struct study *study)
 static void conclude_gain(struct study *study, const char *who, enum scene scene,
                           enum abi_strategy strategy)
 {
-    const struct study_row *row =
+    struct study_row *row =
         study_row(study, phrase_of("%s %s", scenes[scene], strategies[strategy]).text);
     const struct study_row *plain = row->baseline;
+
+    row_needs(row, row_figure(row, "guest/flushes_deferred"), 0,
+              "it did not engage, as the sender never found a target marked as not running");
+
     struct judgement gain = against_baseline(row);
 
-    if (row_figure(row, "guest/flushes_deferred") == 0)
-        add_conclusion(study,
-                       "%s did not engage: with %s targets, the sender never found one marked as "
-                       "not running. Its gain could not be tested here.",
-                       who, scenes[scene]);
-    else if (!gain.tested)
-        add_conclusion(study, "%s was %s.", who, gain.text.text);
-    else
-        add_conclusion(study,
-                       "%s deferred %.0f%% of the flushes of %s targets, and lost none. Against "
-                       "plain IPIs, p99 went from %.0f to %.0f ns and the mean from %.0f to %.0f "
-                       "ns; the median: %s.",
-                       who, 100 * row_figure(row, "metrics/deferred_share"), scenes[scene],
-                       row_figure(plain, "p99"), row_figure(row, "p99"), row_figure(plain, "mean"),
-                       row_figure(row, "mean"), gain.text.text);
+    if (!gain.tested)
+        return add_conclusion(study, "%s, with %s targets, was %s.", who, scenes[scene],
+                              gain.text.text);
+    add_conclusion(
+        study,
+        "%s deferred %s of the flushes of %s targets, and lost none. Against plain IPIs, "
+        "p99 went from %s to %s and the mean from %s to %s: %s.",
+        who, PERCENT(100 * row_figure(row, "metrics/deferred_share")), scenes[scene],
+        TIME(row_figure(plain, "p99")), TIME(row_figure(row, "p99")),
+        TIME(row_figure(plain, "mean")), TIME(row_figure(row, "mean")), gain.text.text);
 }
 
 static void conclude(struct study *study)
@@ -303,20 +302,21 @@ static void conclude_linux_gain(struct study *study, struct study_row *row)
 {
     const struct study_row *plain = row->baseline;
 
-    if (!row->doubt && row_figure(row, "counters/preemption_reported") == 0)
-        row->doubt = "KVM never marked a vCPU as preempted";
-    if (!row->doubt && row_rate(row, "counters/tlb_flush") <= row_rate(plain, "counters/tlb_flush"))
-        row->doubt = "the guest left no flush to KVM";
+    row_needs(row, row_figure(row, "counters/preemption_reported"), 0,
+              "KVM never marked a vCPU as preempted");
+    row_needs(row, row_rate(row, "counters/tlb_flush") - row_rate(plain, "counters/tlb_flush"), 0,
+              "the guest left no flush to KVM");
 
     struct judgement gain = against_baseline(row);
     add_conclusion(study, "'%s' against '%s': %s.", row->label.text, plain->label.text,
                    gain.text.text);
     if (gain.tested)
         add_conclusion(study,
-                       "There, IPIs for a shootdown went from %.3f to %.3f, p99 from %.0f ns to "
-                       "%.0f ns, and the mean from %.0f ns to %.0f ns.",
-                       ipis(plain), ipis(row), row_figure(plain, "p99"), row_figure(row, "p99"),
-                       row_figure(plain, "mean"), row_figure(row, "mean"));
+                       "There, IPIs for a shootdown went from %s to %s, p99 from %s to %s, and the "
+                       "mean from %s to %s.",
+                       RATE(ipis(plain)), RATE(ipis(row)), TIME(row_figure(plain, "p99")),
+                       TIME(row_figure(row, "p99")), TIME(row_figure(plain, "mean")),
+                       TIME(row_figure(row, "mean")));
 }
 
 static void conclude_linux(struct study *study)
@@ -325,8 +325,8 @@ static void conclude_linux(struct study *study)
         if (row->baseline)
             conclude_linux_gain(study, row);
     add_table(study, 0, "A shootdown in Linux, by overcommit",
-              COLUMNS({"row"}, {"p50 ns", "p50"}, {"p99 ns", "p99"}, {"max ns", "max"},
-                      {"mean ns", "mean"}, {"time against off", .text = cell_verdict}));
+              COLUMNS({"row"}, {NS("p50"), "p50"}, {NS("p99"), "p99"}, {NS("max"), "max"},
+                      {NS("mean"), "mean"}, {"time against off", .text = cell_verdict}));
     add_bars(study, "mean ns", "ns");
     add_table(study, 0, "Counts (the last two are KVM's preemption_reported and tlb_flush)",
               COLUMNS({"row"}, {"shootdowns", "operations"}, {"IPIs", "guest/tlb_shootdowns"},
@@ -347,7 +347,7 @@ static const struct study_spec pv_flush_on_linux = {
     .quick = "runs=5 time=200ms",
     .probes = {"linux.shootdown"},
     .interprets = {"overcommit"},
-    .metric = COMPARE_TIME_PER_OP,
+    .metric = COMPARE_WORK,
     .plan = plan_linux,
     .conclude = conclude_linux,
 };

@@ -99,20 +99,20 @@ static struct phrase published(const struct study_row *row)
 static void add_tables(struct study *study)
 {
     add_table(study, SEND, "Invalidating one page, by form and xN senders",
-              COLUMNS({"row"}, {"median ns", .figure = row_median}, {"p99 ns", "p99"},
+              COLUMNS({"row"}, {NS("median"), .figure = row_median}, {NS("p99"), "p99"},
                       {"exits", "metrics/exits_per_op"},
                       {"IPIs", "guest/ipis_sent", .per_operation = true}));
     add_bars(study, "median ns", "ns");
     add_table(study, BYSTANDER,
               "A bystander's walk over pages of its own, against senders that only spin",
-              COLUMNS({"row"}, {"median ns", .figure = row_median}, {"time", .text = cell_verdict},
+              COLUMNS({"row"}, {NS("median"), .figure = row_median}, {"time", .text = cell_verdict},
                       {"flushes met", "guest/flushes_met", .per_operation = true},
                       {"interrupts", "guest/interrupts", .per_operation = true}));
     add_bars(study, "median ns", "ns");
     add_table(study, SWITCH,
               "A task switch (published: seconds for about 32,000 switches of Linux on another "
               "machine; Rafael Aquini, linux-kernel, 3 March 2020)",
-              COLUMNS({"row"}, {"median ns", .figure = row_median}, {"p99 ns", "p99"},
+              COLUMNS({"row"}, {NS("median"), .figure = row_median}, {NS("p99"), "p99"},
                       {"exits", "metrics/exits_per_op"}, {"published", .text = published}));
     add_bars(study, "median ns", "ns");
 }
@@ -183,8 +183,7 @@ static void conclude_break_even(struct study *study)
 static void conclude(struct study *study)
 {
     for (struct study_row *row = study->rows; row < study_end(study); row++)
-        if (row_warns(row, "shared-cpu"))
-            row->doubt = "its vCPUs share a host CPU";
+        row_needs_own_cpus(row);
     add_tables(study);
     conclude_senders(study);
     conclude_break_even(study);
@@ -234,21 +233,21 @@ static void conclude_linux(struct study *study)
     const struct study_row *yield = &study->rows[0], *one = &study->rows[1];
 
     for (struct study_row *row = study->rows; row < study_end(study); row++)
-        if (row_warns(row, "shared-cpu") && row != yield)
-            row->doubt = "its vCPUs share a host CPU";
+        if (row != yield)
+            row_needs_own_cpus(row);
     add_table(study, YIELD, "Threads that yield to each other on one CPU",
-              COLUMNS({"row"}, {"threads", "config/yielders"}, {"switch ns", .figure = switch_ns},
-                      {"32,000 switches ns", .figure = published_test_ns},
+              COLUMNS({"row"}, {"threads", "config/yielders"}, {NS("switch"), .figure = switch_ns},
+                      {NS("32,000 switches"), .figure = published_test_ns},
                       {"exits a round", "metrics/exits_per_op"}));
     add_table(study, FLUSH, "Taking a page away from threads on xN other CPUs",
-              COLUMNS({"row"}, {"median ns", .figure = row_median}, {"p99 ns", "p99"},
+              COLUMNS({"row"}, {NS("median"), .figure = row_median}, {NS("p99"), "p99"},
                       {"IPIs", "metrics/ipis_per_op"}, {"exits", "metrics/exits_per_op"},
                       {"time", .text = cell_verdict}));
     if (row_holds(yield))
-        add_conclusion(study, "In the yield test a switch takes %.0f ns.", switch_ns(yield));
+        add_conclusion(study, "In the yield test a switch takes %s.", TIME(switch_ns(yield)));
     if (row_holds(one))
-        add_conclusion(study, "A flush that reaches one other CPU takes %.0f ns and %.2f IPIs.",
-                       row_median(one), row_figure(one, "metrics/ipis_per_op"));
+        add_conclusion(study, "A flush that reaches one other CPU takes %s and %s IPIs.",
+                       TIME(row_median(one)), RATE(row_figure(one, "metrics/ipis_per_op")));
     if (one + 1 < study_end(study))
         add_conclusion(study, "'%s' against '%s': %s.", one[1].label.text, one->label.text,
                        against_baseline(one + 1).text.text);
@@ -266,6 +265,7 @@ static const struct study_spec tlbi_on_linux = {
     .defaults = "smp=4 runs=10 time=200ms",
     .quick = "runs=5 time=50ms",
     .probes = {"linux.yield", "linux.shootdown"},
+    .metric = COMPARE_P50,
     .plan = plan_linux,
     .conclude = conclude_linux,
 };
@@ -279,6 +279,7 @@ const struct study_spec tlbi_study = {
     .interprets = {"smp"},
     .on_linux = &tlbi_on_linux,
     .model = "a task switch and flushes of ours stand in for Linux's",
+    .metric = COMPARE_P50,
     .plan = plan,
     .conclude = conclude,
 };

@@ -1,6 +1,7 @@
 /* Why a context-switch benchmark ran three times as fast with one core a socket. */
 #include <elf.h>
 
+#include "bench/document/fields.h"
 #include "bench/studies/common/tables.h"
 #include "bench/studies/topology/settling.h"
 #include "vmm/linux/arch.h"
@@ -120,9 +121,27 @@ static double published_score(const struct study_row *row)
     return same_size && layout->published > 0 ? layout->published : NAN;
 }
 
+/* Like the published score, these grow with speed. */
 static double switches_per_second(const struct study_row *row)
 {
-    return round(SWITCHES * NS_PER_S / row_figure(row, "mean"));
+    return round(NS_PER_S / switch_ns(row));
+}
+
+static double rate_of_run(const struct study_row *row, double (*pick)(const struct series *runs))
+{
+    struct series runs = series_of_list(json_at(row->result, "runs"), NULL);
+
+    return runs.count ? round(SWITCHES * NS_PER_S / pick(&runs)) : NAN;
+}
+
+static double slowest_run(const struct study_row *row)
+{
+    return rate_of_run(row, runs_most);
+}
+
+static double fastest_run(const struct study_row *row)
+{
+    return rate_of_run(row, runs_least);
 }
 
 static void add_speeds(struct study *study)
@@ -131,16 +150,16 @@ static void add_speeds(struct study *study)
               "Context switches, by sockets x cores x threads (published: UnixBench's score on "
               "another machine; Wanpeng Li, linux-kernel, 22 January 2018)",
               COLUMNS({"guest"}, {"switches/s", .figure = switches_per_second},
-                      {"median ns", .figure = switch_ns}, {"against", .text = cell_baseline},
-                      {"time", .text = cell_verdict}, {"published", .figure = published_score},
-                      {"fastest run ns", .statistic = runs_least, .unit = SWITCHES},
-                      {"slowest run ns", .statistic = runs_most, .unit = SWITCHES}));
-    add_chart(study, json_pack("{ss s[s] s[s] s[s] ss}", "kind", "bars", "values", "median ns",
-                               "low", "fastest run ns", "high", "slowest run ns", "unit", "ns"));
+                      {"published", .figure = published_score}, {NS("median"), .figure = switch_ns},
+                      {"against", .text = cell_baseline}, {"time", .text = cell_verdict},
+                      {"slowest run", .figure = slowest_run},
+                      {"fastest run", .figure = fastest_run}));
+    add_chart(study, json_pack("{ss s[s] s[s] s[s] ss}", "kind", "bars", "values", "switches/s",
+                               "low", "slowest run", "high", "fastest run", "unit", "/s"));
 }
 
-/* Says whether `shared`, against its baseline, shows Li's effect. Returns if that was tested. */
-static bool conclude_effect(struct study *study, const struct study_row *shared)
+/* Says whether `shared`, against its baseline, shows Li's effect. */
+static void conclude_effect(struct study *study, const struct study_row *shared)
 {
     static const char *const answers[] = {
         [VERDICT_INCONCLUSIVE] = "These runs cannot tell whether this host shows the effect",
@@ -153,7 +172,6 @@ static bool conclude_effect(struct study *study, const struct study_row *shared)
     add_conclusion(study, "%s. %s against %s: %s.",
                    effect.tested ? answers[effect.verdict] : "The effect could not be tested",
                    shared->label.text, shared->baseline->label.text, effect.text.text);
-    return effect.tested;
 }
 
 #define PER_SWITCH(name) "metrics/" name "_per_switch"
@@ -167,11 +185,13 @@ static void add_tables(struct study *study)
                       {"timer writes", PER_SWITCH("timer_writes")},
                       {"HLT exits", PER_SWITCH("halt_exits")}, {"polled", PER_SWITCH("polled")},
                       {"exits", PER_SWITCH("exits")}));
-    add_table(study, 0, "Where the time of a switch goes (mean ns)",
-              COLUMNS({"guest"}, {"total", PER_SWITCH("ns")}, {"work", PER_SWITCH("work_ns")},
-                      {"IPI", PER_SWITCH("ipi_ns")}, {"HLT", PER_SWITCH("halt_ns")},
-                      {"timer", PER_SWITCH("timer_ns")},
-                      {"unexplained", PER_SWITCH("unexplained_ns")}));
+    add_table(study, 0, "Where the time of a switch goes, on average",
+              COLUMNS({"guest"}, {"total", PER_SWITCH("ns"), .unit = "ns"},
+                      {"work", PER_SWITCH("work_ns"), .unit = "ns"},
+                      {"IPI", PER_SWITCH("ipi_ns"), .unit = "ns"},
+                      {"HLT", PER_SWITCH("halt_ns"), .unit = "ns"},
+                      {"timer", PER_SWITCH("timer_ns"), .unit = "ns"},
+                      {"unexplained", PER_SWITCH("unexplained_ns"), .unit = "ns"}));
     add_chart(study, json_pack("{ss s[sssss] ss}", "kind", "stacked", "values", "work", "IPI",
                                "HLT", "timer", "unexplained", "unit", "ns"));
 }
@@ -185,13 +205,21 @@ static void conclude_parts(struct study *study)
 {
     const struct study_row *sockets = &study->rows[SOCKETS], *shared = &study->rows[SHARED];
 
-    add_conclusion(study,
-                   "A switch takes %.0f ns, %.2f IPIs and %.2f HLTs where the vCPUs share a cache, "
-                   "and %.0f ns, %.2f IPIs and %.2f HLTs where they do not.",
-                   switch_ns(shared), row_figure(shared, PER_SWITCH("ipis")),
-                   row_figure(shared, PER_SWITCH("halts")), switch_ns(sockets),
-                   row_figure(sockets, PER_SWITCH("ipis")),
-                   row_figure(sockets, PER_SWITCH("halts")));
+    struct judgement price = against_baseline(shared);
+
+    /* The model is built to move tasks apart, so only what that costs is a finding. */
+    add_conclusion(study, "Tasks on two vCPUs (%s) against tasks on one (%s): %s.",
+                   shared->label.text, sockets->label.text, price.text.text);
+    if (!price.tested)
+        return;
+    add_conclusion(
+        study,
+        "A switch takes %s, %s IPIs and %s HLTs where the vCPUs share a cache, and %s, %s "
+        "IPIs and %s HLTs where they do not.",
+        TIME(switch_ns(shared)), RATE(row_figure(shared, PER_SWITCH("ipis"))),
+        RATE(row_figure(shared, PER_SWITCH("halts"))), TIME(switch_ns(sockets)),
+        RATE(row_figure(sockets, PER_SWITCH("ipis"))),
+        RATE(row_figure(sockets, PER_SWITCH("halts"))));
     if (!isnan(row_figure(shared, PER_SWITCH("unexplained_ns"))))
         add_conclusion(study,
                        "Of a switch in %s, the IPI accounts for %.0f%%, the halt for %.0f%% and "
@@ -240,11 +268,16 @@ static void add_differences(struct study *study)
 
 static void conclude(struct study *study)
 {
-    if (!(row_figure(&study->rows[SHARED], PER_SWITCH("polled")) >= HARDLY_EVER))
-        study->rows[HOST_SLEEPS].doubt = "no halt ended while the host polled";
+    struct study_row *rows = study->rows;
+
+    row_needs(&rows[HOST_SLEEPS], row_figure(&rows[SHARED], PER_SWITCH("polled")), HARDLY_EVER,
+              "no halt ended while the host polled");
+    /* A vCPU that polls takes the time of whichever shares its host CPU. */
+    row_needs_own_cpus(&rows[SHARED_POLLING]);
+    row_needs_own_cpus(&rows[GUEST_POLLS]);
+    row_needs_own_cpus(&rows[NO_HALT_EXITS]);
     add_tables(study);
-    if (conclude_effect(study, &study->rows[SHARED]))
-        conclude_parts(study);
+    conclude_parts(study);
     conclude_cause(study);
     add_differences(study);
 }
@@ -305,7 +338,7 @@ static void add_linux_tables(struct study *study)
               "Round trips on one CPU, and events in each switch, beside what the model predicts",
               COLUMNS({"guest"}, {"one CPU %", .figure = together},
                       {"model %", .figure = model_together}, {"IPIs", .figure = ipis},
-                      {"HLT exits", "metrics/halt_exits_per_op", .unit = SWITCHES},
+                      {"HLT exits", "metrics/halt_exits_per_op", .per = SWITCHES},
                       {"model, each", .figure = model_ipis}, {"steady", .text = steadiness}));
     add_chart(study, json_pack("{ss s[ss] ss}", "kind", "bars", "values", "one CPU %", "model %",
                                "unit", "%"));
@@ -341,7 +374,10 @@ static void conclude_linux(struct study *study)
     const struct study_row *shared = study_row(study, layout_label(study, &layouts[SHARED]).text);
     const struct study_row *sockets = shared->baseline;
 
-    if (row_holds(sockets) && row_holds(shared))
+    if (shared + 1 < study_end(study))
+        row_needs_own_cpus(study_end(study) - 1);
+    if (row_holds(sockets) && row_holds(shared) &&
+        !isnan(together(sockets) + together(shared) + ipis(sockets) + ipis(shared)))
         add_conclusion(
             study,
             "%s. In %s the tasks shared a CPU for %.0f%% of the timed round trips, with %.2f IPIs "
@@ -383,6 +419,7 @@ static const struct study_spec topology_on_linux = {
     .parameters = {&which},
     .probes = {"linux.pipe"},
     .interprets = {"smp"},
+    .metric = COMPARE_P50,
     .plan = plan_linux,
     .conclude = conclude_linux,
 };
@@ -396,6 +433,7 @@ const struct study_spec topology_study = {
     .interprets = {"smp"},
     .on_linux = &topology_on_linux,
     .model = "a scheduler of ours with one rule stands in for Linux's",
+    .metric = COMPARE_P50,
     .plan = plan,
     .conclude = conclude,
 };

@@ -23,7 +23,7 @@ static void print_verdict(const json_t *found, FILE *out)
         if (strcmp(json_text_at(found, "exited"), verdicts[i][0]) != 0)
             continue;
         fprintf(out, "%s: %.2f exits per operation.\n", verdicts[i][1],
-                json_number_at(found, "exits_per_op"));
+                figure_at(found, "exits_per_op"));
         return;
     }
     fputs("Whether they exit is unknown: this kernel does not count exits.\n", out);

@@ -83,7 +83,7 @@ json_t *reasons_json(const struct reasons *reasons, const struct statistics *sta
          reason++) {
         size_t place = 0;
 
-        while (json_number_at(json_array_get(rows, place), "count") > (double)reason->count)
+        while (figure_at(json_array_get(rows, place), "count") > (double)reason->count)
             place++;
         if (reason->count)
             complete &=

@@ -81,8 +81,9 @@ static json_t *clock_json(const char *missing, uint64_t error, const struct stat
 
 static json_t *overhead_json(const struct timeline *timeline, const struct statistics *statistics)
 {
-    double untraced =
-        histogram_percentile(&timeline->untraced, 50) * statistics_ns_per_tick(statistics);
+    double untraced = timeline->untraced.count ? histogram_percentile(&timeline->untraced, 50) *
+                                                     statistics_ns_per_tick(statistics)
+                                               : NAN;
     double traced = statistics_percentile(statistics, 0, 50);
 
     return json_pack("{so so so so}", "untraced_samples", json_count(timeline->untraced.count),
@@ -168,10 +169,10 @@ double timeline_exit_count(const json_t *result, const char *pattern)
     const json_t *rows = json_object_get(result, "exit_reasons");
     double count = 0;
 
-    if (!rows || json_number_at(json_object_get(result, "timeline"), "lost_events") > 0)
+    if (!rows || figure_at(json_object_get(result, "timeline"), "lost_events") > 0)
         return NAN;
     for (size_t i = 0; i < json_array_size(rows); i++)
         if (!fnmatch(pattern, json_text_at(json_array_get(rows, i), "reason"), FNM_CASEFOLD))
-            count += json_number_at(json_array_get(rows, i), "count");
+            count += figure_at(json_array_get(rows, i), "count");
     return count;
 }

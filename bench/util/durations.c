@@ -12,11 +12,12 @@
 
 #include "bench/util/parse.h"
 #include "bench/util/phrase.h"
+#include "bench/util/text_file.h"
 
 #define RANGE_DRAWS 4096
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define TRACEPOINT "kvm_vcpu_wakeup:"
 #define PADDING " \t\",;" /* a spreadsheet adds quotes, and separators for empty columns */
-#define WORD_BREAKS PADDING "_-/.:()[]"
+#define WORD_BREAKS PADDING "_-/.:()[]=@#"
 
 /* The dash between a range's ends, which is neither a sign nor part of an exponent. */
 static const char *find_dash(const char *text)
@@ -72,41 +73,78 @@ static int draw_from_range(const char *what, const char *text, uint64_t max,
     return 0;
 }
 
-/* The ns in a unit, however it is spelt; zero if the word is none. */
-static uint64_t unit_ns(const char *word, size_t length)
-{
-    static const struct {
-        uint64_t ns;
-        const char *spellings[8];
-    } units[] = {
-        {1, {"ns", "nsec", "nsecs", "nanoseconds"}},
-        {NS_PER_US, {"us", "\u00b5s", "\u03bcs", "usec", "usecs", "microseconds"}},
-        {NS_PER_MS, {"ms", "msec", "msecs", "milliseconds"}},
-        {NS_PER_S, {"s", "sec", "secs", "seconds"}},
-    };
+static const struct unit {
+    uint64_t ns; /* zero if it depends on the machine */
+    const char *spellings[12];
+} units[] = {
+    {1, {"ns", "nsec", "nsecs", "nanos", "nanosecond", "nanoseconds"}},
+    {NS_PER_US,
+     {"us", "\u00b5s", "\u03bcs", "usec", "usecs", "\u00b5sec", "micros", "microsec", "microsecs",
+      "microsecond", "microseconds"}},
+    {NS_PER_MS, {"ms", "msec", "msecs", "millis", "millisecond", "milliseconds"}},
+    {NS_PER_S, {"s", "sec", "secs", "second", "seconds"}},
+    {0, {"cycles", "cycle", "cyc", "ticks", "tsc", "jiffies"}},
+};
 
-    for (size_t i = 0; i < COUNT_OF(units); i++)
-        for (const char *const *each = units[i].spellings; *each; each++)
-            if (strlen(*each) == length && !strncasecmp(*each, word, length))
-                return units[i].ns;
-    return 0;
+/* What a title that names no unit stands for, if it has words that might be one. */
+static const struct unit unknown_unit = {0, {"a unit that is not known"}};
+
+static bool is_among(const char *word, size_t length, const char *const *list)
+{
+    for (; *list; list++)
+        if (strlen(*list) == length && !strncasecmp(*list, word, length))
+            return true;
+    return false;
 }
 
-/* The unit that a header such as "idle_us" or "Duration (ms)" names, or zero. "10 s" names none. */
-static uint64_t header_unit(const char *header)
+static const struct unit *find_unit(const char *word, size_t length)
 {
-    uint64_t unit = 0;
+    for (size_t i = 0; i < COUNT_OF(units); i++)
+        if (is_among(word, length, units[i].spellings))
+            return &units[i];
+    return NULL;
+}
 
-    for (bool after_number = false; *(header += strspn(header, WORD_BREAKS));) {
-        size_t length = strcspn(header, WORD_BREAKS);
+/* A word also ends where a capital starts the next, as in "IdleUs". */
+static size_t word_length(const char *word)
+{
+    size_t length = strcspn(word, WORD_BREAKS);
 
-        if (!after_number && unit_ns(header, length))
-            unit = unit_ns(header, length);
-        after_number =
-            isdigit((unsigned char)*header) && header[length] == ' ' && header[length + 1] != '(';
-        header += length;
+    for (size_t i = 1; i < length && !find_unit(word, length); i++)
+        if (islower((unsigned char)word[i - 1]) && isupper((unsigned char)word[i]))
+            return i;
+    return length;
+}
+
+/*
+ * The unit that a title or a comment declares, or NULL. It stands in brackets or after "unit", or
+ * it ends the line. In a comment of several words, which may be about anything, only "in us" does.
+ */
+static const struct unit *declared_unit(const char *line)
+{
+    static const char *const declaring[] = {"unit", "units", NULL};
+    static const char *const plain[] = {"idle", "time",  "times",  "duration", "durations", "halt",
+                                        "wait", "value", "period", "latency",  "sleep",     NULL};
+    bool is_prose = *line == '#' && strchr(line + strspn(line, "# "), ' '), all_plain = true;
+    const char *previous = "";
+    size_t previous_length = 0;
+
+    for (const char *word = line; *(word += strspn(word, WORD_BREAKS)); word += previous_length) {
+        size_t length = word_length(word);
+        bool is_last = !word[length + strspn(word + length, WORD_BREAKS)];
+        bool bracketed =
+            word > line && strchr("([", word[-1]) && word[length] && strchr(")]", word[length]);
+        bool after_in = previous_length == 2 && !strncasecmp(previous, "in", 2);
+
+        if (find_unit(word, length) &&
+            (bracketed || is_among(previous, previous_length, declaring) ||
+             (is_last && !isdigit((unsigned char)*previous) && (!is_prose || after_in))))
+            return find_unit(word, length);
+        all_plain &= is_among(word, length, plain);
+        previous = word;
+        previous_length = length;
     }
-    return unit;
+    return *line == '#' || all_plain ? NULL : &unknown_unit;
 }
 
 /* A spreadsheet's #N/A is no comment. */
@@ -115,38 +153,57 @@ static bool is_comment(const char *line)
     return !*line || (*line == '#' && !isupper((unsigned char)line[1]));
 }
 
-/* `unit` is that of a bare number, or zero if no header has named one. */
-static int add_line(const char *where, const char *line, uint64_t unit, uint64_t max,
+/* `unit` is that of a bare number, or NULL if the file has named none. */
+static int add_line(const char *where, const char *line, const struct unit *unit, uint64_t max,
                     struct durations *durations, struct error *error)
 {
     double number;
     const char *suffix = scan_number(line, &number);
-    uint64_t factor = *suffix ? unit_ns(suffix, strlen(suffix)) : unit ?: 1;
+    const struct unit *used = *suffix ? find_unit(suffix, strlen(suffix)) : unit ?: &units[0];
 
     if (!isnan(number) && strpbrk(suffix, ",;\t"))
         return error_input(error,
                            "%s: '%.40s' has several columns or a comma; keep one column, with "
                            "times such as 1500 or 1.5ms",
                            where, line);
-    if (isnan(number) || !factor)
+    if (isnan(number) || !used)
         return error_input(error,
                            "%s: '%.40s' is not a time; write one a line, such as 500 (ns), 20us "
                            "or 1.5ms",
                            where, line);
+    if (!used->ns)
+        return error_input(error,
+                           "%s: '%.40s' is in %s; give times under a header that names their unit, "
+                           "such as 'idle_ns' or 'idle_us'",
+                           where, line, used->spellings[0]);
     if (!*suffix && !unit && number != floor(number))
         return error_input(error,
                            "%s: '%.40s' has a fraction but no unit; add one, or a header such as "
                            "'idle_us'",
                            where, line);
-    if (number * (double)factor > (double)max)
-        return error_input(error, "%s: '%.40s' is over the limit of %s; remove the line", where,
-                           line, phrase_time((double)max).text);
     if (durations->count == MAX_DURATIONS)
         return error_input(error,
                            "%s: there are more times than the limit of %d; keep a part of them",
                            where, MAX_DURATIONS);
-    durations->ns[durations->count++] = (uint64_t)llround(number * (double)factor);
+    durations->unit = durations->count && durations->unit != used->spellings[0]
+                          ? "each line says"
+                          : used->spellings[0];
+    durations->shortened += number * (double)used->ns > (double)max;
+    durations->ns[durations->count++] =
+        (uint64_t)llround(fmin(number * (double)used->ns, (double)max));
     return 0;
+}
+
+/* Leaves "91252 ns" of "kvm_vcpu_wakeup: wait time 91252 ns, polling valid", and "" of other
+ * events. */
+static const char *time_in_event(char *line)
+{
+    char *event = strstr(line, TRACEPOINT), *time = event ? strstr(event, " time ") : NULL;
+
+    if (!time)
+        return event ?: "";
+    time[strcspn(time, ",")] = '\0';
+    return time + strlen(" time ");
 }
 
 /* Cuts off the next line, without its padding. CR, LF and CRLF each end one. */
@@ -164,24 +221,32 @@ static char *take_line(char **rest)
 int durations_parse(const char *name, char *contents, size_t bytes, uint64_t max,
                     struct durations *durations, struct error *error)
 {
-    bool may_be_title = true;
-    uint64_t unit = 0;
+    bool may_be_title = true, is_trace = strstr(contents, TRACEPOINT);
+    const struct unit *unit = NULL;
 
     *durations = (struct durations){calloc(min_u64(bytes + 1, MAX_DURATIONS), sizeof(uint64_t))};
     if (!durations->ns)
         return error_no_memory(error);
     if (strlen(contents) != bytes)
-        return error_input(error, "%s is binary or UTF-16; save it as UTF-8 text", name);
-    if (!strncmp(contents, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)))
-        contents += strlen(BYTE_ORDER_MARK);
+        return error_input(error, "%s is binary; save it as UTF-8 text", name);
+    if (strstr(contents, "|@") || strstr(contents, "|*"))
+        return error_input(error,
+                           "%s is a histogram, which has lost the order of the times; record them "
+                           "with 'exitlab watch PID -o FILE.json', or save the lines of the "
+                           "tracepoint kvm:kvm_vcpu_wakeup",
+                           name);
     for (size_t number = 1; *contents; number++) {
-        const char *line = take_line(&contents);
+        char *whole = take_line(&contents);
+        const char *line = is_trace ? time_in_event(whole) : whole;
         bool in_head = !durations->count && !strchr("0123456789.+-", *line);
+        const struct unit *named = in_head ? declared_unit(line) : NULL;
 
         /* Any other text could be a damaged first time, which must not be dropped unseen. */
-        if (in_head && header_unit(line))
-            unit = header_unit(line);
-        else if (!is_comment(line) && !(in_head && may_be_title))
+        if (named && named != &unknown_unit)
+            unit = named;
+        else if (in_head && may_be_title && !is_comment(line))
+            unit = unit ?: named;
+        else if (!is_comment(line))
             TRY(add_line(phrase_of("%s, line %zu", name, number).text, line, unit, max, durations,
                          error));
         may_be_title &= is_comment(line);
@@ -201,18 +266,13 @@ static int read_file(const char *name, int fd, uint64_t max, struct durations *d
     if (!S_ISREG(file.st_mode))
         return error_input(error, "%s is not a regular file; each run reads it, so save it as one",
                            name);
-    if ((uint64_t)file.st_size > MAX_DURATIONS_FILE)
-        return error_input(error, "%s is over the limit of %llu MiB; keep a part of it", name,
-                           MAX_DURATIONS_FILE / MIB);
 
-    char *contents = calloc((size_t)file.st_size + 1, 1);
-    if (!contents)
-        return error_no_memory(error);
+    struct text_file contents;
+    int status = text_file_read(fd, MAX_DURATIONS_FILE, &contents, error) < 0
+                     ? error_prefix(error, "%s cannot be read", name)
+                     : durations_parse(name, contents.text, contents.size, max, durations, error);
 
-    ssize_t bytes = read(fd, contents, (size_t)file.st_size);
-    int status = bytes < 0 ? error_input(error, "%s cannot be read: %m", name)
-                           : durations_parse(name, contents, (size_t)bytes, max, durations, error);
-    free(contents);
+    free(contents.text);
     return status;
 }
 

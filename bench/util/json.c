@@ -79,11 +79,6 @@ const char *json_text_at(const json_t *object, const char *path)
     return json_string_value(json_at(object, path)) ?: "";
 }
 
-double json_number_at(const json_t *object, const char *path)
-{
-    return json_number_value(json_at(object, path));
-}
-
 double figure_of(const json_t *value)
 {
     return json_is_number(value) ? json_number_value(value) : NAN;

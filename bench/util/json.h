@@ -39,9 +39,8 @@ bool group_add(json_t *groups, const char *key, json_t *value);
 /* What lies at a path such as "vcpus/0/samples", or NULL. */
 json_t *json_at(const json_t *value, const char *path);
 
-/* The text or number at a path. What is missing or of another type gives "", 0 and NAN. */
+/* The text or number at a path. What is missing or of another type gives "" or NAN, never 0. */
 const char *json_text_at(const json_t *object, const char *path);
-double json_number_at(const json_t *object, const char *path);
 double figure_at(const json_t *object, const char *path);
 double figure_of(const json_t *value);
 bool text_is(const json_t *object, const char *path, const char *text);

@@ -2,8 +2,10 @@
 
 #include <math.h>
 #include <stdarg.h>
+#include <string.h>
 
 #include "bench/util/text.h"
+#include "vmm/text.h"
 
 struct phrase phrase_of(const char *format, ...)
 {
@@ -67,7 +69,38 @@ struct phrase phrase_short(double value)
 
 struct phrase phrase_ratio(double value)
 {
-    return phrase_of("%s\u00d7", phrase_short(value).text);
+    if (value >= 999.5 && value < 999999.5)
+        return phrase_of("%ld,%03ld\u00d7", lround(value) / 1000, lround(value) % 1000);
+    return SPELL(value, "%.3g\u00d7", value);
+}
+
+/* Next to -100%, a percentage hides the size of a change, and far above +100% it is hard to read.
+ */
+static bool needs_ratio(double percent)
+{
+    return isfinite(percent) && percent > -100 && (percent >= 99.95 || percent <= -95);
+}
+
+static struct phrase spell_change(double percent, bool as_ratio)
+{
+    if (isinf(percent))
+        return phrase_of("+inf");
+    return as_ratio ? phrase_ratio(1 + percent / 100) : SPELL(percent, "%+.1f%%", percent);
+}
+
+struct phrase phrase_change(double value)
+{
+    return spell_change(value, needs_ratio(value));
+}
+
+struct phrase phrase_interval(double low, double high)
+{
+    bool as_ratio = needs_ratio(low) || needs_ratio(high);
+
+    if (isinf(high))
+        return phrase_of("unbounded");
+    return phrase_of("%s to %s", spell_change(low, as_ratio).text,
+                     spell_change(high, as_ratio).text);
 }
 
 struct phrase phrase_number(double value)
@@ -88,4 +121,17 @@ struct phrase phrase_hundredths(double value)
 struct phrase phrase_percent(double value)
 {
     return SPELL(value, "%g%%", value);
+}
+
+struct phrase phrase_quoted(const char *word)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=@%:,./";
+    struct phrase quoted = {"'"};
+
+    if (*word && !word[strspn(word, plain)])
+        return phrase_of("%s", word);
+    for (; *word; word++)
+        text_append(quoted.text, sizeof(quoted.text), *word == '\'' ? "'\\'%c" : "%c", *word);
+    return phrase_of("%s'", quoted.text);
 }

@@ -19,3 +19,10 @@ spelling phrase_number;     /* an integer in full, anything else to six digits *
 spelling phrase_whole;      /* rounded to an integer */
 spelling phrase_hundredths; /* 1.00 */
 spelling phrase_percent;    /* 12.5% */
+spelling phrase_change;     /* a percentage, as +12.5% or, if it is large, 2.3× */
+
+/* Two such changes, both in the same form. */
+struct phrase phrase_interval(double low, double high);
+
+/* One word as a shell needs it typed. */
+struct phrase phrase_quoted(const char *word);

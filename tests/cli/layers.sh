@@ -5,6 +5,8 @@
 LAYERS='bench/cli
 bench/api bench/studies bench/teach
 bench/report
+bench/compare
+bench/document
 bench/result
 bench/probes
 bench/trace

@@ -1,8 +1,8 @@
 /* Whatever is read as the output of kvm-unit-tests can be compared and shown. */
 #include "bench/cli/import.h"
 
-#include "bench/report/verdicts.h"
-#include "bench/result/comparisons.h"
+#include "bench/compare/comparisons.h"
+#include "bench/report/parts.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
@@ -25,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
     json_t *files = json_pack("[{ss so} {ss so}]", "name", "a", "document",
                               json_deep_copy(document), "name", "b", "document", document);
     if (import_align(files, notes, &in_cycles, &error) == 0) {
-        must(compare_files(files, &DEFAULT_STANDARD, &report, &error) == 0);
+        must(compare_files(files, &DEFAULT_COMPARE_OPTIONS, &report, &error) == 0);
         must(write_verdicts(nowhere, report, &(struct style){0}));
         json_decref(report);
     } else {

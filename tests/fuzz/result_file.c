@@ -1,7 +1,6 @@
 /* Whatever the reader accepts, every format must be able to show. */
+#include "bench/document/load.h"
 #include "bench/report/formats.h"
-#include "bench/report/html/html.h"
-#include "bench/result/load.h"
 #include "tests/fuzz/fuzz.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)

@@ -94,7 +94,7 @@ static double doorbells(const json_t *result)
         each_item(json_at(vcpu, "exits"), j, row)
             if (!strcmp(json_text_at(row, "type"), "call") &&
                 !strcmp(json_text_at(row, "phase"), "timed"))
-                count += json_number_at(row, "count");
+                count += figure_at(row, "count");
     return count;
 }
 

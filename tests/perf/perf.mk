@@ -2,7 +2,7 @@
 PERF_PROGRAMS := $(patsubst tests/perf/%.c,$(BUILD)/perf/%,$(wildcard tests/perf/*.c))
 DEFINES += -DBARE_GUEST='"tests/perf/$(ARCH)/bare_guest.h"'
 
-$(PERF_PROGRAMS): $(BUILD)/perf/%: $(BUILD)/obj/tests/perf/%.o $(BUILD)/internal.a
+$(PERF_PROGRAMS): $(BUILD)/perf/%: $(BUILD)/obj/tests/perf/%.o $(BUILD)/cli.a $(BUILD)/internal.a
 	$(link) $(LIBRARY_LIBS)
 
 .PHONY: bench

@@ -6,8 +6,8 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "bench/stats/signs.h"
-#include "bench/stats/verdict.h"
+#include "bench/compare/signs.h"
+#include "bench/compare/verdict.h"
 
 #define MAX_ROUNDS 10000
 

@@ -1,5 +1,5 @@
 /* From results to verdicts. */
-#include "bench/result/compare.h"
+#include "bench/compare/compare.h"
 
 #include "tests/support/test.h"
 
@@ -24,7 +24,7 @@ TEST(pairs_say_what_could_not_be_judged)
     json_t *coarse = json_pack("{sf sf}", "counter_hz", 1e9, "counter_resolution_ns", 100.0);
     struct result_pair pairs[] = {
         {{NULL}, {base}}, {{base}, {skipped}}, {{base}, {slow}}, {{base}, {other_path}}};
-    struct standard standard = DEFAULT_STANDARD;
+    struct compare_options standard = DEFAULT_COMPARE_OPTIONS;
     struct error error;
 
     assert_ok(compare_pairs(pairs, COUNT_OF(pairs), &standard, NULL, &error));
@@ -39,7 +39,7 @@ TEST(pairs_say_what_could_not_be_judged)
     assert_ok(compare_pairs(pairs, COUNT_OF(pairs), &standard, coarse, &error));
     assert_int_equal(pairs[2].comparison.verdict, VERDICT_INCONCLUSIVE);
 
-    standard.metric = COMPARE_TIME_PER_OP;
+    standard.metric = COMPARE_WORK;
     assert_ok(compare_pairs(pairs, COUNT_OF(pairs), &standard, coarse, &error));
     assert_int_equal(pairs[2].comparison.verdict, VERDICT_FASTER);
     json_decref(base);
@@ -53,7 +53,7 @@ TEST(pairs_refuse_meaningless_runs)
 {
     json_t *base = made_up(1000, "confirmed");
     json_t *bad = json_loads("[[], [1, -1], [1, null], [1, \"inf\"]]", 0, NULL);
-    struct standard standard = DEFAULT_STANDARD;
+    struct compare_options standard = DEFAULT_COMPARE_OPTIONS;
     struct error error;
 
     each_item(bad, i, runs) {
@@ -73,7 +73,7 @@ TEST(pairs_keep_the_total_of_a_side_whose_partner_lacks_the_metric)
 {
     json_t *old = made_up(1000, "confirmed"), *bare = made_up(1000, "confirmed");
     struct result_pair pair = {{old}, {bare}};
-    struct standard standard = DEFAULT_STANDARD;
+    struct compare_options standard = DEFAULT_COMPARE_OPTIONS;
     struct error error;
 
     json_object_set_new(old, "p99", json_real(2000));

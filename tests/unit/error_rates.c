@@ -1,8 +1,8 @@
 /* How often the tests of boots and of rounds are wrong, in seeded simulations of a host. */
 #include <math.h>
 
-#include "bench/stats/signs.h"
-#include "bench/stats/verdict.h"
+#include "bench/compare/signs.h"
+#include "bench/compare/verdict.h"
 #include "tests/support/test.h"
 
 #define TRIALS 1000

@@ -1,11 +1,11 @@
 /* Whatever the reader accepts, every format and a comparison must be able to use. */
-#include "bench/result/load.h"
+#include "bench/document/load.h"
 
 #include <stdlib.h>
 
+#include "bench/compare/comparisons.h"
+#include "bench/document/fields.h"
 #include "bench/report/formats.h"
-#include "bench/result/comparisons.h"
-#include "bench/result/fields.h"
 #include "tests/support/test.h"
 
 #define MUTATIONS 1500
@@ -54,7 +54,7 @@ static void mutate(json_t *value, json_t *replacement, uint64_t *seed)
 
 static void use(json_t *document)
 {
-    struct standard standard = {0.05, 3, 5};
+    struct compare_options standard = {0.05, 3, 5};
     json_t *files = json_pack("[{ss sO} {ss sO}]", "name", "a", "document", document, "name", "b",
                               "document", document);
     FILE *out = fopen("/dev/null", "we");

@@ -1,8 +1,8 @@
 /* Against published tables, brute force, ministat, and seeded simulations. */
 #include <math.h>
 
-#include "bench/stats/student.h"
-#include "bench/stats/verdict.h"
+#include "bench/compare/student.h"
+#include "bench/compare/verdict.h"
 #include "tests/support/test.h"
 
 #define MAX_RUNS 80

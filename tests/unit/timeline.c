@@ -133,9 +133,9 @@ TEST(timeline_outliers_move_the_mean_but_not_the_figure)
     const json_t *monitor = json_array_get(json_object_get(shown, "parts"), 1);
 
     assert_string_equal(json_text_at(monitor, "name"), "monitor");
-    assert_between(json_number_at(monitor, "ns"), 300, 300);
-    assert_between(json_number_at(monitor, "mean_ns"), 100300, 100300);
-    assert_between(json_number_at(shown, "ns"), 1000, 1000);
+    assert_between(figure_at(monitor, "ns"), 300, 300);
+    assert_between(figure_at(monitor, "mean_ns"), 100300, 100300);
+    assert_between(figure_at(shown, "ns"), 1000, 1000);
     json_decref(shown);
 }
 
@@ -161,12 +161,12 @@ TEST(timeline_the_slowest_sample_keeps_what_coincided)
     const json_t *slowest = json_object_get(shown, "slowest"), *worst = json_array_get(slowest, 0);
 
     assert_int_equal(json_array_size(slowest), SLOWEST_KEPT);
-    assert_between(json_number_at(worst, "ns"), 1000, 1000);
-    assert_between(json_number_at(worst, "preempted_ns"), 500, 500);
-    assert_between(json_number_at(worst, "migrations"), 1, 1);
-    assert_between(json_number_at(worst, "extra_exits"), 1, 1);
-    assert_between(json_number_at(json_array_get(slowest, 1), "ns"), 149, 149);
-    assert_between(json_number_at(shown, "preempted_samples"), 1, 1);
+    assert_between(figure_at(worst, "ns"), 1000, 1000);
+    assert_between(figure_at(worst, "preempted_ns"), 500, 500);
+    assert_between(figure_at(worst, "migrations"), 1, 1);
+    assert_between(figure_at(worst, "extra_exits"), 1, 1);
+    assert_between(figure_at(json_array_get(slowest, 1), "ns"), 149, 149);
+    assert_between(figure_at(shown, "preempted_samples"), 1, 1);
     assert_true(json_is_null(json_object_get(unknown, "preempted_samples")));
     json_decref(shown);
     json_decref(unknown);

@@ -3,66 +3,21 @@
 
 #include "bench/cli/import.h"
 #include "bench/cli/measuring.h"
-#include "bench/report/verdicts.h"
-#include "bench/result/comparisons.h"
-#include "bench/result/load.h"
+#include "bench/compare/comparisons.h"
+#include "bench/document/load.h"
+#include "bench/report/parts.h"
 
-static const struct option_spec compare_options[] = {
+static const struct option_spec own_options[] = {
     {"before", "FILE...", "the baseline: a file for each boot, up to the next option",
      .repeats = true},
-    {"after", "FILE...", "the same for the change; six files in all are the least",
-     .repeats = true},
+    {"after", "FILE...", "the same for the change; at least six files in all", .repeats = true},
     {"fail-above", "PCT", "exit with 4 if anything is slower by more, with 125 if unsure"},
     {"format", "FORMAT", "table (default), json, csv, markdown, mail or ministat"},
     {"output", "FILE", "write there when complete; the extension can choose the format", 'o'},
+    {"ticks", NULL, "compare times in counter ticks"},
     {"verbose", NULL, "on a terminal, give each row its own notes", 'v'},
     {0},
 };
-
-static const struct view {
-    const char *format;
-    format_writer *write;
-    bool of_runs; /* it shows the files' runs, not the verdicts */
-} views[] = {
-    {"table", write_verdicts},   {"json", write_json},
-    {"csv", write_verdicts_csv}, {"markdown", write_verdicts_markdown},
-    {"mail", write_mail, true},  {"ministat", write_ministat, true},
-};
-
-static int find_view(struct invocation *call, const struct view **view, struct error *error)
-{
-    TRY(check_output(call, error));
-    for (*view = views; *view < views + COUNT_OF(views); ++*view)
-        if (!strcmp((*view)->format, call->format->name))
-            return 0;
-    return error_input(error, "a comparison has no %s format; 'exitlab show' gives a file's",
-                       call->format->name);
-}
-
-/* One document with every file's results, labelled by file. It has a host if they share one. */
-static json_t *merge_files(const json_t *files)
-{
-    json_t *merged = json_pack("{s[]}", "results");
-    json_t *host = json_at(files, "0/document/host");
-    bool complete = true;
-
-    each_item(files, f, file) {
-        const json_t *document = json_object_get(file, "document");
-
-        if (!json_equal(host, json_object_get(document, "host")))
-            host = NULL;
-        each_item(json_object_get(document, "results"), r, result) {
-            const char *label = json_text_at(result, "label");
-
-            complete = complete &&
-                       json_put(result, "label",
-                                json_sprintf("%s%sin %s", label, *label ? " " : "",
-                                             json_text_at(file, "name"))) &&
-                       !json_array_append(json_object_get(merged, "results"), result);
-        }
-    }
-    return json_finish(merged, complete && (!host || !json_object_set(merged, "host", host)));
-}
 
 /* Says why the first comparison with this outcome has it. */
 static void explain_gate(const json_t *report, const char *gate)
@@ -72,8 +27,9 @@ static void explain_gate(const json_t *report, const char *gate)
             continue;
 
         struct phrase line =
-            phrase_of("%s%s%s", json_text_at(one, "title"), json_at(one, "doubt") ? ": " : "",
-                      json_at(one, "doubt") ? explain_doubt(report, one).text : "");
+            phrase_of("%s%s%s", json_text_at(one, "title"), json_at(one, "advice") ? ": " : "",
+                      json_text_at(one, "advice"));
+
         make_printable(line.text);
         fprintf(stderr, "%s\n", line.text);
         return;
@@ -83,7 +39,7 @@ static void explain_gate(const json_t *report, const char *gate)
           stderr);
 }
 
-static int gate_status(const json_t *report, const struct standard *standard)
+static int gate_status(const json_t *report, const struct compare_options *judging)
 {
     const char *gate = json_text_at(report, "gate");
     bool failed = !strcmp(gate, "fail"), undecided = !strcmp(gate, "undecided");
@@ -93,13 +49,9 @@ static int gate_status(const json_t *report, const struct standard *standard)
                 failed
                     ? "exitlab: regression: slower by more than %g%%: "
                     : "exitlab: undecided: a slowdown above %g%% is neither shown nor ruled out; ",
-                standard->fail_above);
+                judging->fail_above);
         explain_gate(report, gate);
     }
-    if (*gate && standard->design != DESIGN_BOOTS && standard->metric != COMPARE_EXITS)
-        fputs("exitlab: note: one file a side cannot tell a change from the drift between boots; "
-              "give five or more baseline files with --before, and the new ones with --after\n",
-              stderr);
     return failed ? STATUS_REGRESSION : undecided ? STATUS_UNDECIDED : STATUS_DONE;
 }
 
@@ -108,10 +60,9 @@ static int load_one(const struct invocation *call, const char *path, const char 
 {
     TRY(output_check_inputs(call->path, &path, 1, error));
     TRY(load_files(&path, 1, import_output, files, error));
-    return !side || json_put(json_array_get(files, json_array_size(files) - 1), "side",
-                             json_string(side))
-               ? 0
-               : error_no_memory(error);
+    if (side)
+        json_put(json_array_get(files, json_array_size(files) - 1), "side", json_string(side));
+    return 0;
 }
 
 /* Loads the value of each --SIDE, and the operands from there to the next option. */
@@ -159,31 +110,25 @@ static int load_inputs(const struct invocation *call, json_t *files, struct erro
 
 static int compare(struct invocation *call, struct error *error)
 {
-    json_t *files = keep(call, json_array()), *notes = keep(call, json_array());
-    struct standard standard;
-    const struct view *view;
-    bool in_cycles;
+    json_t *files = keep(call, json_array()), *notes = keep(call, json_array()), *runs = NULL;
+    struct compare_options judging;
 
-    TRY(read_standard(call, &standard, error));
-    TRY(find_view(call, &view, error));
-    TRY(load_inputs(call, files, error));
-    TRY(import_align(files, notes, &in_cycles, error));
-    if (in_cycles && view->of_runs)
+    TRY(read_compare_options(call, &judging, error));
+    TRY(check_output(call, error));
+    if (call->format->write == write_prometheus)
         return error_input(error,
-                           "the %s format is in ns, and no file gives the TSC's rate to "
-                           "convert cycles; use another format",
-                           view->format);
-    if (option_given(call, "before") && json_array_size(files) > 2)
-        standard.design = DESIGN_BOOTS;
-    TRY(compare_files(files, &standard, &call->document, error));
-
-    json_t *report = call->document;
-    const json_t *shown = view->of_runs ? keep(call, merge_files(files)) : report;
-    if (!shown || json_array_extend(json_at(report, "warnings"), notes) ||
-        (in_cycles && !json_put(report, "unit", json_string("cycles"))))
-        return error_no_memory(error);
-    TRY(write_document(call, view->write, shown, error));
-    return gate_status(report, &standard);
+                           "a comparison has no prometheus format; 'exitlab show' gives a file's");
+    TRY(load_inputs(call, files, error));
+    TRY(import_align(files, judging.ticks, notes, error));
+    if (call->format->write == write_mail || call->format->write == write_ministat)
+        runs = keep(call, json_array());
+    call->document = compare_files(files, judging, runs);
+    json_array_extend(json_at(call->document, "warnings"), notes);
+    json_object_set(call->document, "runs", runs);
+    if (text_is(call->document, "comparisons/0/unit", "cycles"))
+        json_put(call->document, "unit", json_string("cycles"));
+    TRY(write_document(call, call->document, error));
+    return gate_status(call->document, &judging);
 }
 
 const struct command compare_command = {
@@ -196,7 +141,7 @@ const struct command compare_command = {
         "  exitlab compare before.json after.json --metric exits\n"
         "  exitlab compare --before old/*.json --after new/*.json\n"
         "  exitlab compare --before good/*.json --after now.json --fail-above 5\n"
-        "  exitlab compare vmexit.txt run.json --metric mean\n",
-    .options = {compare_options, standard_options},
+        "  exitlab compare vmexit.txt run.json\n",
+    .options = {own_options, verdict_options},
     .run = compare,
 };

@@ -46,18 +46,18 @@ static void print_table(struct printer *out, const json_t *host, const struct ch
 static void print_json(struct printer *out, json_t *host, const struct checkup *checkup,
                        bool usable)
 {
-    json_t *report = scratch_keep(
-        &out->scratch, json_pack("{sb s[] sO}", "usable", usable, "findings", "host", host));
+    json_t *report =
+        temporary(json_pack("{sb s[] sO}", "usable", usable, "findings", "host", host));
 
     for (const struct check_outcome *outcome = checkup->list;
          outcome < checkup->list + checkup->count; outcome++)
-        scratch_push(&out->scratch, json_at(report, "findings"),
-                     json_pack("{ss ss so ss?}", "check", outcome->check, "level",
-                               levels[outcome->level].name, "detail", json_text(outcome->detail),
-                               "remedy", outcome->remedy));
+        json_push(json_at(report, "findings"),
+                  json_pack("{ss ss so ss?}", "check", outcome->check, "level",
+                            levels[outcome->level].name, "detail", json_text(outcome->detail),
+                            "remedy", outcome->remedy));
     /* A failed write shows on the stream, and output_close() reports it. */
-    out->scratch.failed |=
-        json_dumpf(report, out->stream, JSON_INDENT(2)) < 0 && !ferror(out->stream);
+
+    json_dumpf(report, out->stream, JSON_INDENT(2));
     emit(out, "\n");
 }
 
@@ -99,7 +99,8 @@ static int doctor(struct invocation *call, struct error *error)
     else
         print_table(&out, host, checkup, testing);
     /* The report is kept, although what it tells may end the command with an error. */
-    TRY(output_close(&call->output, printer_close(&out) ? 0 : error_no_memory(error), error));
+    printer_close(&out);
+    TRY(output_close(&call->output, 0, error));
     if (failures)
         return error_failed(error, EPROTO, "%d of the self-test's checks failed", failures);
     if (usable)

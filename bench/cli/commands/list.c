@@ -157,16 +157,15 @@ static int list(struct invocation *call, struct error *error)
     struct printer out = {call->output.stream,
                           layout == LAYOUT_MARKDOWN ? SYNTAX_MARKDOWN : SYNTAX_TEXT,
                           {.terminal = isatty(fileno(call->output.stream))}};
-    json_t *document = scratch_keep(&out.scratch, json_pack("{s[]}", "probes"));
+    json_t *document = temporary(json_pack("{s[]}", "probes"));
     json_t *probes = json_at(document, "probes");
 
     for (size_t i = 0; i < selection.count; i++)
-        scratch_push(&out.scratch, probes,
-                     describe(&selection.choices[i], call->plan.host, &settings, obstacle));
+        json_push(probes, describe(&selection.choices[i], call->plan.host, &settings, obstacle));
     if (obstacle.code)
         fprintf(stderr, "exitlab: no probe can run here: %s\n", obstacle.message);
     if (layout == LAYOUT_JSON)
-        out.scratch.failed |= !write_json(out.stream, document, NULL);
+        write_json(out.stream, document, NULL);
     else if (layout == LAYOUT_TABLE)
         print_text(&out, probes, has_kvm, call->word_count);
     else if (layout == LAYOUT_MARKDOWN)
@@ -174,7 +173,8 @@ static int list(struct invocation *call, struct error *error)
     else
         each_item(probes, i, probe)
             emit(&out, "%s\n", json_text_at(probe, "name"));
-    return printer_close(&out) ? STATUS_DONE : error_no_memory(error);
+    printer_close(&out);
+    return STATUS_DONE;
 }
 
 static const struct option_spec options[] = {

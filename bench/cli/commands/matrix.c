@@ -2,9 +2,9 @@
 #include <stdlib.h>
 
 #include "bench/cli/experiment.h"
+#include "bench/document/fields.h"
 #include "bench/host/placement.h"
-#include "bench/report/heat_map.h"
-#include "bench/result/fields.h"
+#include "bench/report/parts.h"
 #include "vmm/text.h"
 
 #define ALL_CPUS_UP_TO 8 /* a larger host has only those measured that show each relation */

@@ -1,15 +1,12 @@
 /* exitlab show: a saved result file, in any format. */
-#include "bench/cli/measuring.h"
-#include "bench/result/load.h"
+#include "bench/cli/settings.h"
+#include "bench/cli/showing.h"
 
 static int show(struct invocation *call, struct error *error)
 {
     if (call->word_count != 1)
         return error_input(error, "show takes one result file; 'exitlab compare' takes several");
-    TRY(check_output(call, error));
-    TRY(output_check_inputs(call->path, call->words, 1, error));
-    TRY(load_results(call->words[0], NULL, &call->document, error));
-    return write_document(call, call->format->write, call->document, error);
+    return wants_page(call, false) ? show_page(call, error) : show_file(call, error);
 }
 
 const struct command show_command = {

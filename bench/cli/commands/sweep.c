@@ -4,7 +4,9 @@
 #include <strings.h>
 
 #include "bench/cli/experiment.h"
-#include "bench/result/comparisons.h"
+#include "bench/compare/comparisons.h"
+#include "bench/document/allocate.h"
+#include "bench/measure/group.h"
 #include "vmm/clock.h"
 
 #define MAX_POINTS 10000
@@ -37,7 +39,7 @@ struct grid {
     struct axis axes[MAX_AXES];
     size_t axis_count;
     const struct axis *against; /* NULL to compare every point with the first */
-    struct standard standard;
+    struct compare_options judging;
     uint64_t budget_ns; /* how long to go on adding rounds; zero without --decide */
 };
 
@@ -129,7 +131,7 @@ static int read_decide(struct grid *grid, struct error *error)
                    : 0;
     if (option_given(call, "min-effect"))
         return error_input(error, "--decide PCT is the minimum effect too; leave out --min-effect");
-    if (grid->standard.min_effect == 0)
+    if (grid->judging.min_effect == 0)
         return error_input(
             error, "--decide: no change can be shown to be under 0%%; give more, such as 2");
     TRY(parse_quantity("--budget", option_value(call, "budget", DEFAULT_BUDGET), QUANTITY_SECONDS,
@@ -145,6 +147,7 @@ static int apply_point(const void *context, size_t index, struct settings *setti
     const struct grid *grid = context;
     struct phrase label = {""}, row = {""};
     size_t stride = grid->experiment.points, column = 0;
+    json_t *point = temporary(json_object());
     bool varies_time = false;
 
     for (size_t i = 0; i < grid->axis_count; i++) {
@@ -156,6 +159,8 @@ static int apply_point(const void *context, size_t index, struct settings *setti
         TRY(settings_require_one(settings, assignment, "--vary", error));
         if (!strncasecmp(assignment, "time=", strlen("time=")))
             varies_time = true;
+        json_put(point, phrase_of("%.*s", (int)strcspn(assignment, "="), assignment).text,
+                 json_text(strchr(assignment, '=') + 1));
         label = phrase_of("%s%s%s", label.text, i ? " " : "", assignment);
         if (axis == grid->against)
             column = index / stride % axis->count;
@@ -165,22 +170,19 @@ static int apply_point(const void *context, size_t index, struct settings *setti
     if (varies_time && settings->samples)
         return error_input(error, "--vary time would change nothing, since the number of samples "
                                   "decides how long a run is; leave out --samples");
-    if (grid->against &&
-        !json_put(tags, "grid",
-                  json_pack("{so so}", "row", json_text(row.text), "column", json_count(column))))
-        return error_no_memory(error);
-    return json_put(tags, "label", json_text(label.text)) ? 0 : error_no_memory(error);
+    if (grid->against)
+        json_put(tags, "grid",
+                 json_pack("{so so}", "row", json_text(row.text), "column", json_count(column)));
+    json_put(tags, "label", json_text(label.text));
+    json_object_set(tags, "point", point);
+    return 0;
 }
 
-static int add_comparisons(const struct grid *grid, json_t *document, struct error *error)
+static void judge_points(const struct grid *grid, json_t *document)
 {
-    if (grid->against && !json_put(document, "against", json_array()))
-        return error_no_memory(error);
     for (size_t i = 0; grid->against && i < grid->against->count; i++)
-        if (!json_push(json_at(document, "against"),
-                       json_text(value_on_axis(grid, grid->against, i))))
-            return error_no_memory(error);
-    return compare_points(document, &grid->standard, error);
+        group_add(document, "against", temporary(json_text(value_on_axis(grid, grid->against, i))));
+    compare_points(document, &grid->judging);
 }
 
 static bool is_undecided(const json_t *document, const char *probe)
@@ -220,25 +222,25 @@ static bool add_rounds(const struct grid *grid, uint64_t spent_ns)
 
 static int sweep(struct invocation *call, struct error *error)
 {
-    struct grid *grid = call->memory = calloc(1, sizeof(*grid));
+    struct grid *grid = call->memory = allocate(1, sizeof(*grid));
     uint64_t started_ns = monotonic_ns();
 
-    if (!grid)
-        return error_no_memory(error);
     grid->call = call;
     grid->experiment.base = settings_default();
     grid->experiment.context = grid;
     grid->experiment.point = apply_point;
     TRY(read_selection(call, &grid->experiment.selection, error));
     TRY(read_grid(grid, error));
-    TRY(read_standard(call, &grid->standard, error));
+    TRY(read_compare_options(call, &grid->judging, error));
     TRY(read_decide(grid, error));
     TRY(read_settings(call, &grid->experiment.base, error));
     TRY(read_against(grid, error));
     TRY(plan_experiment(call, &grid->experiment, error));
+    for (size_t i = 0; i < call->plan.count; i += grid->experiment.points)
+        measurements_share_repeat(&call->plan.measurements[i], grid->experiment.points);
     do {
         TRY(measure_experiment(call, &grid->experiment, error));
-        TRY(add_comparisons(grid, call->document, error));
+        judge_points(grid, call->document);
     } while (!host_cancelled(&call->host) && add_rounds(grid, monotonic_ns() - started_ns));
     return deliver_results(call, error);
 }
@@ -249,10 +251,10 @@ const struct command sweep_command = {
     .summary = "measure probes under several settings, interleaved, and compare them",
     .details = "Examples:\n"
                "  exitlab sweep hlt.wake --vary halt-poll=0 --vary halt-poll=200us\n"
-               "  exitlab sweep ipi --vary smp={2x1x1,1x2x1,1x1x2} --vary pin={spread,none}\n"
+               "  exitlab sweep ipi --vary=smp={2x1x1,1x2x1,1x1x2} --vary=pin={spread,none}\n"
                "  exitlab sweep exit.mmio --vary delay=0 --vary delay=100ns --decide 2\n"
                "  exitlab sweep hlt.wake --vary=idle={20us,1ms} --vary=halt-poll={0,200us} "
                "--against halt-poll\n",
-    .options = {sweep_options, standard_options, setting_options, output_options, device_options},
+    .options = {sweep_options, verdict_options, setting_options, output_options, device_options},
     .run = sweep,
 };

@@ -1,4 +1,4 @@
-#include "bench/report/html/distribution.h"
+#include "bench/report/html/html.h"
 
 #include "bench/report/plot.h"
 

@@ -1,15 +1,10 @@
 /* The page's frame, and the order of its parts. */
-#include "bench/report/html/html.h"
+#include "bench/document/notes.h"
 
 #include <string.h>
 
-#include "bench/report/heat_map.h"
-#include "bench/report/html/results.h"
-#include "bench/report/html/sweep.h"
-#include "bench/report/html/topology.h"
-#include "bench/report/results.h"
-#include "bench/report/study.h"
-#include "bench/report/verdicts.h"
+#include "bench/report/html/html.h"
+#include "bench/report/parts.h"
 
 EMBED_FILE(html_style_sheet, "bench/report/html/style.css");
 
@@ -54,7 +49,7 @@ static void print_origin(struct printer *out, const json_t *document)
     if (json_array_size(command)) {
         emit(out, "<p><code>exitlab");
         each_item(command, i, word)
-            emit(out, " %s", json_string_value(word));
+            emit(out, " %s", phrase_quoted(json_string_value(word)).text);
         emit(out, "</code></p>\n");
     }
     emit(out, "<details><summary>%s</summary>", host_title(host).text);
@@ -103,7 +98,7 @@ static bool print_answer(struct printer *out, const json_t *document, const json
     bool swept = false;
 
     if (has_study(document)) {
-        print_study(out, document, true);
+        print_study(out, document);
         return false;
     }
     if (!json_array_size(results))
@@ -129,11 +124,10 @@ static bool print_answer(struct printer *out, const json_t *document, const json
 static void print_file(struct printer *out, const json_t *file, size_t index)
 {
     const json_t *document = json_at(file, "document"), *results = json_at(document, "results");
-    const json_t *groups = results_by_name(&out->scratch, document);
-
-    print_host(out, json_at(document, "host"));
+    const json_t *groups = results_by_name(document);
 
     bool listed = print_answer(out, document, groups, index);
+    print_notes(out, document_notes(document));
     emit(out, "<h2>Details</h2>\n");
     print_origin(out, document);
     emit(out,
@@ -149,12 +143,12 @@ static void print_file(struct printer *out, const json_t *file, size_t index)
 
 static void print_compared(struct printer *out, const json_t *files, const json_t *compared)
 {
-    emit_list(out, NULL, "warnings", json_at(compared, "warnings"));
+
     print_tally(out, compared);
     if (!json_at(compared, "comparisons/0"))
         emit(out, "<p>The files have no measured result in common.</p>\n");
     print_comparisons(out, compared);
-    print_mismatches(out, compared);
+    print_notes(out, document_notes(compared));
     each_item(files, i, file) {
         emit(out, "<details class='file'><summary>%s</summary>\n", json_text_at(file, "name"));
         if (has_study(json_at(file, "document")))
@@ -164,7 +158,7 @@ static void print_compared(struct printer *out, const json_t *files, const json_
     }
 }
 
-bool write_html(FILE *stream, const json_t *document, const struct style *style)
+void write_html(FILE *stream, const json_t *document, const struct style *style)
 {
     struct printer out = {stream, SYNTAX_HTML, {.verbose = true}};
 
@@ -175,5 +169,4 @@ bool write_html(FILE *stream, const json_t *document, const struct style *style)
     else
         print_file(&out, json_at(document, "files/0"), 0);
     emit(&out, "</body></html>\n");
-    return printer_close(&out);
 }

@@ -1,12 +1,9 @@
-#include "bench/report/html/results.h"
+#include "bench/report/html/html.h"
 
 #include <string.h>
 
-#include "bench/report/heat_map.h"
-#include "bench/report/html/distribution.h"
+#include "bench/report/parts.h"
 #include "bench/report/plot.h"
-#include "bench/report/results.h"
-#include "bench/report/timeline.h"
 
 #define MAX_CARDS 200
 
@@ -24,8 +21,7 @@ static void add_overview(struct table *table, const json_t *result, const struct
 
     if (!result_ok(result)) {
         table_styled(table, status, status);
-        emit(out, "</td><td colspan='%zu'>%s", table->count - 2,
-             printer_readable(out, json_text_at(result, "reason")));
+        emit(out, "</td><td colspan='%zu'>%s", table->count - 2, json_text_at(result, "reason"));
         return;
     }
     table_fields(table, result);
@@ -99,11 +95,11 @@ static void print_figures(struct printer *out, const json_t *result)
     struct column columns[] = {
         {"series", COLUMN_TEXT},
         {"samples", COLUMN_NUMBER, .path = "samples", phrase_number},
-        {"min ns", COLUMN_NUMBER, .path = "min", phrase_figure},
-        {"p50 ns", COLUMN_NUMBER, .path = "p50", phrase_figure},
-        {"p90 ns", COLUMN_NUMBER, .path = "p90", phrase_figure},
-        {"p99 ns", COLUMN_NUMBER, .path = "p99", phrase_figure},
-        {"max ns", COLUMN_NUMBER, .path = "max", phrase_figure},
+        {"min", COLUMN_NUMBER, .path = "min", phrase_figure, "ns"},
+        {"p50", COLUMN_NUMBER, .path = "p50", phrase_figure, "ns"},
+        {"p90", COLUMN_NUMBER, .path = "p90", phrase_figure, "ns"},
+        {"p99", COLUMN_NUMBER, .path = "p99", phrase_figure, "ns"},
+        {"max", COLUMN_NUMBER, .path = "max", phrase_figure, "ns"},
     };
     struct table table = {out, columns, COUNT_OF(columns)};
 

@@ -1,12 +1,10 @@
-#include "bench/report/html/sweep.h"
+#include "bench/report/html/html.h"
 
 #include <string.h>
 
-#include "bench/report/chart.h"
-#include "bench/report/heat_map.h"
+#include "bench/report/parts.h"
 #include "bench/report/plot.h"
 
-#define MAX_SETTINGS 16
 #define MAX_RUNS_DRAWN 101
 #define MEDIAN_INSET 4.0
 #define LOG_RATIO 30 /* medians that span more get a logarithmic axis */
@@ -25,73 +23,71 @@ bool is_sweep(const json_t *group)
     return points > 1;
 }
 
-/* Splits a label such as "halt-poll=0 idle=1ms" into its word at `index` and the other words. */
-static struct phrase split_label(const json_t *result, size_t index, struct phrase *others)
+/* The key to which the points give the most values. */
+static const char *most_varied_key(const json_t *group)
 {
-    const char *label = json_text_at(result, "label"), *word = label;
+    const char *best = "";
+    size_t most = 0;
 
-    for (; index; index--) {
-        word += strcspn(word, " ");
-        word += strspn(word, " ");
-    }
-
-    int length = (int)strcspn(word, " ");
-    *others = phrase_of("%.*s%s", (int)(word - label), label, word + length);
-    return phrase_of("%.*s", length, word);
-}
-
-static size_t most_varied_word(struct printer *out, const json_t *group)
-{
-    size_t best = 0, most = 0;
-    struct phrase others;
-
-    for (size_t index = 0; index < MAX_SETTINGS; index++) {
-        json_t *values = scratch_keep(&out->scratch, json_object());
+    each_member(json_at(group, "0/point"), key, unused) {
+        json_t *values = temporary(json_object());
 
         each_item(group, i, result)
-            scratch_group(&out->scratch, values, split_label(result, index, &others).text, result);
-        best = json_object_size(values) > most ? index : best;
+            json_put(values, phrase_value(json_object_get(json_at(result, "point"), key)).text,
+                     json_true());
+        best = json_object_size(values) > most ? key : best;
         most = max_u64(most, json_object_size(values));
     }
     return best;
 }
 
+static struct phrase other_settings(const json_t *point, const char *except)
+{
+    struct phrase others = {""};
+
+    each_member(point, key, value)
+        if (strcmp(key, except) != 0)
+            others = phrase_of("%s%s%s=%s", others.text, *others.text ? " " : "", key,
+                               phrase_value(value).text);
+    return others;
+}
+
 void html_sweep_chart(struct printer *out, const json_t *group)
 {
-    size_t index = most_varied_word(out, group);
-    json_t *rows = scratch_keep(&out->scratch, json_array());
+    const char *key = most_varied_key(group);
+    json_t *rows = temporary(json_array());
     struct range all = EMPTY_RANGE;
-    struct phrase others, setting = split_label(json_array_get(group, 0), index, &others);
 
     each_item(group, i, result) {
-        struct phrase word = split_label(result, index, &others);
-        const char *equals = strchr(word.text, '=');
+        const json_t *point = json_at(result, "point");
         double median = result_median(result);
         struct range runs = range_of_runs(result);
 
         range_add_positive(&all, median);
-        scratch_push(&out->scratch, rows,
-                     json_pack("[oooooo]", json_text(result_title(result).text),
-                               json_text(equals ? equals + 1 : word.text), json_text(others.text),
-                               json_figure(median), json_figure(runs.low), json_figure(runs.high)));
+        json_push(
+            rows,
+            json_pack(
+                "[oooooo]", json_text(result_title(result).text),
+                json_text(
+                    phrase_value(json_object_get(point, key) ?: json_at(result, "label")).text),
+                json_text(other_settings(point, key).text), json_figure(median),
+                json_figure(runs.low), json_figure(runs.high)));
     }
-    setting.text[strcspn(setting.text, "=")] = '\0';
     emit(out, "<h4>%s</h4>", result_name(json_array_get(group, 0)));
     print_chart(
-        out, scratch_keep(&out->scratch,
-                          json_pack("{s[ssssss] sO s{ss ss ss s[s] s[s] s[s] ss sb}}", "columns",
-                                    "", setting.text, "other settings", "median", "the fastest VM",
-                                    "the slowest", "rows", rows, "chart", "kind", "lines", "x",
-                                    setting.text, "group", "other settings", "values", "median",
-                                    "low", "the fastest VM", "high", "the slowest", "unit", "ns",
-                                    "log", all.high > LOG_RATIO * all.low)));
+        out, temporary(json_pack("{s[ssssss] sO s{ss ss ss s[s] s[s] s[s] ss sb}}", "columns", "",
+                                 *key ? key : "point", "other settings", "median", "the fastest VM",
+                                 "the slowest", "rows", rows, "chart", "kind", "lines", "x",
+                                 *key ? key : "point", "group", "other settings", "values",
+                                 "median", "low", "the fastest VM", "high", "the slowest", "unit",
+                                 "ns", "log", all.high > LOG_RATIO * all.low)));
 }
 
 /* Of very many runs, evenly spaced ranks are drawn, with both extremes. */
 static void add_point(struct table *table, const json_t *result, const struct axis *axis)
 {
     struct printer *out = table->out;
-    struct series runs = series_of_list(&out->scratch, json_at(result, "runs"), NULL);
+    struct series runs = series_of_list(json_at(result, "runs"), NULL);
 
     if (!is_point(result) || !runs.count)
         return;

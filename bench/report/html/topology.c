@@ -1,8 +1,8 @@
-#include "bench/report/html/topology.h"
+#include "bench/report/html/html.h"
 
 #include <string.h>
 
-#include "bench/report/heat_map.h"
+#include "bench/report/parts.h"
 #include "bench/report/plot.h"
 #include "vmm/topology.h"
 
@@ -95,27 +95,25 @@ static void print_guest(struct printer *out, const json_t *results)
 }
 
 /* Results whose diagrams would be the same have the same key. */
-static const char *guest_key(struct scratch *scratch, const json_t *result,
-                             const struct topology *shape)
+static const char *guest_key(const json_t *result, const struct topology *shape)
 {
     json_t *key = json_pack("[iiiii]", shape->sockets, shape->dies, shape->clusters, shape->cores,
                             shape->threads);
 
     for (uint32_t i = 0; i < min_u64(topology_vcpus(shape), MAX_VCPUS_DRAWN); i++)
-        scratch_push(scratch, key,
-                     json_sprintf("%s%s", role_of(result, i), host_cpu_of(result, i).text));
-    return scratch_key(scratch, key);
+        json_push(key, json_sprintf("%s%s", role_of(result, i), host_cpu_of(result, i).text));
+    return key_of(temporary(key));
 }
 
 void html_topologies(struct printer *out, const json_t *results)
 {
-    json_t *guests = scratch_keep(&out->scratch, json_object());
+    json_t *guests = temporary(json_object());
     struct topology shape;
     size_t count = 0;
 
     each_item(results, i, result)
         if (result_ok(result) && read_shape(json_at(result, "config"), &shape))
-            scratch_group(&out->scratch, guests, guest_key(&out->scratch, result, &shape), result);
+            group_add(guests, guest_key(result, &shape), result);
     if (!json_object_size(guests))
         return;
     emit(out,

@@ -4,4 +4,4 @@
 #include "bench/studies/common/study.h"
 
 /* Adds that object to the result file of the study's plan, which has run to its end or not. */
-int study_report(struct study *study, json_t *document, struct error *error);
+void study_report(struct study *study, json_t *document);

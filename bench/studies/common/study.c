@@ -86,7 +86,7 @@ bool study_allows(const struct study *study, const char *key, const char *value)
     return !chosen || !strcasecmp(chosen, value);
 }
 
-const struct study_row *study_row(struct study *study, const char *label)
+struct study_row *study_row(struct study *study, const char *label)
 {
     for (struct study_row *row = study->rows; row < study_end(study); row++)
         if (!strcmp(row->label.text, label))

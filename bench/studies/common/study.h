@@ -5,9 +5,9 @@
  */
 #pragma once
 
+#include "bench/compare/compare.h"
 #include "bench/measure/plan.h"
 #include "bench/probes/catalogue.h"
-#include "bench/result/compare.h"
 
 #define MAX_STUDY_PROBES 12
 #define MAX_STUDY_ROWS 128
@@ -31,8 +31,8 @@ struct study_row {
     struct measurement *measurement;
     json_t *entry;        /* in the document's `results` */
     const json_t *result; /* the same if it has figures, or else NULL */
-    const struct result_pair *against_baseline, *against_rival;
-    /* Why its figures say nothing about its label, or NULL. conclude() may find more reasons. */
+    struct result_pair *against_baseline, *against_rival;
+    /* Why its figures say nothing about its label, or NULL. row_needs() may find more reasons. */
     const char *doubt;
 };
 
@@ -46,12 +46,11 @@ struct study {
     size_t row_count;
     struct study_row rows[MAX_STUDY_ROWS];
 
-    /* While concluding. Writing never fails on the spot: lack of memory clears `complete`. */
+    /* While concluding. */
     struct result_pair pairs[2 * MAX_STUDY_ROWS];
     const json_t *host; /* the document's facts */
     json_t *report;     /* the document's `study` */
     json_t *table;      /* its latest table */
-    bool complete;
 };
 
 struct study_spec {
@@ -99,7 +98,7 @@ uint64_t study_value(const struct study *study, const struct parameter *paramete
 bool study_allows(const struct study *study, const char *key, const char *value);
 
 /* NULL if no row has this label. */
-const struct study_row *study_row(struct study *study, const char *label);
+struct study_row *study_row(struct study *study, const char *label);
 
 /* Adds the row and its job. If it overrides a setting of the user's, its result warns. */
 int study_add(struct study *study, struct study_row row, struct error *error);

@@ -1,5 +1,6 @@
 #include "bench/studies/common/tables.h"
 
+#include "bench/document/fields.h"
 #include <stdarg.h>
 #include <string.h>
 
@@ -22,12 +23,9 @@ double row_rate(const struct study_row *row, const char *path)
 static double over_runs(const struct study_row *row, const char *path,
                         double (*statistic)(const struct series *))
 {
-    struct scratch scratch = {0};
-    struct series runs =
-        series_of_list(&scratch, json_at(row->result, path ? "crowd" : "runs"), path);
-    double value = runs.count ? statistic(&runs) : NAN;
+    struct series runs = series_of_list(json_at(row->result, path ? "crowd" : "runs"), path);
 
-    return scratch_close(&scratch) ? value : NAN;
+    return runs.count ? statistic(&runs) : NAN;
 }
 
 double row_median(const struct study_row *row)
@@ -55,12 +53,29 @@ double runs_stddev(const struct series *runs)
     return runs->count > 1 ? series_stddev(runs) : NAN;
 }
 
+void row_needs(struct study_row *row, double figure, double floor, const char *otherwise)
+{
+    if (row->doubt || figure > floor)
+        return;
+    row->doubt = isnan(figure) ? "this host lacks the counts that would prove it" : otherwise;
+}
+
 bool row_warns(const struct study_row *row, const char *code)
 {
-    each_item(json_at(row->result, "warning_codes"), i, each)
-        if (!strcmp(json_string_value(each), code))
-            return true;
-    return false;
+    const json_t *codes = json_at(row->result, "warning_codes");
+
+    return find_text(codes, code) < json_array_size(codes);
+}
+
+void row_needs_own_cpus(struct study_row *row)
+{
+    if (row_warns(row, "shared-cpu"))
+        row->doubt = "its vCPUs share a host CPU";
+}
+
+struct phrase said(const char *format, double value)
+{
+    return isnan(value) ? (struct phrase){"(unknown)"} : phrase_of(format, value);
 }
 
 static struct judgement judge(const struct study_row *before, const struct study_row *after,
@@ -70,20 +85,25 @@ static struct judgement judge(const struct study_row *before, const struct study
     const struct change *change = &found->change;
     const char *word = verdict_name(found->verdict);
 
-    if (pair->status == PAIR_UNMEASURED)
+    if (pair->doubt == DOUBT_MISSING)
         return (struct judgement){.brief = {"not measured"}, .text = {"not measured"}};
-    if (before->doubt || after->doubt)
-        return (struct judgement){
-            .brief = {"not tested"},
-            .text = phrase_of("not tested, as %s", after->doubt ?: before->doubt)};
 
+    const char *doubt = after->doubt ?: before->doubt ?: pair->untested;
+
+    if (doubt)
+        return (struct judgement){.brief = {"not tested"},
+                                  .text = phrase_of("not tested: %s", doubt)};
+
+    struct phrase estimate = phrase_change(change->estimate);
     struct phrase certainty = found->runs_needed
                                   ? phrase_of("needs --runs %zu", found->runs_needed)
-                                  : phrase_of("%.0f%% interval %+.0f%% to %+.0f%%",
-                                              100 * (1 - DEFAULT_ALPHA), change->low, change->high);
+                                  : phrase_of("%.0f%% interval %s", 100 * (1 - DEFAULT_ALPHA),
+                                              phrase_interval(change->low, change->high).text);
+
     return (struct judgement){
-        true, found->verdict, *change, phrase_of("%+.0f%% %s", change->estimate, word),
-        phrase_of("%s (time %+.0f%%, %s)", word, change->estimate, certainty.text)};
+        true, found->verdict, *change, phrase_of("%s %s", estimate.text, word),
+        phrase_of("%s (%s %s, %s)", word, pair->metric == COMPARE_SCORE ? "figure" : "time",
+                  estimate.text, certainty.text)};
 }
 
 struct judgement against_baseline(const struct study_row *row)
@@ -118,38 +138,34 @@ static json_t *cell(const struct study_row *row, const struct study_column *colu
                    : column->statistic     ? over_runs(row, column->path, column->statistic)
                    : column->per_operation ? row_rate(row, column->path)
                                            : row_figure(row, column->path);
-    return json_figure(column->unit > 0 ? value / column->unit : value);
-}
-
-/* Returns the value, which `list` now owns, or NULL. */
-static json_t *append(struct study *study, json_t *list, json_t *value)
-{
-    if (json_push(list, value))
-        return value;
-    study->complete = false;
-    return NULL;
+    return json_figure(column->per > 0 ? value / column->per : value);
 }
 
 void add_table(struct study *study, unsigned tables, const char *title,
                const struct study_column *columns)
 {
-    study->table = append(study, json_at(study->report, "tables"),
-                          json_pack("{ss s[] s[]}", "title", title, "columns", "rows"));
-    for (const struct study_column *column = columns; column->title; column++)
-        append(study, json_at(study->table, "columns"), json_text(column->title));
+    study->table =
+        json_pack("{so s[] s[] s[]}", "title", json_text(title), "columns", "units", "rows");
+    json_push(json_at(study->report, "tables"), study->table);
+    for (const struct study_column *column = columns; column->title; column++) {
+        json_push(json_at(study->table, "columns"), json_text(column->title));
+        json_push(json_at(study->table, "units"), json_string(column->unit ?: ""));
+    }
     for (struct study_row *row = study->rows; row < study_end(study); row++) {
         if ((row->tables & tables) != tables)
             continue;
 
-        json_t *line = append(study, json_at(study->table, "rows"), json_array());
+        json_t *line = json_array();
+
         for (const struct study_column *column = columns; column->title; column++)
-            append(study, line, cell(row + column->offset, column));
+            json_push(line, cell(row + column->offset, column));
+        json_push(json_at(study->table, "rows"), line);
     }
 }
 
 void add_chart(struct study *study, json_t *chart)
 {
-    study->complete &= json_put(study->table, "chart", chart);
+    json_put(study->table, "chart", chart);
 }
 
 void add_bars(struct study *study, const char *column, const char *unit)
@@ -162,7 +178,7 @@ void add_conclusion(struct study *study, const char *format, ...)
     va_list values;
 
     va_start(values, format);
-    append(study, json_at(study->report, "conclusion"), json_vsprintf(format, values));
+    json_push(json_at(study->report, "conclusion"), json_vsprintf(format, values));
     va_end(values);
 }
 
@@ -171,6 +187,6 @@ void add_difference(struct study *study, const char *format, ...)
     va_list values;
 
     va_start(values, format);
-    append(study, json_at(study->report, "differences"), json_vsprintf(format, values));
+    json_push(json_at(study->report, "differences"), json_vsprintf(format, values));
     va_end(values);
 }

@@ -1,6 +1,7 @@
 /* What a study's conclude() writes with: figures, verdicts, tables and sentences. */
 #pragma once
 
+#include "bench/document/fields.h"
 #include "bench/studies/common/study.h"
 
 /* Whether a conclusion may rest on the row: it has figures, and no doubt. */
@@ -14,8 +15,21 @@ double row_rate(const struct study_row *row, const char *path);
 
 /* The median of the runs' medians, which is what verdicts are about. */
 double row_median(const struct study_row *row);
-
 bool row_warns(const struct study_row *row, const char *code);
+
+/*
+ * Declares what a conclusion on the row needs: that `figure` is above `floor`. If it is not, or is
+ * unknown, the row is not tested, and `otherwise` says why.
+ */
+void row_needs(struct study_row *row, double figure, double floor, const char *otherwise);
+/* The same for vCPUs that each have a host CPU. */
+void row_needs_own_cpus(struct study_row *row);
+
+/* Figures for a sentence. An unknown one says so. */
+struct phrase said(const char *format, double value);
+#define TIME(ns) (isnan(ns) ? "an unknown time" : phrase_duration(ns).text)
+#define PERCENT(value) said("%.0f%%", value).text
+#define RATE(value) said("%.2f", value).text
 
 /* How the time of a row differs from that of another. */
 struct judgement {
@@ -38,19 +52,22 @@ struct study_column {
     /* Of the runs' medians or, with a `path`, of that figure of each of a VM group's runs. */
     double (*statistic)(const struct series *runs);
     bool per_operation; /* divides the count at `path` */
-    double unit;        /* if not zero, divides the figure */
-    size_t offset;      /* the cell is of the row that many after the line's own */
+    double per;         /* if not zero, divides the figure */
+    const char *unit;
+    size_t offset; /* the cell is of the row that many after the line's own */
 };
 
+#define NS(name) .unit = "ns", .title = name " ns" /* in place of the title of a column of times \
+                                                    */
 #define COLUMNS(...) ((const struct study_column[]){__VA_ARGS__, {0}})
 
 struct phrase cell_baseline(const struct study_row *row); /* its label */
 struct phrase cell_verdict(const struct study_row *row);  /* against the baseline */
 
 /* For studies whose figure is the work done in a given time: a median would hide the stalls. */
-#define THROUGHPUT(title, of_runs, per)                                \
-    {                                                                  \
-        title, "ops_per_second", .statistic = (of_runs), .unit = (per) \
+#define THROUGHPUT(title, of_runs, divisor)                               \
+    {                                                                     \
+        title, "ops_per_second", .statistic = (of_runs), .per = (divisor) \
     }
 #define THROUGHPUT_COLUMNS(per)                                                      \
     {"N", .figure = row_run_count}, THROUGHPUT("min", runs_least, per),              \

@@ -215,10 +215,12 @@ static void conclude_workload(struct study *study, const struct study_row *host)
     if (!judged.tested)
         add_conclusion(study, "%s: %s.", name.text, judged.text.text);
     else if (judged.verdict == VERDICT_SLOWER)
-        add_conclusion(study,
-                       "%s: the guest adds %.0f ns to the host's %.0f ns (%.2f times as long), "
-                       "with %.2f exits an operation.",
-                       name.text, added_ns(host), row_median(host), ratio(host), guest_exits(host));
+        add_conclusion(
+            study,
+            "%s: the guest adds %s to the host's %s (%.2f times as long), with %s exits an "
+            "operation.",
+            name.text, TIME(added_ns(host)), TIME(row_median(host)), ratio(host),
+            RATE(guest_exits(host)));
     else
         add_conclusion(study, "%s, guest against host: %s.", name.text, judged.text.text);
 }
@@ -257,9 +259,9 @@ static void conclude(struct study *study)
 
     add_table(study, WORKLOADS,
               "One operation: the median of the runs, and guest over host with its 95% interval",
-              COLUMNS({"workload", .text = workload_name}, {"host ns", .figure = held_median},
-                      {"guest ns", .figure = held_median, .offset = 1},
-                      {"added ns", .figure = added_ns}, {"ratio", .figure = ratio},
+              COLUMNS({"workload", .text = workload_name}, {NS("host"), .figure = held_median},
+                      {NS("guest"), .figure = held_median, .offset = 1},
+                      {NS("added"), .figure = added_ns}, {"ratio", .figure = ratio},
                       {"interval", .text = interval}));
     add_chart(study, json_pack("{ss s[ss] ss sb}", "kind", "bars", "values", "host ns", "guest ns",
                                "unit", "ns", "log", true));
@@ -267,7 +269,7 @@ static void conclude(struct study *study)
               COLUMNS({"workload", .text = workload_name}, {"host IPIs", "metrics/ipis_per_op"},
                       {"guest IPIs", "metrics/ipis_per_op", .offset = 1},
                       {"exits", .figure = guest_exits},
-                      {"added an exit ns", .figure = added_ns_per_exit},
+                      {NS("added an exit"), .figure = added_ns_per_exit},
                       {"commonest exits", .text = commonest_exits}));
 }
 
