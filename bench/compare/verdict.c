@@ -10,8 +10,9 @@
 #define LEAST_STEPS 1.5 /* a change of one step may be rounding alone, so it must be nearer two */
 #define NINE_IN_TEN 1.2816 /* the normal distribution's 90th percentile */
 #define NEARLY_NORMAL 1000 /* degrees of freedom */
-#define NOISE_MARGIN 1.5   /* a few boots often understate their noise, and a host's is not normal \
-                            */
+#define NOISE_MARGIN                                                            \
+    1.5 /* a few boots often understate their noise, and a host's is not normal \
+         */
 #define FEWEST_BOOTS_ADVISED 5
 #define MAX_DRIFT 1.6 /* as a factor; with more allowed, a doubled time could pass for drift */
 
@@ -102,16 +103,18 @@ struct comparison test_rounds(const struct series *before, const struct series *
     return found;
 }
 
-/* The slowest over the fastest. */
+/* How far the slowest is above the fastest, as a share. */
 static double spread(const struct series *series)
 {
-    return fmax(1, series->values[series->count - 1] / series->values[0]);
+    return fmax(0, series->values[series->count - 1] / series->values[0] - 1);
 }
 
+/* A wide spread shows slow spells, whose depth a few runs understate; hence the square. */
 void allow_for_drift(struct comparison *comparison, const struct series *before,
                      const struct series *after)
 {
-    double factor = fmin(spread(before) * spread(after), MAX_DRIFT);
+    double widest = fmax(spread(before), spread(after));
+    double factor = fmin(1 + widest + widest * widest, MAX_DRIFT);
     double shown = 100 + comparison->shown;
     struct change *change = &comparison->change;
 

@@ -3,12 +3,15 @@
 #include <stdlib.h>
 
 #include "bench/cli/command.h"
+#include "bench/document/allocate.h"
 #include "bench/util/durations.h"
 #include "tests/faults/attempts.h"
 #include "tests/faults/inject.h"
 #include "tests/support/measure.h"
 #include "vmm/linux/arch.h"
 #include "vmm/linux/file.h"
+#include <sys/mman.h>
+#include <sys/wait.h>
 
 #define MAX_WORDS 32
 #define SAVED "tests/data/exitlab-1.json"
@@ -17,19 +20,14 @@
 
 extern const struct command compare_command, overhead_command, study_command, sweep_command;
 
-/* The parser is abandoned when memory runs out, with all that it had allocated. */
-const char *__lsan_default_suppressions(void);
-__attribute__((visibility("default"))) const char *__lsan_default_suppressions(void)
-{
-    return "leak:allocate_or_leave";
-}
-
 struct trial {
     const struct command *command;
     const char *options;
     bool repeatable; /* it writes the same every time */
     json_t **whole;  /* what it wrote with no fault */
 };
+
+static FILE *nowhere;
 
 static struct phrase scratch_file(void)
 {
@@ -47,15 +45,50 @@ static int invoke(const struct trial *trial, struct error *error)
 
     for (size_t i = 0; rest && i + 1 < MAX_WORDS; i++)
         words[i] = strsep(&rest, " ");
-    stderr = fopen("/dev/null", "we"); /* a sanitiser still has the descriptor */
+    stderr = nowhere; /* a sanitiser still has the descriptor */
 
     int status = arguments_parse(trial->command, words, &call, error);
     if (status == 0)
         status = trial->command->run(&call, error);
     status = invocation_close(&call, status, error);
-    fclose(stderr);
     stderr = ours;
     return status;
+}
+
+/* What a child hands back, whether it returns or exits for lack of memory. */
+static struct outcome {
+    int status;
+    struct error error;
+    const char *failed;
+} * outcome;
+
+static void note_fault(void)
+{
+    outcome->failed = inject_end();
+}
+
+static int invoke_in_child(const struct trial *trial, const char **failed, struct error *error)
+{
+    int ending;
+
+    outcome->status = error_no_memory(&outcome->error);
+    fflush(NULL);
+
+    pid_t child = fork();
+
+    if (child == 0) {
+        atexit(note_fault);
+        exit_when_out_of_memory();
+        outcome->status = invoke(trial, &outcome->error);
+        exit(EXIT_SUCCESS);
+    }
+    inject_end();
+    require(waitpid(child, &ending, 0) == child && WIFEXITED(ending) &&
+                (WEXITSTATUS(ending) == 0 || outcome->status == -ENOMEM),
+            "the command ended with %#x", ending);
+    *failed = outcome->failed;
+    *error = outcome->error;
+    return outcome->status;
 }
 
 /* Figures differ from one measurement to the next, but no part of the document may be missing. */
@@ -73,9 +106,7 @@ static void require_whole(const json_t *written, const json_t *whole)
 static bool try_command(const void *context, const char **failed, struct error *error)
 {
     const struct trial *trial = context;
-    int status = invoke(trial, error);
-
-    *failed = inject_end();
+    int status = invoke_in_child(trial, failed, error);
 
     json_t *written = json_load_file(scratch_file().text, 0, NULL);
     bool exists = unlink(scratch_file().text) == 0;
@@ -100,7 +131,12 @@ static void fail_command(const struct command *command, const char *options, lon
     json_t *whole = NULL;
     const struct trial trial = {command, options, command == &compare_command, &whole};
 
+    nowhere = fopen("/dev/null", "we");
+    outcome =
+        mmap(NULL, sizeof(*outcome), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     assert_true(fail_in_turn(command->name, try_command, &trial, stride) > 0.5);
+    munmap(outcome, sizeof(*outcome));
+    fclose(nowhere);
     json_decref(whole);
 }
 

@@ -1,84 +1,46 @@
 # shellcheck shell=bash
-# How often a comparison is wrong, from real VMs: on the host as it is, and under a bursty load.
-#
-# Each file is taken by a process of its own, in the order of the recipes, so the host's drift counts
-# against us. No run is used in two trials. A slowdown is a spin in the monitor.
+# How often a verdict is wrong: on simulated hosts, and on this one, whose noise is real.
+# Changes are planted by scaling identical runs. No part of it needs KVM.
 
-trials=${TRIALS:-100}
-short=(--runs 5 --time 2ms)
-quietly() { exitlab "$@" 2>>errors; }
-judge() { quietly "${@:2}" --format json >>"$1.json"; }
-# jq runs only after the trials, since its start would disturb them.
-summarise() { jq -r '.comparisons[0] | "\(.verdict) \(.change_pct)"' "$1.json" >"$1"; }
-share() { calc "100 * $(grep -cE "^($2) " "$1" || true) / $trials"; }
-counts() { cut -d' ' -f1 "$1" | sort | uniq -c | xargs; }
-
-# The delay that makes the exit PERCENT slower. The spin reads the clock, which costs something too.
-delay_for() {
-    local guess
-    quietly run exit.mmio -o plain.json
-    guess=$(jq "(.results[0].p50 * $1 / 100) | floor" plain.json)
-    quietly sweep exit.mmio --vary=delay={0,"$guess"} --decide "$1" --runs 150 --budget 1ms --format json |
-        jq ".comparisons[0] | [1, $guess + .before * ($1 - .change_pct) / 100] | max | floor"
+# simulate NOISE SPELLS: skewed noise, and spells of about 8 runs that are 40% slower.
+simulate() {
+    awk -v noise="$1" -v spells="$2" 'BEGIN { srand(1); for (i = 0; i < 10000; i++) {
+        if (rand() < 1 / 8) slow = rand() < spells
+        print 1000 * (slow ? 1.4 : 1) * (1 - noise * log(1 - rand())) } }'
 }
+simulate 0.015 0 | tee quiet.files >quiet.rounds
+simulate 0.03 0.2 | tee spells.files >spells.rounds
 
-# Busy and idle by turns, for up to 0.2 s each, until the file `loaded` is gone.
-burst() {
-    local end
-    while [[ -e loaded ]]; do
-        end=$((${EPOCHREALTIME/./} + RANDOM % 200 * 1000))
-        while ((${EPOCHREALTIME/./} < end)); do :; done
-        sleep "$(printf '0.%03d' $((RANDOM % 200)))"
-    done
-}
+on_host=(run linux.yield --set on=host --format json)
+for _ in $(seq "${FILES:-120}"); do exitlab "${on_host[@]}" 2>>errors; done | jq '.results[0].runs[]' >real.files
+started=$EPOCHREALTIME
+exitlab "${on_host[@]}" --runs 1000 --time 3ms 2>>errors | jq '.results[0].runs[]' >real.rounds
+round_seconds=$(calc "2 * ($EPOCHREALTIME - $started) / 1000")
 
-trial() {
-    local i started
-    for i in 1 2 3 4 5; do
-        quietly run exit.mmio "${short[@]}" -o "a$i.json"
-        quietly run exit.mmio "${short[@]}" --set delay="$ten" -o "slow$i.json"
-        quietly run exit.mmio "${short[@]}" -o "b$i.json"
-    done
-    quietly run exit.mmio "${short[@]}" -o new.json
-    judge "$1-five" compare --before a?.json --after b?.json
-    judge "$1-one" compare --before a?.json b?.json --after new.json
-    judge "$1-ten" compare --before a?.json --after slow?.json
-
-    quietly run insn --set bytes="$one_exit" --runs 4 --time 1ms -o one.json
-    quietly run insn --set bytes="$one_exit$one_exit" --runs 4 --time 1ms -o two.json
-    judge "$1-exits" compare one.json two.json --metric exits
-
-    judge "$1-sweep" sweep exit.mmio --vary=delay={0,0} --decide 2 --budget 500ms --seed "$2"
-    started=$EPOCHREALTIME
-    judge "$1-three" sweep exit.mmio --vary=delay={0,"$three"} --decide 2 --budget 10s --seed "$2"
-    printf '%s\n' "$(calc "$EPOCHREALTIME - $started")" >>"$1-seconds"
-}
-
-one_exit=e6e0 # out %al, $0xe0
-[[ $(uname -m) == x86_64 ]] || one_exit=0000bed2000000b9 # a store to the null device
-three=$(delay_for 3) ten=$(delay_for 10)
-trap 'rm -f loaded; wait' EXIT
-
-for host in ${LOADS:-quiet bursty}; do
-    if [[ $host == bursty ]]; then
-        touch loaded
-        for _ in $(seq "$(nproc)"); do burst & done
-    fi
-    for ((seed = 0; seed < trials; seed++)); do trial "$host" "$seed"; done
-    rm -f loaded
-    wait
-    for design in five one ten exits sweep three; do summarise "$host-$design"; done
-
-    echo "$host: delays of $three and $ten ns made exit.mmio $(column 2 "$host-three")% and $(column 2 "$host-ten")% slower"
-    for design in 'sweep:a sweep' 'five:five files a side' 'one:one file against ten'; do
-        file=$host-${design%%:*}
-        goal "$host: alike called different, ${design#*:}, %" "$(share "$file" 'slower|faster')" '<=' 5 "$(counts "$file")"
-    done
-    goal "$host: 3% found by --decide 2, %" "$(share "$host-three" slower)" '>=' 90 "$(counts "$host-three")"
-    if [[ $host == quiet ]]; then
-        goal "$host: seconds for that, the median" "$(median <"$host-seconds")" '<=' 2
-        goal "$host: 10% found by five files a side, %" "$(share "$host-ten" slower)" '>=' 90
-    fi
-    goal "$host: 10% called the same, %" "$(share "$host-ten" same)" '<=' 0 "$(counts "$host-ten")"
-    goal "$host: one more exit found, %" "$(share "$host-exits" slower)" '>=' 100 "$(counts "$host-exits")"
+rate() { awk -v name="$1" '$1 == name { print $2 }' rates; }
+for host in quiet spells real; do
+    for design in files rounds; do "$BUILD/perf/error_rates" "$design" <"$host.$design"; done >rates
+    goal "$host: one file a side, alike fails the gate, %" "$(rate one-fails)" '<=' 5 "$(rate one-passes)% pass"
+    goal "$host: one file a side, 2x fails the gate, %" "$(rate one-doubled)" '>=' 90
+    goal "$host: five in turns, alike called different, %" "$(rate paired-alarms)" '<=' 5 \
+        "$(rate apart-alarms)% one side after the other"
+    goal "$host: five in turns, 10% called the same, %" "$(rate paired-hidden)" '<=' 0 \
+        "found in $(rate paired-found)%; $(rate apart-found)% one side after the other"
+    goal "$host: 10% found by the boots of 'needs', %" "$(rate advised-found)" '>=' 90
+    goal "$host: --decide 2, alike called different, %" "$(rate rounds-alarms)" '<=' 5
+    goal "$host: --decide 2, 1.9% called slower, %" "$(rate rounds-under)" '<=' 5
+    goal "$host: --decide 2, 5% found, %" "$(rate rounds-found)" '>=' 90
+    [[ $host == spells ]] ||
+        goal "$host: seconds for nine in ten of those" "$(calc "$(rate rounds-taken) * $round_seconds")" '<=' 2 \
+            "$(rate rounds-taken) rounds"
 done
+
+# copies COUNT: that many files, none a copy of another.
+copies() { for ((i = 0; i < $1; i++)); do sed "s/\"operations\":[0-9]*/\"operations\":1$i/" one.json >"many-$i.json"; done; }
+exitlab "${on_host[@]}" --time 3ms 2>>errors >one.json
+copies 1000
+files=(many-*.json)
+for half in 50 500; do
+    "$BUILD/perf/timed" "$EXITLAB" compare --before "${files[@]:0:half}" --after "${files[@]:half:half}" >"took-$half"
+done
+goal "compare, 1,000 files / 100" "$(calc "$(column 1 took-500) / $(column 1 took-50)")" '<=' 13

@@ -58,7 +58,7 @@ static struct rates simulate_boots(struct noise noise, double factor, size_t bef
         double values[2][MAX_FIGURES];
         struct series old = boots(&seed, noise, 1, (struct series){values[0], before});
         struct series new = boots(&seed, noise, factor, (struct series){values[1], after});
-        struct comparison found = test_boots(&old, &new, criteria.alpha);
+        struct comparison found = test_boots(&old, &new, NULL, criteria.alpha);
         decide(&found, &criteria);
         rates.of[found.verdict]++;
         rates.significant += found.significant;
@@ -81,12 +81,25 @@ TEST(boots_keep_their_error_rates)
     assert_int_equal(simulate_boots(quiet, 2, 4, 1).of[VERDICT_INCONCLUSIVE], TRIALS);
 }
 
-TEST(the_advised_boots_are_enough)
+TEST(the_advised_boots_find_twice_the_limit)
 {
-    const struct noise noisy = {0.05};
-    size_t needed = simulate_boots(noisy, 1, 5, 5).needed;
-    assert_between(needed, 15, 45);
-    assert_between(simulate_boots(noisy, 1.05, needed, needed).significant, 900, 990);
+    for (size_t i = 0; i < COUNT_OF(hosts); i++) {
+        size_t needed = min_u64(simulate_boots(hosts[i], 1, 5, 5).needed, MAX_FIGURES);
+
+        if (needed < MAX_FIGURES)
+            assert_between(simulate_boots(hosts[i], 1.1, needed, needed).of[VERDICT_SLOWER], 900,
+                           TRIALS);
+    }
+    assert_between(simulate_boots((struct noise){0.05}, 1, 5, 5).needed, 10, 25);
+}
+
+static void insert(struct series *series, double value)
+{
+    size_t place = series->count++;
+
+    for (; place && series->values[place - 1] > value; place--)
+        series->values[place] = series->values[place - 1];
+    series->values[place] = value;
 }
 
 /* Looks after every round, and stops at the first verdict. */
@@ -96,15 +109,17 @@ static struct rates simulate_rounds(struct noise noise, double factor, double mi
     struct rates rates = {0};
     uint64_t seed = 7;
     for (int trial = 0; trial < TRIALS / 4; trial++) {
-        struct series ratios = {(double[MAX_FIGURES]){0}};
+        struct series ratios = {(double[MAX_FIGURES]){0}}, old = {(double[MAX_FIGURES]){0}};
+        struct series new = {(double[MAX_FIGURES]){0}};
         struct comparison found = {0};
+
         while (ratios.count < MAX_FIGURES && found.verdict == VERDICT_INCONCLUSIVE) {
-            double before = figure(&seed, noise, 1), ratio = figure(&seed, noise, factor) / before;
-            size_t place = ratios.count++;
-            for (; place && ratios.values[place - 1] > ratio; place--)
-                ratios.values[place] = ratios.values[place - 1];
-            ratios.values[place] = ratio;
-            found = test_rounds(&ratios, criteria.alpha);
+            double before = figure(&seed, noise, 1), after = figure(&seed, noise, factor);
+
+            insert(&old, before);
+            insert(&new, after);
+            insert(&ratios, after / before);
+            found = test_rounds(&old, &new, &ratios, criteria.alpha);
             decide(&found, &criteria);
         }
         rates.of[found.verdict] += 4;
@@ -119,12 +134,12 @@ TEST(rounds_keep_their_error_rates_under_repeated_looks)
     assert_between(different(simulate_rounds(quiet, 1, 0)), 1, 50);
     assert_between(different(simulate_rounds((struct noise){0.05, 0.2}, 1, 2)), 0, 50);
     assert_between(simulate_rounds(quiet, 1, 2).of[VERDICT_SAME], 950, TRIALS);
-    assert_between(simulate_rounds((struct noise){0.05, 0.1}, 1.03, 2).of[VERDICT_SLOWER], 900,
-                   TRIALS);
+    assert_between(simulate_rounds(quiet, 1.015, 2).of[VERDICT_SLOWER], 0, 50);
+    assert_between(simulate_rounds(quiet, 1.02, 2).of[VERDICT_SLOWER], 0, 50);
 
-    struct rates slower = simulate_rounds(quiet, 1.03, 2);
+    struct rates slower = simulate_rounds(quiet, 1.05, 2);
     assert_between(slower.of[VERDICT_SLOWER], 990, TRIALS);
-    assert_between(slower.needed, 9, 20);
+    assert_between(slower.needed, 9, 30);
 }
 
 TEST(signs_match_the_closed_form)

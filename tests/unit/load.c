@@ -4,8 +4,10 @@
 #include <stdlib.h>
 
 #include "bench/compare/comparisons.h"
+#include "bench/document/allocate.h"
 #include "bench/document/fields.h"
 #include "bench/report/formats.h"
+#include "bench/report/parts.h"
 #include "tests/support/test.h"
 
 #define MUTATIONS 1500
@@ -58,17 +60,16 @@ static void use(json_t *document)
     json_t *files = json_pack("[{ss sO} {ss sO}]", "name", "a", "document", document, "name", "b",
                               "document", document);
     FILE *out = fopen("/dev/null", "we");
-    struct error error;
-    json_t *report;
+    json_t *report = compare_files(files, standard, NULL);
 
-    assert_ok(compare_files(files, &standard, &report, &error));
     assert_string_not_equal(json_text_at(report, "gate"), "fail");
-    assert_ok(compare_points(document, &standard, &error));
+    compare_points(document, &standard);
     for (size_t i = 0; i < COUNT_OF(writers); i++)
-        assert_true(writers[i](out, document, &(struct style){.verbose = true}));
+        writers[i](out, document, &(struct style){.verbose = true});
     fclose(out);
     json_decref(report);
     json_decref(files);
+    release_temporaries();
 }
 
 TEST(load_refuses_what_no_format_could_show)
@@ -97,52 +98,4 @@ TEST(load_refuses_what_no_format_could_show)
     }
     assert_between(accepted, MUTATIONS / 10.0, MUTATIONS * 0.9);
     json_decref(values);
-}
-
-static long allocations_left;
-
-static void *failing_malloc(size_t size)
-{
-    return allocations_left-- == 0 ? NULL : malloc(size);
-}
-
-/* What a format writes when jansson's allocation number `failing` fails; NULL if it gave up. */
-static char *write_failing(format_writer *write, const json_t *document, long failing)
-{
-    char *text;
-    size_t size;
-    FILE *out = open_memstream(&text, &size);
-
-    allocations_left = failing;
-    json_set_alloc_funcs(failing_malloc, free);
-    bool complete = write(out, document, &(struct style){.verbose = true});
-    json_set_alloc_funcs(malloc, free);
-    fclose(out);
-    if (complete)
-        return text;
-    free(text);
-    return NULL;
-}
-
-TEST(load_formats_lose_nothing_silently_when_memory_runs_out)
-{
-    json_t *document = json_loads(sample, 0, NULL);
-    size_t refusals = 0;
-
-    for (size_t i = 0; i < COUNT_OF(writers); i++) {
-        char *whole = write_failing(writers[i], document, -1);
-        long allocations = -1 - allocations_left;
-
-        for (long failing = 0; failing < allocations; failing++) {
-            char *text = write_failing(writers[i], document, failing);
-
-            if (text)
-                assert_string_equal(text, whole);
-            refusals += !text;
-            free(text);
-        }
-        free(whole);
-    }
-    assert_true(refusals > 100);
-    json_decref(document);
 }

@@ -40,19 +40,14 @@ static struct series *noisy(struct series *series, uint64_t *seed, double level,
 
 static double p_of(const struct series *before, const struct series *after)
 {
-    struct error error;
-    double p_value;
-    assert_ok(mann_whitney(before, after, &p_value, &error));
-    return p_value;
+    return mann_whitney(before, after);
 }
 
 static struct comparison compare(const struct series *before, const struct series *after,
                                  size_t comparisons, double resolution)
 {
     double step = resolution > 0 ? 100 * resolution / series_median(before) : 0;
-    struct comparison comparison;
-    struct error error;
-    assert_ok(test_runs(before, after, 0.05, &comparison, &error));
+    struct comparison comparison = test_runs(before, after, 0.05);
     decide(&comparison, &(struct criteria){0.05, comparisons, .min_effect = 3, .step = step});
     return comparison;
 }
@@ -152,14 +147,12 @@ TEST(hodges_lehmann_picks_the_tabled_ratios)
     /* For 5 runs against 5 the critical U is 2, so the bounds are the third ratio from each end. */
     const struct series *before = SERIES(100, 101, 103, 107, 115);
     const struct series *after = SERIES(120, 125, 131, 140, 900);
-    struct change change;
-    struct error error;
-    assert_ok(hodges_lehmann(before, after, 0.05, &change, &error));
+    struct change change = hodges_lehmann(before, after, 0.05);
     assert_near(change.low, 100 * (120.0 / 107 - 1), 1e-9);
     assert_near(change.estimate, 100 * (125.0 / 100 - 1), 1e-9);
     assert_near(change.high, 100 * (900.0 / 103 - 1), 1e-9);
 
-    assert_ok(hodges_lehmann(SERIES(1, 2, 3), SERIES(4, 5, 6), 0.05, &change, &error));
+    change = hodges_lehmann(SERIES(1, 2, 3), SERIES(4, 5, 6), 0.05);
     assert_true(change.low == -100 && isinf(change.high));
 }
 
@@ -185,29 +178,24 @@ TEST(student_matches_the_t_table)
                                {12, 0.05, 2.179}, {30, 0.10, 1.697}, {120, 0.05, 1.980}};
     for (size_t i = 0; i < COUNT_OF(table); i++)
         assert_near(student_critical((size_t)table[i][0], table[i][1]), table[i][2], 0.0005);
-    assert_false(student_test(SERIES(1), SERIES(9), 0.05).differs);
 }
 
 TEST(student_matches_ministat)
 {
     /* What `ministat -c 80` prints for these runs is quoted beside each check. */
     const struct series *before = SERIES(50, 200, 150, 400, 750, 400, 150);
-    struct student test = student_test(before, SERIES(150, 400, 720, 500, 930), 0.2);
-    assert_true(test.differs);
-    assert_near(test.difference, 240, 1e-9);          /* 240 +/- 212.215 */
-    assert_near(test.margin, 212.215, 0.05);          /* its t has three decimals */
-    assert_near(test.pooled_stddev, 264.159, 0.0005); /* pooled s = 264.159 */
-    assert_near(student_p_value(10, test.margin, test.standard_error), 0.2, 1e-9);
-    /* No difference proven at 95.0% confidence */
-    assert_false(student_test(before, SERIES(150, 400, 720, 500, 930), 0.05).differs);
+    struct student test = student_apart(before, SERIES(150, 400, 720, 500, 930));
+    double margin = student_critical(test.degrees, 0.2) * test.standard_error;
+    assert_near(test.difference, 240, 1e-9); /* 240 +/- 212.215 */
+    assert_near(margin, 212.215, 0.05);      /* its t has three decimals */
+    assert_near(student_p_value(10, margin, test.standard_error), 0.2, 1e-9);
 }
 
 TEST(holm_adjusts_step_by_step)
 {
     const double p_values[] = {0.01, 0.04, 0.03, 0.005}, expected[] = {0.03, 0.06, 0.06, 0.02};
     double adjusted[4];
-    struct error error;
-    assert_ok(holm_adjust(p_values, 4, adjusted, &error));
+    holm_adjust(p_values, 4, adjusted);
     size_t remaining = holm_remaining(adjusted, 4, 0.05);
     assert_int_equal(remaining, 2);
     for (size_t i = 0; i < 4; i++) {
