@@ -6,8 +6,9 @@ WHEN_IDLE := nice -n 19
 $(BUILD)/cli.a: $(filter-out %/main.o,$(COMMAND_OBJECTS))
 	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
 
+# tests/unit/conclusions.c plans studies without KVM.
 $(BUILD)/tests/unit: $(call test_objects,unit) $(BUILD)/cli.a $(BUILD)/internal.a
-	$(link) -lcmocka $(LIBRARY_LIBS)
+	$(link) -Wl,--wrap=plan_add_one -lcmocka $(LIBRARY_LIBS)
 
 $(BUILD)/tests/kvm: $(call test_objects,kvm) $(BUILD)/cli.a $(BUILD)/internal.a
 	$(link) -lcmocka $(LIBRARY_LIBS)

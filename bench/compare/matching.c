@@ -131,14 +131,26 @@ static void pair_up(const struct match *match, json_t *befores, json_t *afters, 
     }
 }
 
+static bool is_recorded(const json_t *results, const char *key)
+{
+    each_item(results, index, result)
+        if (setting(result, key))
+            return true;
+    return false;
+}
+
 static void match_probe(const struct match *match, json_t *befores, json_t *afters)
 {
-    json_t *varied = temporary(json_object());
+    json_t *varied = temporary(json_object()), *in_both = temporary(json_object());
 
     find_varied(befores, varied);
     find_varied(afters, varied);
+    each_member(varied, key, unused)
+        if (is_recorded(befores, key) && is_recorded(afters, key))
+            json_put(in_both, key, json_null());
     pair_up(match, befores, afters, NULL);
     pair_up(match, befores, afters, varied);
+    pair_up(match, befores, afters, in_both);
 }
 
 static void add_leftovers(const struct match *match, json_t *groups, const char *file,

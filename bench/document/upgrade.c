@@ -64,9 +64,10 @@ static void upgrade_table(json_t *table)
     each_item(json_at(table, "columns"), i, column) {
         const char *title = json_string_value(column), *last = strrchr(title, ' ');
         const json_t *drawn = json_at(table, "chart/values");
-        bool is_time =
-            (last && !strcmp(last, " ns")) || (text_is(table, "chart/unit", "ns") &&
-                                               find_text(drawn, title) < json_array_size(drawn));
+        bool is_time = (last && !strcmp(last, " ns")) ||
+                       (text_is(table, "chart/unit", "ns") &&
+                        (find_text(drawn, title) < json_array_size(drawn) ||
+                         strstr(" total p50 p90 p99 max ", phrase_of(" %s ", title).text)));
 
         json_push(units, json_string(is_time ? "ns" : ""));
     }
@@ -88,8 +89,7 @@ void upgrade_document(json_t *document)
         upgrade_proof(result);
         if (result_ok(result))
             upgrade_run_figures(result);
-        if (json_at(result, "label") && json_at(document, "comparisons") &&
-            !json_at(document, "study"))
+        if (json_at(result, "label") && !json_at(result, "pair") && !json_at(document, "study"))
             upgrade_point(result);
     }
     each_item(json_at(document, "comparisons"), i, row)

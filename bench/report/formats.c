@@ -27,16 +27,22 @@ void write_json(FILE *out, const json_t *document, const struct style *style)
     dump_json(out, document, style && style->terminal);
 }
 
-/* So that whoever reads a mail can repeat it. */
+/* So that whoever reads a mail can repeat it. A long line goes on as it would in a shell. */
 static void print_command(struct printer *out, const json_t *document)
 {
-    char line[4096] = "";
+    size_t column = strlen("  exitlab");
 
-    each_item(json_at(document, "command"), i, word)
-        text_append(line, sizeof(line), " %s", phrase_quoted(json_string_value(word)).text);
-    if (*line)
-        emit(out, "Measured with exitlab %s:\n  exitlab%s\n", json_text_at(document, "version"),
-             line);
+    if (!json_at(document, "command/0"))
+        return;
+    emit(out, "Measured with exitlab %s:\n  exitlab", json_text_at(document, "version"));
+    each_item(json_at(document, "command"), i, word) {
+        struct phrase quoted = phrase_quoted(json_string_value(word));
+        bool fits = (column += 1 + strlen(quoted.text)) + strlen(" \\") <= MAIL_COLUMNS;
+
+        emit(out, fits ? " %s" : " \\\n    %s", quoted.text);
+        column = fits ? column : strlen("    ") + strlen(quoted.text);
+    }
+    emit(out, "\n");
 }
 
 /*

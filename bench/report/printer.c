@@ -34,7 +34,7 @@ bool is_brief(const struct printer *out)
 
 bool for_reader(const struct printer *out)
 {
-    return on_terminal(out) || out->syntax == SYNTAX_HTML;
+    return on_terminal(out) || out->syntax == SYNTAX_HTML || out->syntax == SYNTAX_MAIL;
 }
 
 static FILE *stream_of(struct printer *out)

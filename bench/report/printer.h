@@ -29,7 +29,7 @@ bool on_terminal(const struct printer *out);
 /* On a terminal without -v, where detail is left out. */
 bool is_brief(const struct printer *out);
 
-/* On terminals and in HTML, where each number has a unit that suits its size. */
+/* On terminals, in mail and in HTML, where each number has a unit that suits its size. */
 bool for_reader(const struct printer *out);
 
 /* Completes the output. */

@@ -121,7 +121,7 @@ void print_program_output(struct printer *out, const json_t *result)
     while (*text) {
         size_t length = strcspn(text, "\n");
 
-        emit(out, "      %s\n",
+        emit(out, "    > %s\n",
              json_string_value(temporary(json_stringn_nocheck(text, length))) ?: "");
         text += length + (text[length] == '\n');
     }

@@ -72,7 +72,7 @@ void table_styled(struct table *table, const char *look, const char *text)
 {
     struct printer *out = table->out;
     struct column *column = &table->columns[table->next];
-    size_t length = out->syntax == SYNTAX_MAIL ? strlen(text) : text_width(text);
+    size_t length = text_width(text);
     size_t width = width_of(table, table->next);
 
     column->widest = max_u64(column->widest, length);

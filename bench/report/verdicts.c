@@ -162,11 +162,14 @@ static void print_rows(struct printer *out, const json_t *report, const json_t *
 {
     double alpha = figure_at(report, "criteria/alpha");
     struct axis axis = change_axis(comparisons, figure_at(report, "criteria/min_effect_pct"));
-    bool boots = text_is(report, "design", "boots"), counts_exits = false;
+    bool boots = text_is(report, "design", "boots"), counts_exits = false, exits_changed = false;
     struct phrase interval = phrase_of("%g%% interval", 100 * (1 - alpha));
 
-    each_item(comparisons, i, one)
+    each_item(comparisons, i, one) {
         counts_exits |= !isnan(figure_at(one, "exits_after")) && !text_is(one, "unit", "exits");
+        exits_changed |=
+            fabs(figure_at(one, "exits_after") - figure_at(one, "exits_before")) >= 0.5;
+    }
 
     struct column columns[] = {
         {boots ? "probe" : "against the first", COLUMN_TEXT},
@@ -178,7 +181,7 @@ static void print_rows(struct printer *out, const json_t *report, const json_t *
         {"", COLUMN_PLOT},
         {"noise", COLUMN_NUMBER, .hidden = !boots, .optional = 2},
         {"needs", COLUMN_NUMBER, .path = "boots_needed", phrase_whole, .hidden = !boots},
-        {"exits/op", COLUMN_NUMBER, .hidden = !counts_exits},
+        {"exits/op", COLUMN_NUMBER, .hidden = !counts_exits, .optional = exits_changed ? 0 : 2},
         {"proof", COLUMN_TEXT},
         {"verdict", COLUMN_TEXT},
     };
@@ -261,8 +264,14 @@ static struct phrase describe_method(const json_t *report)
 
 static void print_files(struct printer *out, const char *title, const json_t *files)
 {
-    if (files && out->syntax != SYNTAX_HTML)
-        emit_paragraph(out, title, phrase_value(files).text);
+    size_t count = json_array_size(files);
+
+    if (count && out->syntax != SYNTAX_HTML)
+        emit_paragraph(out, title,
+                       (count > MAX_NAMED
+                            ? phrase_of("%s and %zu more", text_in(files, 0), count - 1)
+                            : phrase_value(files))
+                           .text);
 }
 
 void print_comparisons(struct printer *out, const json_t *report)

@@ -136,14 +136,14 @@ static void recommend(struct study *study, double best)
 static double short_percent(const struct study_row *row)
 {
     const struct job *job = &row->measurement->job;
-    const char *text = job_text(job, &parameter_idle);
+    const char *text = settings_parameter(&job->settings, parameter_idle.name);
     uint64_t ceiling = (uint64_t)job->settings.halt_poll_ns;
     struct durations times;
     struct error error;
     double below = 0;
 
     if (!durations_vary(text))
-        return job_value(job, &parameter_idle) < ceiling ? 100 : 0;
+        return study_value(row->study, &parameter_idle) < ceiling ? 100 : 0;
     if (durations_load(parameter_idle.name, text, parameter_idle.max, &times, &error) < 0)
         below = NAN;
     for (size_t i = 0; i < times.count; i++)

@@ -23,13 +23,22 @@ static bool is_markdown(const char *start, const char *at)
     return strchr("\\`*[]>|~#$", *at);
 }
 
+/* The two signs that our own figures use have plain forms. */
+static char as_ascii(const char *at)
+{
+    if (isascii(*at))
+        return *at;
+    return !strncmp(at, "\u00b5", 2) ? 'u' : !strncmp(at, "\u00d7", 2) ? 'x' : '?';
+}
+
 void text_escape(FILE *out, enum syntax syntax, const char *text, size_t length)
 {
     for (const char *at = text; at < text + length; at++) {
         size_t control = control_length(at);
 
         if (syntax == SYNTAX_MAIL) {
-            fputc(control || !isascii(*at) ? '?' : *at, out);
+            if (at == text || isascii(at[-1]) || !UTF8_CONTINUES(*at))
+                fputc(control ? '?' : as_ascii(at), out);
         } else if (syntax == SYNTAX_HTML && strchr("<>&\"'", *at)) {
             fprintf(out, "&#%d;", *at);
         } else if (syntax == SYNTAX_MARKDOWN && strchr("<&", *at)) {

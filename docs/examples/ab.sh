@@ -19,4 +19,4 @@ for boot in $(seq "${BOOTS:-5}"); do
         "$before" exitlab run "$@" --format json >"before/$boot.json"
     fi
 done
-exitlab compare --before before/*.json --after after/*.json --metric "${METRIC:-p50}"
+exitlab compare --before before/*.json --after after/*.json ${METRIC:+--metric "$METRIC"}

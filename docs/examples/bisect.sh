@@ -21,7 +21,7 @@ for count in 1 2 3; do
     esac
 
     exitlab compare --before "$baseline"/*.json --after "$now"/*.json \
-        --metric "${METRIC:-p50}" --fail-above "${LIMIT:-5}"
+        ${METRIC:+--metric "$METRIC"} --fail-above "${LIMIT:-5}"
     case $? in
     0) exit $GOOD ;;
     4) [ $count = 1 ] || exit $BAD ;; # one slow boot may be the host's doing

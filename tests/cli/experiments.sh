@@ -42,7 +42,7 @@ test_compare_gate_never_passes_in_doubt() {
     expect 4 exitlab compare a.json slow.json --fail-above 5
     expect 0 exitlab compare a.json slow.json --fail-above 15
     expect 125 exitlab compare a.json few.json --fail-above 5
-    has out 'inconclusive: needs 4 runs'
+    has out 'it needs 4 runs'
     expect 125 exitlab compare a.json more.json --fail-above 5
     expect 125 exitlab compare a.json skipped.json --fail-above 5
     has out 'needs luck'

@@ -12,8 +12,11 @@ test_idle_times_that_cannot_be_used_are_named_before_kvm_is_needed() {
     printf 'idle_us,state\n20,checked\n' >columns.txt
     refused 'line 2: .* several columns' "${run[@]}" idle=@columns.txt
     refused 'over the limit of 1000000000 ns' "${run[@]}" idle=1ms-2s
-    echo 1.5s >slow.txt
-    refused 'line 1: .* over the limit of 1 s' "${run[@]}" idle=@slow.txt
+    printf '@usecs:\n[16, 32)   120 |@@@@@@   |\n' >histogram.txt
+    refused 'is a histogram.*exitlab watch' "${run[@]}" idle=@histogram.txt
+    echo 20us >kept.txt
+    refused 'would overwrite the input' "${run[@]}" idle=@kept.txt -o kept.txt
+    refused "no format has the extension '.gz'" "${run[@]}" idle=20us -o x.json.gz
     refused 'limit of 100000' "${run[@]}" idle=@long.txt
     refused 'limit of 4 MiB' "${run[@]}" idle=@large.txt
     refused 'UTF-16' "${run[@]}" idle=@wide.txt

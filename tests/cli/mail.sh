@@ -15,14 +15,16 @@ test_mail_of_a_study_says_what_its_table_says() {
         exitlab show study.json -o table.txt
         expect 0 exitlab show study.json --format mail
         mail_is_sendable out
-        has out '^Conclusion$'
+        sed -n 1,4p out >top
+        has top '^- '
+        has out '^Measured with exitlab 0.1.0:'
         has out '^How this differs from the original$'
-        diff <(mail_words table.txt) <(mail_words out)
+        diff <(mail_words <(sed '/^$/q' table.txt)) <(mail_words <(sed '/^$/q' out))
     done
 }
 
 test_mail_cuts_a_wide_table_into_blocks_of_columns() {
-    jq -n '{format: "exitlab/1", results: [], study: {title: "Wide", notes: ["200\u00b5s", "x" * 100],
+    jq -n '{format: "exitlab/1", results: [], study: {title: "Wide", conclusion: ["200\u00b5s", "x" * 100],
         tables: [{title: "t", columns: ["row", (range(5) | "column-number-\(.)-of-five")],
                   rows: [["first", range(5)], ["second", range(10; 15)]]}]}}' >wide.json
     expect 0 exitlab show wide.json --format mail

@@ -40,7 +40,7 @@ test_report_draws_every_part() {
     for part in histogram tail breakdown 'the median of each run'; do
         has out "<svg role='img' aria-label='$part'"
     done
-    has out "class='banner'>This host is itself a VM"
+    has out "<li>This host is itself a VM"
     has out '<dt>smt</dt><dd>on</dd>'
     has out '<li>a warning</li>'
     has out 'ipi.pv.*skipped.*needs a hypercall'
@@ -127,7 +127,7 @@ test_report_compares_files_as_compare_does() {
     has page.html "hlt.wake first.*>\+50.0%<.*class='band slower'"
     has page.html "hlt.wake second.*class='band same'"
     has page.html '<h1>What changed from before.json to after.json'
-    has page.html '<b>1 slower</b>: hlt.wake first \(\+50.0%\)'
+    has page.html '1 slower: hlt.wake first \(\+50.0%\)'
     has page.html 'smt: on, but off in after.json'
 }
 

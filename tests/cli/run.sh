@@ -54,7 +54,7 @@ test_run_bad_input_is_named_before_kvm_is_needed() {
     refused "did you mean 'run'" rnu
     refused "'nope'; 'exitlab list' shows" "${run[@]}" nope
     refused "'foo'; 'exitlab list PROBE' shows" "${run[@]}" --set foo=1
-    refused "only 'exitlab report' writes HTML" "${run[@]}" -o page.html
+    refused "only 'exitlab report' and 'exitlab show' write HTML" "${run[@]}" -o page.html
 }
 
 test_run_bad_placement_is_named() {

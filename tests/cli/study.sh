@@ -83,11 +83,11 @@ test_study_prints_text_and_markdown() {
     expect 0 exitlab study topology --runs 1 --samples 2
     has out '^  8x1x1 +[0-9]+ .* 382036$'
     has out 'Wanpeng Li'
-    has out '^Conclusion$'
+    has out '^- This rests on a model'
     lacks out '^probe '
     expect 0 exitlab study topology --runs 1 --samples 2 --format markdown
     has out '^\| 8x1x1 +\| +[0-9]+ \|.* 382036 \|$'
-    has out '^### Conclusion$'
+    has out '^- This rests on a model'
 }
 
 test_study_interrupted_keeps_what_is_finished() {

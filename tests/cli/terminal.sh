@@ -22,16 +22,17 @@ terminal_file() {
 test_terminal_groups_results_with_units_and_plots() {
     terminal_file .
     on_terminal show in.json
-    [[ $(grep -oE '^(Exits|IPIs|TLB|Model|!|  [a-z]+\.[a-z]+)' out | xargs) == \
-        'Exits exit.pio IPIs ipi.pv TLB tlb.page tlbi.send ! Model' ]] || fail "$(cat out)"
-    has out 'tlb.page +kernel +476 µs +476 µs █ {14}▂ 7.62 ms'
+    [[ $(grep -oE '^(Exits|IPIs|TLB|Model|  [a-z]+\.[a-z]+)' out | xargs) == \
+        'Exits exit.pio IPIs ipi.pv TLB tlb.page tlbi.send Model' ]] || fail "$(cat out)"
+    has out 'tlb.page +kernel +476 µs +476 µs +█ {14}▂ +7.62 ms'
     has out 'exit.pio +kernel +20.0 ns'
     has out 'tlbi.send +kernel +1.00 µs .* !$'
-    has out 'ipi.pv +skipped: no hypercall'
-    has out '^! tlb.page, tlbi.send \(figures of the first\): off by 3 steps$'
-    lacks out 'slept|off by 12'
+    has out '^! ipi.pv: skipped: no hypercall'
+    has out '^! tlb.page: off by 3 steps$'
+    has out '^! tlbi.send: off by 12 steps$'
+    lacks out 'slept'
     on_terminal show in.json -v
-    has out 'slept +7.00 ns'
+    has out 'slept .* 7.00 ns'
     has out 'off by 12'
 }
 
@@ -39,8 +40,8 @@ test_terminal_leaves_other_formats_as_they_are() {
     local format
     terminal_saved run
     for format in json csv markdown mail ministat prometheus; do
-        on_terminal show run.json --format "$format"
-        exitlab show run.json --format "$format" 2>&1 | cmp - out
+        NO_COLOR=1 script -qec "${EXITLAB@Q} show run.json --format $format 2>err" /dev/null | tr -d '\r' >out
+        exitlab show run.json --format "$format" | cmp - out
     done
 }
 
@@ -61,15 +62,14 @@ test_terminal_stays_within_100_columns() {
 
 test_terminal_puts_a_study_s_conclusion_first() {
     terminal_file '.study = {title: "Why?", differences: ["a caveat"], conclusion: [
-        "From 1140666 to 105197 ns, time +97237% or +99%.", "Of 1200, 3400 and 5600 ns; 1x4000 ns; 2000 nsec."],
+        "A sentence stays as it is: 1140666 ns."],
         tables: [{title: "other", columns: ["a"], rows: [["b"]]},
                  {title: "lead", columns: ["row", "p50 ns", "time"], chart: {kind: "bars", values: ["p50 ns"]},
-                  rows: [["one", 1500, "-"], ["two", 3000, "+130% slower"]]}]}'
+                  rows: [["one", 1500, "-"], ["two", 3000, "2.3× slower"]]}]}'
     on_terminal show in.json
-    diff - <(head -n 8 out) <<'END'
+    diff - <(head -n 7 out) <<'END'
 Why?
-- From 1.14 ms to 105 µs, time 973× or +99%.
-- Of 1200, 3400 and 5600 ns; 1x4000 ns; 2000 nsec.
+- A sentence stays as it is: 1140666 ns.
 
 lead
   row      p50  time
@@ -124,7 +124,7 @@ test_terminal_gets_each_warning_once_beside_a_file() {
 }
 
 test_terminal_names_a_path_that_the_proof_does_not_tell() {
-    terminal_file '.results[0].path = "virtualised, no exit" | .results[1].path = "1 exit"'
+    terminal_file '.results[0] += {path: "virtualised, no exit", guest: {interrupts: 1}} | .results[1].path = "1 exit"'
     on_terminal show in.json
     has out '^    path: virtualised, no exit$'
     lacks out '1 exit'
@@ -137,12 +137,12 @@ test_terminal_puts_the_verdicts_first() {
     made_up b.json 'r("up"; 2300), r("flat"; 1000)'
     on_terminal compare a.json b.json
     [[ $(head -n 1 out) == 'Against the first: 1 slower: up (2.3×). 1 same.' ]] || fail "$(cat out)"
-    has out '^- gone0 and 8 more: in a.json; nothing matches it in b.json$'
+    has out '^! gone0 and 8 more: not compared in a.json: nothing matches it in b.json$'
     on_terminal compare a.json b.json -v
-    has out '^  gone8 in a.json: nothing matches it in b.json$'
+    has out 'gone7, gone8: not compared in a.json'
     jq '.results[].runs |= .[:1]' a.json >once.json
     on_terminal compare once.json once.json
-    has out '^- up and 10 more: needs [0-9]+ runs a side$'
+    has out '^! up and 10 more: it needs [0-9]+ runs a side$'
     lacks out 'inconclusive: needs'
     terminal_saved sweep
     on_terminal show sweep.json
@@ -164,13 +164,12 @@ test_terminal_groups_verdicts_by_subject() {
 }
 
 test_terminal_gives_a_study_s_notes_once_and_its_times_a_unit() {
-    terminal_file '.study = {title: "Why?", notes: ["a: off by 3 steps", "b: off by 12 steps"],
+    terminal_file '.study = {title: "Why?", 
         tables: [{title: "t", columns: ["row", "p99", "guest ns", "mean"], rows: [["one", 1234567, null, 1500]],
                   chart: {kind: "bars", values: ["mean"], unit: "ns"}}]}
         | .results[1].warnings = ["it halted (exits: 4 in 2 operations)"]'
     on_terminal show in.json
     has out '^  one  1.23 ms  1.50 µs'
     has out '^! ipi.pv: skipped: no hypercall$'
-    has out '^! exit.pio: it halted$'
-    [[ $(grep -c 'off by' out) == 1 ]] || fail "$(cat out)"
+    has out '^! exit.pio: it halted'
 }

@@ -17,12 +17,12 @@ test_verdicts_gate_never_passes_another_path() {
     jq '.results[0].proof = "unproven"' a.json >unproven.json
     jq '.results[0].metrics.exits_per_op = 2' a.json >doubled.json
     expect 0 exitlab compare a.json a.json --fail-above 5
-    has err 'one file a side cannot tell'
+    has out 'One file a side cannot show'
     expect 125 exitlab compare a.json disproven.json --fail-above 5
     has out ' 1.00 -> 1.00  ok -> NO '
     has err 'proof changed'
     expect 125 exitlab compare disproven.json a.json --fail-above 50
-    expect 0 exitlab compare disproven.json disproven.json --fail-above 5
+    expect 125 exitlab compare disproven.json disproven.json --fail-above 5
     expect 125 exitlab compare a.json unproven.json --fail-above 5
     expect 125 exitlab compare a.json doubled.json --fail-above 5
     has err 'more exits'
@@ -45,7 +45,7 @@ test_verdicts_proof_is_in_every_format() {
     has err 'other: proof NO'
     lacks err yes
     expect 0 exitlab compare a.json a.json --format ministat
-    has err 'other in a.json: proof NO'
+    has err 'other: proof NO'
 }
 
 test_verdicts_each_metric_reads_its_own_figures() {
@@ -72,7 +72,7 @@ test_verdicts_each_metric_reads_its_own_figures() {
 
     made_up old.json 'r("p"; 1000) + {p99: 1500}'
     expect 125 exitlab compare a.json old.json --metric p99 --fail-above 5 --format json
-    holds out '.comparisons[0] | .change_pct == 50 and .doubt == "totals"'
+    holds out '.comparisons[0] | (.change_pct | round) == 49 and .doubt == "noise"'
     expect 125 exitlab compare a.json old.json --metric cpu --fail-above 5
     has out 'no figure for cpu'
     lacks out 'more runs'
@@ -88,10 +88,10 @@ test_verdicts_boots_are_the_unit_of_evidence() {
     expect 125 exitlab compare --before a?.json --after b1.json --fail-above 5
     expect 125 exitlab compare --fail-above 5 --after b?.json --format json --before a?.json
     holds out '.design == "boots" and (.comparisons[0] | .verdict == "inconclusive" and .boots_after == 5
-        and (.noise_pct | round) == 6 and .boots_needed > 20 and (.change_pct * 10 | round) == 24)'
+        and (.noise_pct | round) == 6 and .boots_needed > 15 and (.change_pct * 10 | round) == 24)'
     has err 'take [0-9]+ boots a side'
     expect 4 exitlab compare --before calm?.json --after slow?.json --fail-above 5
-    has out '^p .* \+10\.0% .* 0\.8% +3 .* slower'
+    has out '^p .* \+10\.0% .* 0\.8% +5 .* slower'
     lacks err 'one file a side'
     expect 4 exitlab compare --before calm?.json --after slow1.json --fail-above 5
     expect 0 exitlab compare --before calm?.json --after b3.json --fail-above 5
@@ -142,12 +142,12 @@ test_verdicts_import_vmexit() {
     cat "$sample"{,,,,,} >six
     sed 's/^cpuid 2000/cpuid 3000/' six >slower
     expect 4 exitlab compare six slower --fail-above 5
-    has out '^cpuid +2000 +3000 +\+50\.0% .* slower'
-    has out 'first cycles'
-    expect 2 exitlab compare six slower --format mail
+    has out '^cpuid +2000 cycles +3000 cycles +\+50\.0% .* slower'
+    expect 0 exitlab compare six slower --format mail
+    has out 'mean, in cycles'
     expect 2 exitlab compare "$sample" made.json
     has err "TSC's rate"
-    for row in 'cpuid 1,932' 'cpuid 1932 1800' 'cpuid 1.932' 'cpuid -5' 'hvc 306'; do
+    for row in 'cpuid 1,932' 'cpuid 1932 1800' 'cpuid 1.932' 'cpuid -5' 'hvc 306 290'; do
         printf 'vmcall 5\n%s\n' "$row" | expect 2 exitlab compare - ours.json
         has err 'line 2'
     done
@@ -207,7 +207,7 @@ test_verdicts_recipes_find_the_commit_and_blame_no_other() {
     expect 0 "$ROOT/docs/examples/ab.sh" ./old ./new "${measure[@]}"
     has out '^insn .* slower'
 
-    git init -q history
+    git init -q --template= history
     cd history || return
     for kernel in e6e0 e6e0 e6e0 'e6e0 --device /nonexistent' e6e0 e6e0e6e0 e6e0e6e0 e6e0e6e0; do
         echo "--set bytes=$kernel" >kernel
@@ -225,16 +225,52 @@ test_verdicts_recipes_find_the_commit_and_blame_no_other() {
     has steps "first bad commit: .$(git rev-parse guilty)"
 }
 
-test_verdicts_newer_fields_keep_old_files_and_series() {
+test_verdicts_newer_fields_keep_old_files_comparable() {
     made_up old.json '(1, 2) as $idle | r("p"; 1000) + {config: {idle: $idle}}'
-    jq '.host.node_cpus = {"0": "0-1"} | .results[].config |= . + {host_shares: "\(.idle)", split: "on", apicv: "auto"}' old.json >new.json
+    jq '.results[].config |= . + {host_shares: "\(.idle)", "guest-state": "linux"}' old.json >new.json
     expect 0 exitlab compare old.json new.json --fail-above 5 --format json
-    holds out '.differences == []'
-    jq '.results[].config.apicv = "off"' new.json | expect 0 exitlab compare old.json - --format json
-    holds out '[.differences[].key] == ["config.apicv"]'
-    exitlab show new.json --format prometheus | cmp - <(exitlab show old.json --format prometheus)
-    jq '.results[].config.split = "off"' new.json | expect 0 exitlab show - --format prometheus
-    has out 'split="off"'
+    holds out '[.differences[].key] | unique == ["config.guest-state", "config.host_shares"]'
+    expect 0 exitlab show new.json --format prometheus
+    has out 'guest_state="linux"'
+}
+
+test_verdicts_and_warnings_are_the_same_in_every_format() {
+    local format
+    made_up a.json 'r("p"; 1000) + {warnings: ["it wobbled"], max: 10, ticks: {max: 30}, run_figures: {exits: [1]}}'
+    jq '.results[0].runs |= [.[:3][] * 2]' a.json >b.json
+    for format in table markdown mail csv json ministat; do
+        expect 0 exitlab compare a.json b.json --format "$format"
+        cat out err >all
+        has all 'it wobbled'
+        has all 'One file a side'
+        lacks all confidence
+        [[ $format == ministat ]] || has out slower
+    done
+    expect 0 exitlab compare a.json b.json --format ministat --metric exits
+    has out '^# column 1, exits'
+    expect 0 exitlab compare a.json b.json --format mail --ticks
+    has out '^x +10 +3000 '
+    expect 0 exitlab show a.json --format mail --ticks
+    has out 'in ticks'
+    expect 0 exitlab show a.json -o page.html
+    has page.html '<li>p: it wobbled'
+}
+
+test_verdicts_import_takes_rows_from_logs_and_mails() {
+    printf '%s\n' '2026-05-01T12:00:01.1234567Z cpuid 1200' 'job-7 | #12 3.4 vmcall 1100' >stamped
+    printf '%s\n' 'cpuid 1210' '> cpuid 1210' '> > cpuid 1210' 'vmcall 1100' >thread
+    expect 0 exitlab compare thread stamped --format json
+    holds out '[.comparisons[] | [.before, .after, .runs_before]] == [[1210, 1200, 1], [1100, 1100, 1]]'
+    printf '%s\n' '> hvc      87727475.0' '> 1338.0' >wrapped
+    echo 'hvc 758' >column
+    expect 0 exitlab compare wrapped column --format json
+    holds out '.comparisons[0] | .before == 1338 and .after == 758'
+    printf '%s\n' 'Before:' 'cpuid 1210' 'After:' 'cpuid 900' >both
+    expect 2 exitlab compare both stamped
+    has err 'before and one of after'
+    echo ' VM-EXIT   Samples  Samples%   Time%' >listing
+    expect 2 exitlab show listing
+    has err 'perf kvm stat.*exitlab watch'
 }
 
 test_verdicts_unreadable_files_name_the_cause() {

@@ -22,7 +22,16 @@ TEST(durations_files_as_users_have_them_give_the_same_times)
         "29000\n1500000\n500",
         "29us\r\n1.5 ms\r\n500ns\r\n\r\n",
         "29 \u00b5s\r1500\u03bcs\r5e-7 s\r",
-        "\xef\xbb\xbfidle_us\n29\n1500\n0.5\n",
+        "idle_micros\n29\n1500\n0.5\n",
+        "IdleUs\n29\n1500\n0.5\n",
+        "@usecs:\n29\n1500\n0.5\n",
+        "# unit=us\n29\n1500\n0.5\n",
+        "# idle (us) of vCPU 3\n29\n1500\n0.5\n",
+        "# from host us-east-1\n# sent to us\n29000\n1500000\n500\n",
+        ("# tracer: nop\n v-1 [001] 1.1: kvm_vcpu_wakeup: wait time 29000 ns, polling valid\n"
+         " v-1 [001] 1.2: kvm_exit: reason hlt\n v 1 1.3: kvm:kvm_vcpu_wakeup: wait time 1500000 "
+         "ns, polling valid\n"
+         " v-1 [001] 1.4: kvm_vcpu_wakeup: poll time 500 ns, polling valid\n"),
         "Halts of vCPU 3\n\"Duration (ms)\",\n\"0.029\",\n1.5,\n,\n500ns,\n",
         "# usecs\n  29.0000004\n# a pause\n1.5e3\n\t.5\n",
         "# over 10 s\nduration\n29000\n1500000\n500\n",
@@ -39,6 +48,17 @@ TEST(durations_files_as_users_have_them_give_the_same_times)
     }
 }
 
+TEST(durations_above_the_limit_are_shortened_and_counted)
+{
+    struct durations durations;
+    struct error error;
+
+    assert_ok(parse("91252\n8589893724\n1e999\n", &durations, &error));
+    assert_int_equal(durations.shortened, 2);
+    assert_int_equal(durations.ns[1], NS_PER_S);
+    free(durations.ns);
+}
+
 TEST(durations_a_bad_line_is_named)
 {
     static const char *const cases[][2] = {
@@ -49,8 +69,8 @@ TEST(durations_a_bad_line_is_named)
         {"1\n1,5ms\n", "line 2: '1,5ms' has several columns or a comma"},
         {"1\n2 3\n", "line 2: '2 3' is not a time"},
         {"0.25\n", "line 1: '0.25' has a fraction but no unit"},
-        {"ms\n1000\n1001\n", "line 3: '1001' is over the limit"},
-        {"1e999\n", "over the limit"},
+        {"idle_cycles\n72000\n", "'72000' is in cycles"},
+        {"Leerlauf in Mikrosekunden\n400\n", "a unit that is not known"},
         {"idle\n", "holds no times"},
         {"", "holds no times"},
     };
