@@ -48,6 +48,7 @@ struct command {
     const char *summary;
     const char *details; /* the help's closing text, with examples */
     const struct option_spec *options[MAX_OPTION_GROUPS];
+    const char *defaults[2][2]; /* for the help: options whose default it changes, and to what */
     /* Returns an exit status, or a negative errno with *error filled for main() to print. */
     int (*run)(struct invocation *call, struct error *error);
 };

@@ -31,6 +31,14 @@ static void print_overview(FILE *out)
     fputs("\nStart with 'exitlab run'. 'exitlab COMMAND --help' lists a command's options.\n", out);
 }
 
+static const char *default_of(const struct command *command, const struct option_spec *spec)
+{
+    for (size_t i = 0; i < COUNT_OF(command->defaults) && command->defaults[i][0]; i++)
+        if (!strcmp(command->defaults[i][0], spec->name))
+            return command->defaults[i][1];
+    return spec->fallback;
+}
+
 static void print_help(const struct command *command)
 {
     printf("usage: exitlab %s [OPTION]... %s\n\n%s\n\n", command->name,
@@ -43,7 +51,7 @@ static void print_help(const struct command *command)
                 text_append(form, sizeof(form), "-%c, ", spec->letter);
             text_append(form, sizeof(form), "--%s %s", spec->name, spec->value ? spec->value : "");
             printf("  %-22s %s", form, spec->help);
-            printf(spec->fallback ? " (default %s)\n" : "\n", spec->fallback);
+            printf(default_of(command, spec) ? " (default %s)\n" : "\n", default_of(command, spec));
         }
     }
     if (command->details)

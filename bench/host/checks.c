@@ -247,7 +247,8 @@ static void check_tracing(struct checkup *checkup)
         .type = PERF_TYPE_SOFTWARE, .size = sizeof(event), .config = PERF_COUNT_SW_DUMMY};
     int fd = (int)syscall(SYS_perf_event_open, &event, 0, -1, -1, PERF_FLAG_FD_CLOEXEC);
     checkup_add(checkup, "perf", fd >= 0, SEVERITY_NOTE,
-                "to time exits in the kernel, have CAP_PERFMON and no seccomp rule against it",
+                "to time exits in the kernel, be root, or have CAP_PERFMON and the sysctl "
+                "kernel.perf_event_paranoid at 2 or less; and no seccomp rule against it",
                 "perf_event_open: %s", fd >= 0 ? "allowed" : strerror(errno));
     if (fd >= 0)
         close(fd);

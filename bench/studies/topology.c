@@ -124,12 +124,12 @@ static double published_score(const struct study_row *row)
 /* Like the published score, these grow with speed. */
 static double switches_per_second(const struct study_row *row)
 {
-    return round(NS_PER_S / switch_ns(row));
+    return round(SWITCHES * NS_PER_S / row_figure(row, "mean"));
 }
 
 static double rate_of_run(const struct study_row *row, double (*pick)(const struct series *runs))
 {
-    struct series runs = series_of_list(json_at(row->result, "runs"), NULL);
+    struct series runs = series_of_list(json_at(row->result, "run_figures/mean"), NULL);
 
     return runs.count ? round(SWITCHES * NS_PER_S / pick(&runs)) : NAN;
 }
@@ -150,8 +150,8 @@ static void add_speeds(struct study *study)
               "Context switches, by sockets x cores x threads (published: UnixBench's score on "
               "another machine; Wanpeng Li, linux-kernel, 22 January 2018)",
               COLUMNS({"guest"}, {"switches/s", .figure = switches_per_second},
-                      {"published", .figure = published_score}, {NS("median"), .figure = switch_ns},
-                      {"against", .text = cell_baseline}, {"time", .text = cell_verdict},
+                      {NS("median"), .figure = switch_ns}, {"against", .text = cell_baseline},
+                      {"time", .text = cell_verdict}, {"published", .figure = published_score},
                       {"slowest run", .figure = slowest_run},
                       {"fastest run", .figure = fastest_run}));
     add_chart(study, json_pack("{ss s[s] s[s] s[s] ss}", "kind", "bars", "values", "switches/s",

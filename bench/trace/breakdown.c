@@ -23,6 +23,8 @@ static const struct {
     [PART_SCHEDULER_WAKE] = {"scheduler_wake", "until the sleeping target's thread runs"},
     [PART_KICK] = {"kick", "until the running target has left the guest"},
     [PART_DELIVERY_AND_WAKE] = {"delivery_and_wake", "until the target notices, undivided"},
+    [PART_UNTIL_PENDING] = {"until_pending", "until the interrupt is pending, undivided"},
+    [PART_UNTIL_WOKEN] = {"until_woken", "until the target notices, undivided"},
     [PART_UNTIL_SCHEDULED] = {"until_scheduled", "until the target's thread runs, undivided"},
     [PART_AFTER_SCHEDULED] = {"after_scheduled", "from there to the handler, undivided"},
     [PART_ENTRY] = {"entry", "until KVM enters the target"},

@@ -10,7 +10,8 @@ static int refuse(const char *what, struct error *error)
 {
     if (errno == EACCES || errno == EPERM)
         return error_unsupported(error,
-                                 "no permission to %s; run as root or with CAP_PERFMON, and "
+                                 "no permission to %s; run as root, or with CAP_PERFMON and "
+                                 "the sysctl kernel.perf_event_paranoid at 2 or less; and "
                                  "with no seccomp rule against perf_event_open",
                                  what);
     return error_unsupported(error, "cannot %s: %m", what);

@@ -157,13 +157,16 @@ struct split split_wake_up(const struct event *sample, size_t count, uint32_t se
         walk_to(&walk, path.scheduled, PART_UNTIL_SCHEDULED);
         walk_to(&walk, &arrival, PART_AFTER_SCHEDULED);
     } else {
-        bool undivided = path.sent && !path.accepted;
+        /* IPIv and AVIC send with no exit, and AMD's before Linux 6.12 may be traced only later. */
+        bool unsent = sender != NO_VCPU && !path.sent;
+        enum part undivided = unsent ? PART_UNTIL_WOKEN : PART_DELIVERY_AND_WAKE;
 
-        if (sender != NO_VCPU)
+        if (path.sent)
             walk_to(&walk, path.sent, PART_SENDER_EXIT);
         if (path.accepted)
-            walk_to(&walk, path.accepted, PART_DELIVERY);
-        walk_to(&walk, path.noticed, undivided ? PART_DELIVERY_AND_WAKE : wake_part(path.noticed));
+            walk_to(&walk, path.accepted, unsent ? PART_UNTIL_PENDING : PART_DELIVERY);
+        walk_to(&walk, path.noticed,
+                sender != NO_VCPU && !path.accepted ? undivided : wake_part(path.noticed));
         walk_to(&walk, path.entered, PART_ENTRY);
         walk_to(&walk, &arrival, PART_HANDLER);
     }

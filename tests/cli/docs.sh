@@ -164,3 +164,19 @@ test_docs_functions_exist() {
     done < <(docs_pages) >missing
     lacks missing .
 }
+
+# Without KVM an example gets as far as opening it, and without its files as far as reading them.
+test_docs_examples_in_the_help_are_understood() {
+    local command line status
+    ln -s "$EXITLAB" exitlab
+    for command in $(exitlab --help | sed -nE 's/^  ([a-z]+) .*/\1/p'); do
+        exitlab "$command" --help | sed -nE 's/^  exitlab /.\/exitlab /p'
+    done >examples
+    (($(wc -l <examples) > 30)) || fail "too few examples: $(cat examples)"
+    while IFS= read -r line; do
+        [[ $line != *overhead* ]] || line=${line/overhead/overhead --runs 1 --time 1ms}
+        status=0
+        EXITLAB_DEVICE=/nonexistent bash -c "$line" >out 2>err </dev/null || status=$?
+        ((status != 2)) || has err 'No such file|does not exist|not found|no process'
+    done <examples
+}

@@ -90,7 +90,8 @@ test_sweep_measures_the_cross_product() {
          ["smp=2 delay=0", 2, 0, 2], ["smp=2 delay=1us", 2, 1000, 2]]'
     holds sweep.json '.seed == 7 and [.comparisons[].baseline] == [range(3) | "smp=1 delay=0"]'
     expect 0 exitlab show sweep.json --format markdown
-    has out '^\| exit.pio smp=2 delay=1us .*inconclusive: needs 5 runs'
+    has out '^\| exit.pio smp=2 delay=1us .*inconclusive'
+    has out 'it needs 5 runs a side'
 }
 
 test_sweep_keeps_finished_runs_when_interrupted() {

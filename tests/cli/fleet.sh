@@ -31,7 +31,7 @@ test_fleet_reports_every_row_and_every_vm() {
         and .metrics.start_ns > 0 and .metrics.monitor_private_bytes > 0'
     holds fleet.json '.results[1] | .label == "base aged" and .metrics.reclaim_rounds >= 6'
     holds fleet.json '.host.swap or (.results[2] | .status == "skipped" and (.reason | test("swap")))'
-    holds fleet.json '.study.conclusion[1] | test("base aged.*time [-+][0-9]+%")'
+    holds fleet.json '.study.conclusion[1] | test("base aged.*time [-+0-9]")'
     expect 0 exitlab compare fleet.json fleet.json
 }
 

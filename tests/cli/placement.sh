@@ -55,7 +55,8 @@ test_placement_a_run_takes_the_cpus_that_topo_shows() {
     holds out '.results[0].config.host_shares | IN("cpu", "core", "llc", "node", "socket", "none")'
     mv out run.json
     expect 0 exitlab show run.json --format prometheus -o series
-    lacks series 'host_shares|host_nodes'
+    has series 'host_shares='
+    lacks series host_nodes
 }
 
 # So it is with isolcpus, which keeps CPUs out of every process's mask.

@@ -19,7 +19,7 @@ test_run_table_is_plain_unless_on_a_terminal() {
     needs_kvm
     expect 0 exitlab run exit.mmio --runs 1
     has out '^exit\.mmio +kernel +[0-9]+ .* ok$'
-    has out 'mmio exits, mean [0-9]+ ns in KVM_RUN'
+    has out 'mmio exits, mean [0-9.]+ (ns|µs) in KVM_RUN'
     lacks out $'\033'
     lacks err $'\033'
     TERM=xterm NO_COLOR='' script -qec "'$EXITLAB' run exit.mmio --runs 2" /dev/null >terminal

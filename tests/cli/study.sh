@@ -4,6 +4,8 @@
 
 test_study_lists_studies_and_their_parameters() {
     expect 0 exitlab study
+    (($(wc -l <out) < 10)) || fail "$(cat out)"
+    expect 0 exitlab study -v
     has out '^topology +Why'
     has out '--set idle=halt\|poll'
     has out '--set period=200ms' # the fleet's default, not its probe's
@@ -32,7 +34,7 @@ test_study_topology_writes_labelled_results_and_tables_made_of_them() {
         | [.rows[][0]] == $labels and all(.rows[]; length == $width))'
     holds out '.study.tables[0].rows[4][1] - .results[4].metrics.switches_per_second | fabs < 1'
     holds out '.study.conclusion[0] | startswith("This rests on a model")'
-    holds out '.study.conclusion[0] | test("cannot tell.*needs --runs|could not be tested.*another path")'
+    holds out '.study.conclusion[0] | test("Tasks on two vCPUs.*needs --runs")'
     holds out '.study.differences[0] | test("model")'
 }
 
@@ -44,31 +46,20 @@ test_study_topology_scales_its_layouts_and_then_drops_the_published_scores() {
     holds out 'all(.study.tables[0].rows[]; .[5] == null)'
 }
 
-# The study's pairs, as two files: each row in one, and what it is judged against in the other.
-test_study_and_compare_judge_the_same_data_alike() {
+test_study_saves_the_verdicts_that_its_table_shows() {
     needs_kvm
-    expect 0 exitlab study topology --runs 7 --samples 4 -o study.json
-    local pairs='([.study.tables[0].rows[1:][] | [.[3], .[0]]] +
-        [["8x1x1", "8x1x1 placement=apart"], ["1x4x2", "1x4x2 placement=together"]]) as $pairs
-        | INDEX(.results[]; .label) as $results | del(.study)
-        | .results = [$pairs | keys[] as $i | $results[.[$i][$side]]
-            | .label = "\($i)" | .config = {pair: $i}]'
-    jq --argjson side 0 "$pairs" study.json >before.json
-    jq --argjson side 1 "$pairs" study.json >after.json
-    expect 0 exitlab compare before.json after.json -o compared.json
-    jq -s '.[0].study.tables[0].rows[1:] as $rows | [.[1].comparisons[]
-        | .cell = $rows[.label | tonumber][4] | select(.cell // "" | test("%"))]' \
-        study.json compared.json >both.json
-    holds both.json 'length >= 2 and all(.[]; (.cell | split("% ")) as [$change, $verdict]
-        | .verdict == $verdict and (.change_pct - ($change | ltrimstr("+") | tonumber) | fabs) < 0.51)'
+    expect 0 exitlab study topology --runs 7 --samples 4 --format json
+    holds out '.comparisons as $all | .study.tables[0].rows[1:] | length == 11 and all(.[]; . as $row
+        | first($all[] | select(.label == $row[0] and .baseline == $row[3]))
+        | .verdict as $verdict | $row[4] | if . == "not tested" then $verdict == "inconclusive" else endswith($verdict) end)'
 }
 
 test_study_says_where_a_row_overrides_the_users_setting() {
     needs_kvm
     expect 0 exitlab study topology --runs 1 --samples 2 --halt-poll 1 --set nohz=on --format json
     holds out '[.study.notes[] | select(test("in place of"))] == [
-        "1x4x2 idle=poll nohz=off, 1x4x2 nohz=off: the study sets nohz=off here, in place of what you gave",
-        "1x4x2 halt-poll=0: the study sets halt-poll=0 here, in place of what you gave"]'
+        "sched.pingpong 1x4x2 idle=poll nohz=off, sched.pingpong 1x4x2 nohz=off: the study sets nohz=off here, in place of what you gave",
+        "sched.pingpong 1x4x2 halt-poll=0: the study sets halt-poll=0 here, in place of what you gave"]'
 }
 
 test_study_topology_does_not_judge_polling_where_none_took_place() {

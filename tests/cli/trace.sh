@@ -47,7 +47,7 @@ test_trace_bad_input_is_named() {
 test_breakdown_is_shown_under_the_row() {
     needs_kvm
     expect 0 exitlab run exit.mmio --breakdown --set delay=2ms --samples 20 --runs 1
-    has out '^ +monitor +[0-9]{7,} ns +[0-9]+% #+'
+    has out '^ +monitor +[0-9.]+ ms +[0-9]+% #+'
     has out '^ +remainder '
     has out 'slowest samples'
     has out 'tracing: p50 [-+][0-9]+ ns against [0-9]+ ns untraced'

@@ -31,7 +31,10 @@ static FILE *nowhere;
 
 static struct phrase scratch_file(void)
 {
-    return phrase_of("%s/exitlab-faults-%d", getenv("TMPDIR") ?: "/tmp", getpid());
+    static pid_t parent;
+
+    parent = parent ?: getpid();
+    return phrase_of("%s/exitlab-faults-%d", getenv("TMPDIR") ?: "/tmp", parent);
 }
 
 /* Runs the command as main() would, without its warnings on our standard error. */
@@ -72,6 +75,7 @@ static int invoke_in_child(const struct trial *trial, const char **failed, struc
     int ending;
 
     outcome->status = error_no_memory(&outcome->error);
+    unlink(scratch_file().text);
     fflush(NULL);
 
     pid_t child = fork();

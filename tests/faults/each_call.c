@@ -102,6 +102,7 @@ TEST(faults_while_a_result_is_built)
     assert_ok(plan_add_one(&plan, &(struct choice){catalogue_find("hlt.wake")}, &settings, &error));
     assert_ok(plan_run(&plan, &error));
     assert_ok(plan_document(&plan, NULL, &whole, &error));
+    json_object_del(json_at(whole, "taken"), "time");
     for (long call = 1;; call++) {
         json_t *document = NULL;
 
@@ -109,6 +110,7 @@ TEST(faults_while_a_result_is_built)
         int status = plan_document(&plan, NULL, &document, &error);
         const char *failed = inject_end();
 
+        json_object_del(json_at(document, "taken"), "time");
         require(status < 0 ? failed && strstr(error.message, "memory")
                            : json_equal(document, whole),
                 "call %ld changed the result: %s", call, json_dumps(document, 0));

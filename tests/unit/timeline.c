@@ -83,6 +83,11 @@ TEST(timeline_a_wake_up_is_split_only_where_both_ends_were_seen)
                  [PART_ACKNOWLEDGE] = 37);
     assert_split(split_wake_up(posted, 2, SENDER), [PART_SENDER_EXIT] = 1, [PART_DELIVERY] = 2,
                  [PART_REMAINDER] = 60, [PART_ACKNOWLEDGE] = 37);
+    const struct event accelerated[] = {all[0], all[4], all[5]};
+    const struct event late_exit[] = {all[0], all[2], {104, EVENT_EXIT, SENDER}, all[4], all[5]};
+
+    assert_int_equal(split_wake_up(accelerated, 2, SENDER).parts[PART_UNTIL_WOKEN], 7);
+    assert_int_equal(split_wake_up(late_exit, 4, SENDER).parts[PART_UNTIL_PENDING], 3);
     assert_split(split_wake_up(scheduler_only, 1, SENDER), [PART_UNTIL_SCHEDULED] = 5,
                  [PART_AFTER_SCHEDULED] = 58, [PART_ACKNOWLEDGE] = 37);
 }

@@ -16,11 +16,11 @@ const struct command overhead_command = {
     .name = "overhead",
     .operands = "[PROBE]...",
     .summary = "what virtualisation adds: the same workloads on the host and in a Linux guest",
-    .details =
-        "With no name: every built-in linux.* workload, in 7 runs of 100ms a side. Examples:\n"
-        "  exitlab overhead\n"
-        "  exitlab overhead linux.futex --halt-poll 0 --kernel arch/x86/boot/bzImage\n"
-        "  exitlab overhead --set program=./my-static-benchmark -o overhead.json\n",
+    .details = "With no name: every built-in linux.* workload. Examples:\n"
+               "  exitlab overhead\n"
+               "  exitlab overhead linux.futex --halt-poll 0 --kernel arch/x86/boot/bzImage\n"
+               "  exitlab overhead --set program=./my-static-benchmark -o overhead.json\n",
     .options = {setting_options, output_options, device_options},
+    .defaults = {{"runs", "7"}, {"time", "100ms"}},
     .run = overhead,
 };

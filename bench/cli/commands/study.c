@@ -49,15 +49,19 @@ static int list_settings(const struct study_spec *study, const char *heading, st
     return 0;
 }
 
-static int list_studies(struct error *error)
+static int list_studies(bool with_settings, struct error *error)
 {
     for (size_t i = 0; i < COUNT_OF(studies); i++) {
         printf("%-9s %s\n", studies[i]->name, studies[i]->title);
+        if (!with_settings)
+            continue;
         TRY(list_settings(studies[i], "defaults", error));
         if (studies[i]->on_linux)
             TRY(list_settings(studies[i]->on_linux, "with --kernel", error));
     }
-    puts("\nThe first value is the default, unless the study varies or scales it by itself.");
+    puts(with_settings
+             ? "\nThe first value is the default, unless the study varies or scales it by itself."
+             : "\n'exitlab study -v' adds the settings of each.");
     return STATUS_DONE;
 }
 
@@ -65,8 +69,8 @@ static int run(struct invocation *call, struct error *error)
 {
     const char *names[COUNT_OF(studies) + 1] = {0};
 
-    if (!call->word_count && !call->option_count)
-        return list_studies(error);
+    if (!call->word_count && call->option_count == option_given(call, "verbose"))
+        return list_studies(option_given(call, "verbose"), error);
     if (call->word_count != 1)
         return error_input(error, "name one study; 'exitlab study' lists them");
     for (size_t i = 0; i < COUNT_OF(studies); i++)
@@ -84,14 +88,14 @@ const struct command study_command = {
     .name = "study",
     .operands = "[NAME]",
     .summary = "answer one question with an experiment; with no name, list them",
-    .details =
-        "Each study has its own defaults for --runs and --time; 'exitlab study' shows them.\n"
-        "With --kernel it runs on that Linux, in place of a model.\n"
-        "\n"
-        "Examples:\n"
-        "  exitlab study halt-poll --set idle=20us-500us\n"
-        "  exitlab study topology --quick\n"
-        "  exitlab study topology --time 10 --set work=2us -o topology.json\n",
+    .details = "'exitlab study -v' shows each study's defaults and parameters.\n"
+               "With --kernel it runs on that Linux, in place of a model.\n"
+               "\n"
+               "Examples:\n"
+               "  exitlab study halt-poll --set idle=20us-500us\n"
+               "  exitlab study topology --quick\n"
+               "  exitlab study topology --time 10 --set work=2us -o topology.json\n",
     .options = {study_options, setting_options, output_options, device_options},
+    .defaults = {{"runs", "the study's own"}, {"time", "the study's own"}},
     .run = run,
 };

@@ -48,7 +48,7 @@ static int check_assignment(const struct study_spec *spec, const struct assignme
         nearest_offer(&nearest, parameter->name);
     }
     return error_input(error,
-                       "study %s has no parameter '%s'; %s'exitlab study' lists the parameters",
+                       "study %s has no parameter '%s'; %s'exitlab study -v' lists the parameters",
                        spec->name, assignment->key, nearest_hint(&nearest, "").text);
 }
 
