@@ -47,7 +47,7 @@ endif
 # A folder of bench/ keeps what belongs to one architecture in a subfolder of that name.
 sources_in = $(wildcard $(foreach folder,$1,bench/$(folder)/*.c bench/$(folder)/$(ARCH)/*.c))
 LIBRARY_SOURCES := $(wildcard vmm/*.c vmm/linux/*.c arch/$(ARCH)/host/*.c arch/*/topology/*.c) \
-	$(call sources_in,util host stats measure probes trace result api)
+	$(call sources_in,util command host stats measure probes probes/linux trace result api)
 COMMAND_SOURCES := $(call sources_in,document compare report report/html teach cli cli/* studies studies/*)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))

@@ -120,7 +120,8 @@ enum abi_role {
     X(COUNTER_PAGES_REVOKED, "pages_revoked")                                             \
     X(COUNTER_SAME_CPU, "same_cpu")                                                       \
     X(COUNTER_LOCK_ACQUISITIONS, "lock_acquisitions")                                     \
-    X(COUNTER_PROGRAMS_PASSED, "programs_passed")
+    X(COUNTER_PROGRAMS_PASSED, "programs_passed")                                         \
+    X(COUNTER_PROCESSES_LEFT, "processes_left")
 
 enum abi_counter {
     ABI_COUNTERS(ABI_ENUMERATOR) GUEST_COUNTERS

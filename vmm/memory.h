@@ -20,3 +20,9 @@ int memory_allocate(struct vm *vm, uint64_t bytes, uint64_t *address, struct err
 
 /* Gives part of the arena back to the host, so that the guest's next touch is a first touch. */
 int memory_discard(const struct vm *vm, uint64_t offset, uint64_t bytes, struct error *error);
+
+/* Takes one page out of a stopped VM's memory, once, so that accesses to it exit as MMIO. */
+int memory_punch(const struct vm *vm, uint64_t address, struct error *error);
+
+/* Backs all of the VM's memory, and maps it for the guest if KVM can do that beforehand. */
+void memory_warm(const struct vcpu *vcpu);

@@ -114,7 +114,11 @@ int arguments_parse(const struct command *command, char *const *line, struct inv
         else
             return refuse_option(command, &tables, line[optind - 1], error);
     }
-    while (optind < count)
+    if (command->takes_command && optind == count && !strcmp(line[count - 1], "--"))
+        return error_input(error, "nothing follows --; name the command to measure");
+    if (command->takes_command && optind < count)
+        call->command = &line[optind];
+    while (optind < count && !call->command)
         call->words[call->word_count++] = line[optind++];
     if (call->word_count && !command->operands)
         return error_input(error, "%s takes options only, not '%.60s'; see 'exitlab %s --help'",

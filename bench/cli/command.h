@@ -26,6 +26,7 @@ struct invocation {
     char *const *line; /* the command's name and all that follows, NULL-terminated */
     const char **words;
     size_t word_count;
+    char *const *command;         /* what follows "--", if the command takes one; or NULL */
     struct given_option *options; /* in the order given */
     size_t option_count;
     const char *path;            /* of -o, or NULL */
@@ -45,6 +46,7 @@ struct invocation {
 struct command {
     const char *name;
     const char *operands; /* as in the usage line; NULL if the command takes none */
+    bool takes_command;
     const char *summary;
     const char *details; /* the help's closing text, with examples */
     const struct option_spec *options[MAX_OPTION_GROUPS];

@@ -135,6 +135,8 @@ int run_study(struct invocation *call, const struct study_spec *spec, struct sel
     study->plan = &call->plan;
     TRY(study_defaults(spec, study->quick, &study->settings, error));
     TRY(read_settings(call, &study->settings, error));
+    TRY(read_compare_options(call, &study->judging, error));
+    study->judging.ticks = false;
     TRY(study_check(study, error));
     TRY(check_output(call, error));
     TRY(open_host(call, (struct host_options){0}, error));

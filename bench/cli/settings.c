@@ -1,6 +1,7 @@
 #include "bench/cli/settings.h"
 #include "bench/report/parts.h"
 
+#include "bench/command/parcel.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -45,6 +46,10 @@ static int read_setting(const struct given_option *given, struct settings *setti
 
 int read_settings(const struct invocation *call, struct settings *settings, struct error *error)
 {
+    settings->command = call->command;
+    /* Every run is a boot. Five still decide among six comparisons. */
+    if (call->command && settings->runs == settings_default().runs)
+        TRY(settings_add_defaults(settings, "runs=5", error));
     for (size_t i = 0; i < call->option_count; i++)
         for (const struct option_spec *spec = setting_options; spec->name; spec++)
             if (call->options[i].spec == spec)
@@ -57,6 +62,12 @@ int read_selection(const struct invocation *call, struct selection *selection, s
     selection->count = 0;
     for (size_t i = 0; i < call->word_count; i++)
         TRY(catalogue_select(selection, call->words[i], error));
+    if (call->command && !call->word_count)
+        return catalogue_select(selection, "linux.exec", error);
+    if (call->command &&
+        (selection->count > 1 || selection->choices->probe != catalogue_find("linux.exec")))
+        return error_input(error, "-- COMMAND is measured alone; leave out '%.60s'",
+                           call->words[0]);
     return call->word_count ? 0 : catalogue_select(selection, NULL, error);
 }
 
@@ -109,6 +120,13 @@ static int check_inputs(const struct invocation *call, struct error *error)
         if (given->spec->value && strcmp(given->spec->name, "output") != 0 &&
             strcmp(given->spec->name, "format") != 0)
             TRY(output_check_inputs(call->path, paths, COUNT_OF(paths), error));
+    }
+    for (size_t i = 0; call->command && call->command[i]; i++) {
+        struct phrase found = phrase_of("%s", call->command[i]);
+
+        if (!i && !strchr(found.text, '/'))
+            find_program(call->command[i], getenv("PATH") ?: "", found.text, sizeof(found.text));
+        TRY(output_check_inputs(call->path, (const char *[]){found.text}, 1, error));
     }
     return 0;
 }

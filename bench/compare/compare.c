@@ -5,6 +5,7 @@
 
 #include "bench/document/allocate.h"
 #include "bench/document/fields.h"
+#include "bench/document/output.h"
 #include "bench/stats/histogram.h"
 
 #define BUCKET_WIDTH (1.0 / (1 << HISTOGRAM_OCTAVE_BITS)) /* as a share of the value, at most */
@@ -116,8 +117,13 @@ static bool sides_differ_in(const struct result_pair *pair, const char *path)
 }
 
 /* Why the two figures are not of one kind, or NULL. */
-static const char *find_mismatch(const struct result_pair *pair)
+static const char *find_mismatch(const struct result_pair *pair, bool metric_was_named)
 {
+    if (!metric_was_named && pair->metric != COMPARE_SCORE &&
+        prints_own_figures(side_result(&pair->before, 0), side_result(&pair->after, 0)))
+        return "the command prints figures of its own, so its wall time may say nothing; add "
+               "--score "
+               "or --cost to judge by one, or --metric p50 for the wall time";
     if (pair->metric == COMPARE_P99 && sides_differ_in(pair, "repeat"))
         return "a sample is the mean of a different number of operations on each side, which "
                "shortens the tail; use --metric mean, or one sweep";
@@ -144,7 +150,7 @@ static void measure_pair(struct result_pair *pair, const struct compare_options 
         pair->doubt = DOUBT_MISSING;
         return;
     }
-    pair->untested = pair->untested ?: find_mismatch(pair);
+    pair->untested = pair->untested ?: find_mismatch(pair, options->metric);
     pair->comparison = test_pair(pair, options);
 }
 

@@ -4,6 +4,7 @@
 #include "bench/document/allocate.h"
 #include "bench/document/fields.h"
 
+#include "bench/compare/causes.h"
 #include <math.h>
 #include <string.h>
 
@@ -131,6 +132,8 @@ static json_t *make_row(const struct result_pair *pair, json_t *file,
     if (options->drifts)
         json_put(row, "drift_pct", json_figure(found->drift));
     put_text(row, "advice", explain_doubt(pair).text);
+    if (json_at(after, "run_figures/host_cores") && options->design != DESIGN_BOOTS)
+        json_put(row, "changed", changed_causes(before, after, options->alpha) ?: json_null());
     return row;
 }
 

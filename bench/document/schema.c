@@ -88,7 +88,7 @@ static const struct field result[] = {
     {"ticks", OBJECT, figures},
     {"histogram", OBJECT, histogram},
     {"runs", LIST_OF(AMOUNT)},
-    {"run_figures", OBJECT, FIELDS({"p99 mean exits cpu score", LIST, FIELDS({ANY_KEY, AMOUNT})})},
+    {"run_figures", OBJECT, FIELDS({ANY_KEY, LIST, FIELDS({ANY_KEY, AMOUNT})})},
     {"series", OBJECT, FIELDS({ANY_KEY, OBJECT, series})},
     {"counters metrics", OBJECT, numbers},
     {"vcpus", LIST_OF(OBJECT, vcpu)},

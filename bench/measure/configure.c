@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "bench/measure/arch.h"
+#include "bench/measure/command.h"
 #include "bench/measure/payload.h"
 #include "bench/measure/pinning.h"
 #include "bench/measure/roles.h"
@@ -141,6 +142,7 @@ int job_configure(struct job *job, struct host *host, const struct choice *choic
 void job_free(struct job *job)
 {
     warnings_free(&job->warnings);
+    command_free(job->command);
     free(job->roles);
     free(job->host_cpus);
 }

@@ -4,6 +4,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
+#include "bench/measure/command.h"
 #include "vmm/threads.h"
 
 #define MIN_TIMED_SAMPLES 8
@@ -40,7 +41,8 @@ static struct vm_work work_of(const struct run *run)
 {
     return (struct vm_work){run->statistics->operations,
                             run->entered_ns ? run->entered_ns - run->started_ns : 0,
-                            run->statistics->timed_ns};
+                            run->statistics->timed_ns,
+                            metrics_value(&run->statistics->metrics, command_metric(run->job))};
 }
 
 /* Rates count from the opening of the window, so that waiting for a host CPU lowers them. */
@@ -89,6 +91,9 @@ static int add_run(struct measurement *measurement, struct statistics *run,
     if (!runs)
         return error_no_memory(error);
     measurement->runs = runs;
+    for (size_t i = 0, kept = 0; i < run->metrics.count && kept < MAX_RUN_METRICS; i++)
+        if (run->metrics.list[i].metric->per_run)
+            summary.own[kept++] = run->metrics.list[i].value;
     if (job->shared_cpus) {
         if (!(summary.vms = reallocarray(NULL, job->vms, sizeof(*work))))
             return error_no_memory(error);

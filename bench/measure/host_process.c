@@ -12,12 +12,14 @@
 #include <sys/wait.h>
 
 #include "bench/host/placement.h"
+#include "bench/measure/command.h"
 #include "bench/measure/sampling.h"
 #include "bench/measure/workload.h"
 #include "vmm/arch.h"
 #include "vmm/clock.h"
 
 #define CHECK_INTERVAL_MS 50
+#define LONGEST_CHECK_NS (500 * NS_PER_MS) /* in a longer one, we were stopped or starved */
 #define CALIBRATION_NS (5 * NS_PER_MS)
 #define CALIBRATION_TRIES 16
 
@@ -36,12 +38,17 @@ struct child_files {
 
 static int configure(struct job *job, struct error *error)
 {
-    static const char *const for_vms[] = {
-        "kernel",    "append",   "memory",       "halt-poll", "disable-exits", "breakdown", "clock",
-        "host-page", "pv-flush", "pv-spinlocks", "apic",      "gic",           "sgi",       NULL};
+    static const char *const for_vms[] = {"kernel",        "append",       "memory", "halt-poll",
+                                          "disable-exits", "breakdown",    "clock",  "host-page",
+                                          "pv-flush",      "pv-spinlocks", "apic",   "gic",
+                                          "sgi",           "ram",          NULL};
 
     TRY(workload_configure(job, error));
     workload_ignore(job, for_vms, "with on=host there is no VM");
+    if (job->command && !command_fits_in_ram(job->command))
+        add_warning(&job->warnings, "folder-on-disk",
+                    "no tmpfs has room for the command's folder and allows programs, so it is on "
+                    "disk, unlike a guest's; set TMPDIR to one");
     job->settings.breakdown = false;
     job->settings.clock = CLOCK_GUEST;
     return 0;
@@ -86,19 +93,34 @@ static struct process_run *state_of(const struct run *run)
     return run->guest_state;
 }
 
-/* Time counts in whole checks, so that a pause of this process is not held against the workload. */
+static bool is_stopped(const struct process_run *state)
+{
+    const volatile struct linux_block *block = (const void *)state->pieces[0];
+    siginfo_t child = {0};
+
+    waitid(P_PID, (id_t)state->pid, &child, WSTOPPED | WNOHANG | WNOWAIT);
+    return child.si_pid || block->reply.stopped;
+}
+
+/* A pause of either process counts against no limit, and the result warns of it. */
 static int await_doorbell(struct run *run, struct error *error)
 {
-    const struct watchdog *watchdog = &run->watchdog;
+    struct watchdog *watchdog = &run->watchdog;
     struct pollfd events[] = {{state_of(run)->socket, POLLIN, 0}, {watchdog->cancel_fd, POLLIN, 0}};
     char byte;
 
     for (uint64_t quiet_ns = 0; quiet_ns <= watchdog->stall_ns;) {
-        if (watchdog->deadline_ns && monotonic_ns() > watchdog->deadline_ns)
+        uint64_t checked_ns = monotonic_ns();
+
+        if (watchdog->deadline_ns && checked_ns > watchdog->deadline_ns + watchdog->paused_ns)
             return error_failed(error, ETIMEDOUT,
                                 "timed out: the run took longer than --timeout allows");
 
         int ready = poll(events, COUNT_OF(events), CHECK_INTERVAL_MS);
+        uint64_t waited_ns = monotonic_ns() - checked_ns;
+        bool paused = waited_ns > LONGEST_CHECK_NS || (ready == 0 && is_stopped(state_of(run)));
+
+        watchdog->paused_ns += paused ? waited_ns : 0;
         if (ready > 0 && events[1].revents)
             return error_interrupted(error);
         if (ready > 0 && read(events[0].fd, &byte, 1) == 1)
@@ -106,7 +128,7 @@ static int await_doorbell(struct run *run, struct error *error)
         if (ready > 0)
             return error_failed(error, ECHILD,
                                 "the workload's process was killed, perhaps for lack of memory");
-        quiet_ns += ready == 0 ? CHECK_INTERVAL_MS * NS_PER_MS : 0;
+        quiet_ns += paused ? 0 : waited_ns;
     }
     return error_failed(error, ETIMEDOUT,
                         "timed out: the workload made no progress (--timeout sets the limit)");
@@ -232,6 +254,9 @@ static int create(struct run *run, const struct vm_config *config, struct error 
     state->workload.exchange = exchange;
     choose_cpus(run, config->host_cpus, &state->workload.setup);
     run->statistics->counter_hz = measure_counter_hz();
+    if (run->job->command)
+        TRY(command_make_root(run->job->command, state->workload.root, sizeof(state->workload.root),
+                              error));
     return start_process(state, error);
 }
 
@@ -256,7 +281,8 @@ static void stop(struct run *run)
 {
     struct process_run *state = state_of(run);
 
-    if (state->pid)
+    /* Between two runs of a command nothing is busy. */
+    if (state->pid && !run->job->command)
         state->stopped = kill(-state->pid, SIGSTOP) == 0;
 }
 
@@ -264,14 +290,17 @@ static void destroy(struct run *run)
 {
     struct process_run *state = state_of(run);
 
+    /* With a command, the workload answers the closing by ending all that the command started. */
+    close_if_open(state->lifeline);
+    close_if_open(state->socket);
     if (state->pid)
-        kill(-state->pid, SIGKILL);
+        kill(-state->pid, run->job->command ? SIGCONT : SIGKILL);
     while (state->pid && waitpid(state->pid, NULL, 0) < 0 && errno == EINTR)
         continue;
     if (state->pieces[0])
         munmap(state->pieces[0], sizeof(struct linux_block));
-    close_if_open(state->socket);
-    close_if_open(state->lifeline);
+    if (*state->workload.root)
+        rmdir(state->workload.root);
 }
 
 const struct guest_kind host_process = {

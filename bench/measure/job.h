@@ -32,6 +32,8 @@ struct acceleration {
     bool broadcasts_flushes; /* KVM makes a local TLB invalidation reach every CPU */
 };
 
+struct user_command;
+
 struct job {
     struct host *host;
     const struct probe *probe;
@@ -52,8 +54,9 @@ struct job {
     uint32_t senders, targets, busy; /* `busy` is their sum */
     struct role *roles;              /* the senders, then the targets */
     unsigned user_roles;
-    uint64_t batch_limit; /* the most samples that the guest may take without a pause */
-    uint64_t repeat;      /* operations in a sample; zero to let the first run choose */
+    uint64_t batch_limit;         /* the most samples that the guest may take without a pause */
+    uint64_t repeat;              /* operations in a sample; zero to let the first run choose */
+    struct user_command *command; /* of linux.exec */
     struct warnings warnings;
 };
 

@@ -155,6 +155,8 @@ int run_phase(struct run *run, struct phase phase, struct error *error)
     if (phase.timed) {
         TELL_OBSERVERS(run, timing_begins, error);
         TRY(snapshot_begin(run, error));
+        if (run->job->probe->on_timing)
+            run->job->probe->on_timing(run, true);
     }
     run->started_ns = monotonic_ns();
     if (guest->start)
@@ -162,6 +164,8 @@ int run_phase(struct run *run, struct phase phase, struct error *error)
     if (phase.timed)
         TRY(barrier_reach(run->barrier, STAGE_WARM, error));
     TRY(guest->wait(run, error));
+    if (phase.timed && run->job->probe->on_timing)
+        run->job->probe->on_timing(run, false);
     if (phase.timed)
         TRY(snapshot_end(run, error));
     return gather_series(run, error);

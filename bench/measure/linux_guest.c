@@ -4,14 +4,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/measure/command.h"
 #include "bench/measure/sampling.h"
 #include "bench/measure/sysfs.h"
 #include "bench/measure/workload.h"
 #include "vmm/linux/machine.h"
+#include "vmm/text.h"
 #include "vmm/threads.h"
 #include "vmm/vm.h"
+#include <sys/utsname.h>
 
-#define DEFAULT_MEMORY (256 * MIB)
+#define DEFAULT_MEMORY \
+    (256 * MIB) /* and thrice the files: packed, and in a tmpfs of half the rest */
 #define DEFAULT_MEMORY_PER_VCPU (2 * MIB)
 
 /* A boot makes no call until it has ended, and takes longer with every vCPU. */
@@ -40,13 +44,43 @@ int linux_check_host(const struct host_kind *host, struct error *error)
     return 0;
 }
 
+const struct parameter parameter_ram = {
+    "ram", "cold leaves the guest's first touch of its RAM to the command", CHOICES("cold", "warm"),
+    .fallback = "warm"};
+
+/* These change what work costs, and mean the same in a guest. --append comes later, and wins. */
+static void add_host_arguments(char *arguments, size_t size)
+{
+    static const char names[] =
+        " mitigations preempt kpti pti nopti nokaslr nospectre_v1 nospectre_v2 nospectre_bhb "
+        "spectre_v2 spectre_v2_user spectre_bhi spec_store_bypass_disable "
+        "nospec_store_bypass_disable "
+        "spec_rstack_overflow ssbd retbleed mds tsx_async_abort mmio_stale_data "
+        "reg_file_data_sampling indirect_target_selection tsa init_on_alloc init_on_free "
+        "randomize_kstack_offset hardened_usercopy nosmap nosmep nopcid no5lvl audit ";
+    char line[LINUX_COMMAND_LINE_BYTES], *rest = line;
+
+    if (!text_read_file(line, sizeof(line), "/proc/cmdline"))
+        return;
+    for (const char *word; (word = strtok_r(rest, " \n", &rest)) && strcmp(word, "--") != 0;)
+        if (strstr(names, phrase_of(" %.*s ", (int)strcspn(word, "="), word).text))
+            /* "mitigations=auto,nosmt" would take the guest's threads away. */
+            text_append(
+                arguments, size, "%.*s ",
+                (int)(strstr(word, ",nosmt") ? strstr(word, ",nosmt") - word : (long)strlen(word)),
+                word);
+}
+
 static struct linux_config config_of(const struct job *job)
 {
-    const char *program = job_text(job, &parameter_program);
+    const struct parcel *parcel = job->command ? &job->command->parcel : &(struct parcel){0};
+    struct linux_config config = {
+        job->settings.kernel, .initramfs = {workload_program(), parcel->files, parcel->count},
+        job->settings.memory_bytes, job->command && job_value(job, &parameter_ram)};
 
-    return (struct linux_config){job->settings.kernel, job->settings.append,
-                                 program && *program ? program : NULL, workload_program(),
-                                 job->settings.memory_bytes};
+    add_host_arguments(config.append, sizeof(config.append));
+    text_append(config.append, sizeof(config.append), "%s", job->settings.append);
+    return config;
 }
 
 /* Distributions differ in where they keep it. */
@@ -93,8 +127,9 @@ static int configure(struct job *job, struct error *error)
     TRY(workload_configure(job, error));
     job->vm.irqchip = IRQCHIP_FULL;
     if (!settings->memory_bytes)
-        settings->memory_bytes =
-            DEFAULT_MEMORY + topology_vcpus(&job->vm.topology) * DEFAULT_MEMORY_PER_VCPU;
+        settings->memory_bytes = DEFAULT_MEMORY +
+                                 topology_vcpus(&job->vm.topology) * DEFAULT_MEMORY_PER_VCPU +
+                                 (job->command ? align_up(3 * job->command->parcel.bytes, MIB) : 0);
     if (!*settings->kernel) {
         TRY(linux_check_host(&job->host->kind, error));
         TRY(choose_kernel(settings, error));

@@ -7,3 +7,5 @@ extern const struct guest_kind linux_guest;
 
 /* ERROR_UNSUPPORTED where Linux must not be booted. Nothing overrides it. */
 int linux_check_host(const struct host_kind *host, struct error *error);
+
+extern const struct parameter parameter_ram;

@@ -13,11 +13,13 @@ enum status {
 struct vm_work {
     uint64_t operations;
     uint64_t entered_ns, ended_ns; /* since the window opened */
+    double score;                  /* its command's own figure, or NAN */
 };
 
 /* One run over all its VMs, which are not independent of each other. Times are ns an operation. */
 struct run_summary {
     double p50, p99, mean, cpu_ns, exits;
+    double own[MAX_RUN_METRICS]; /* the metrics that are `per_run`, in their order */
 
     /* With --vms or --overcommit. */
     struct vm_work *vms;

@@ -29,6 +29,17 @@ static double merged(const struct metric_value *a, const struct metric_value *b)
     }
 }
 
+static void merge_text(struct metrics *metrics, struct metric_value *into, const char *text)
+{
+    enum merge merge = into->metric->merge;
+    int order = text && into->text ? strcmp(text, into->text) : 0;
+
+    if ((merge == MERGE_MIN && order < 0) || (merge == MERGE_MAX && order > 0)) {
+        free(into->text);
+        metrics->incomplete |= !(into->text = strdup(text));
+    }
+}
+
 /* Takes a copy of `text`, which may be NULL. */
 static void add(struct metrics *metrics, struct metric_value value, const char *text)
 {
@@ -37,6 +48,7 @@ static void add(struct metrics *metrics, struct metric_value value, const char *
     if (place < metrics->count) {
         metrics->list[place].value = merged(&metrics->list[place], &value);
         metrics->list[place].weight += value.weight;
+        merge_text(metrics, &metrics->list[place], text);
     } else if (place == MAX_METRICS || (text && !(value.text = strdup(text)))) {
         metrics->incomplete = true;
     } else {
@@ -66,6 +78,13 @@ double metrics_value(const struct metrics *metrics, const struct metric *metric)
     size_t place = place_of(metrics, metric);
 
     return place < metrics->count ? metrics->list[place].value : NAN;
+}
+
+const char *metrics_text(const struct metrics *metrics, const struct metric *metric)
+{
+    size_t place = place_of(metrics, metric);
+
+    return place < metrics->count ? metrics->list[place].text : NULL;
 }
 
 void metrics_free(struct metrics *metrics)

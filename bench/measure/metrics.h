@@ -7,6 +7,7 @@
 #include "vmm/util.h"
 
 #define MAX_METRICS 48
+#define MAX_RUN_METRICS 16
 
 struct result;
 
@@ -21,7 +22,7 @@ enum merge {
 enum metric_type {
     METRIC_REAL,
     METRIC_INTEGER,
-    METRIC_TEXT, /* of several, the first is kept */
+    METRIC_TEXT, /* of several, the first is kept, or the least or greatest by MERGE_MIN and _MAX */
 };
 
 /*
@@ -36,6 +37,8 @@ struct metric {
     const char
         *section; /* the object that holds it: NULL for "metrics", "" for the result itself */
     bool null_if_unknown; /* otherwise NAN leaves it out */
+    bool per_run; /* `merge` joins only a run's VMs; the result has each run's, and their median */
+    bool hidden;  /* it is there only for `derive_text` */
 
     const char *source; /* as in struct evidence */
     double scale;
@@ -63,6 +66,8 @@ void metrics_merge(struct metrics *into, const struct metrics *from);
 
 /* NAN if it was never recorded. */
 double metrics_value(const struct metrics *metrics, const struct metric *metric);
+
+const char *metrics_text(const struct metrics *metrics, const struct metric *metric); /* or NULL */
 
 /* Leaves the set empty. */
 void metrics_free(struct metrics *metrics);

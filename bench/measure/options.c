@@ -8,6 +8,7 @@
 #include "bench/host/placement.h"
 #include "bench/util/smp.h"
 #include "vmm/text.h"
+#include <regex.h>
 
 #define LONGEST_NS (7 * 24 * 3600 * NS_PER_S)
 
@@ -74,6 +75,65 @@ static int parse_set(const char *text, struct settings *settings, struct error *
     return settings_assign(settings, text, error);
 }
 
+static int add_text(struct text_list *list, const char *option, const char *text,
+                    struct error *error)
+{
+    size_t used = 0;
+
+    each_text(*list, earlier) used += strlen(earlier) + 1;
+    if (used + strlen(text) + 2 > sizeof(list->texts))
+        return error_input(error,
+                           "%s: the values are over the limit of %zu bytes in all; give fewer",
+                           option, sizeof(list->texts) - 2);
+    memcpy(list->texts + used, text, strlen(text) + 1);
+    return 0;
+}
+
+static int parse_put(const char *text, struct settings *settings, struct error *error)
+{
+    return *text ? add_text(&settings->put, "--put", text, error)
+                 : error_input(error, "--put needs a file or a folder");
+}
+
+static int parse_env(const char *text, struct settings *settings, struct error *error)
+{
+    if (*text == '=' || !strchr(text, '='))
+        return error_input(error, "--env: '%.60s' is not NAME=VALUE, such as THREADS=4", text);
+    return add_text(&settings->env, "--env", text, error);
+}
+
+static int copy_pattern(char *into, size_t size, const char *option, const char *text,
+                        struct error *error)
+{
+    regex_t compiled;
+    int failure = regcomp(&compiled, text, REG_EXTENDED);
+    size_t groups = failure ? 0 : compiled.re_nsub;
+    char why[128] = "It has no group";
+
+    if (failure)
+        regerror(failure, &compiled, why, sizeof(why));
+    else
+        regfree(&compiled);
+    if (strstr(text, "\\d"))
+        return error_input(error, "%s: POSIX patterns have no \\d; write [0-9]", option);
+    if (!groups)
+        return error_input(error,
+                           "%s '%.60s': %s; give an extended regular expression with the figure in "
+                           "parentheses, such as '([0-9.]+) ops/sec'",
+                           option, text, why);
+    return copy_text(into, size, option, text, strlen(text), error);
+}
+
+static int parse_score(const char *text, struct settings *settings, struct error *error)
+{
+    return copy_pattern(settings->score, sizeof(settings->score), "--score", text, error);
+}
+
+static int parse_cost(const char *text, struct settings *settings, struct error *error)
+{
+    return copy_pattern(settings->cost, sizeof(settings->cost), "--cost", text, error);
+}
+
 #define FIELD(name) \
     .offset = offsetof(struct settings, name), .bytes = sizeof(((struct settings *)0)->name)
 #define COUNT(name, most) FIELD(name), .quantity = QUANTITY_COUNT, .max = (most)
@@ -109,8 +169,15 @@ const struct option_spec setting_options[] = {
     {"kernel", "FILE", "a Linux guest's kernel (default: the running kernel's image in /boot)",
      FIELD(kernel)},
     {"append", "ARGS", "more arguments for that kernel's command line", FIELD(append)},
-    {"memory", "SIZE", "a Linux guest's RAM (default: 256M, and 2M for each vCPU)",
+    {"memory", "SIZE", "a Linux guest's RAM (default: 256M, and room for its vCPUs and files)",
      FIELD(memory_bytes), .quantity = QUANTITY_BYTES, .max = 256 * GIB},
+    {"put", "PATH[:GUESTPATH]", "a file, folder or further program for -- COMMAND", .repeats = true,
+     .parse = parse_put},
+    {"env", "NAME=VALUE", "a variable for it; it gets no others but PATH and HOME", .repeats = true,
+     .parse = parse_env},
+    {"score", "REGEX", "finds its own figure in its output; higher is better", FIELD(score),
+     .parse = parse_score},
+    {"cost", "REGEX", "the same, where lower is better", FIELD(cost), .parse = parse_cost},
     {"set", "KEY=VALUE", "a probe's parameter; 'exitlab list PROBE' shows them", .repeats = true,
      .parse = parse_set},
     {"timeout", "SECONDS", "fail a run that takes longer (default: only one that stalls)",

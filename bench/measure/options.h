@@ -27,6 +27,14 @@ struct assignment {
     bool given; /* as opposed to a default */
 };
 
+/* Texts one after another, each with its zero byte. An empty one ends them. */
+struct text_list {
+    char texts[2048];
+};
+
+#define each_text(list, text) \
+    for (const char *(text) = (list).texts; *(text); (text) += strlen(text) + 1)
+
 /* A plain value: copy it to vary it. */
 struct settings {
     struct topology topology; /* all zero: as few vCPUs as the probe needs */
@@ -44,7 +52,10 @@ struct settings {
     unsigned disabled_exits;
     char kernel[1024], append[1024]; /* of a Linux guest; empty for the defaults */
     uint64_t memory_bytes;           /* likewise, or zero */
-    uint64_t given;                  /* bit i: setting_options[i] was set by the user */
+    char *const *command;            /* the words after "--", which must outlive the settings */
+    struct text_list put, env;
+    char score[256], cost[256];
+    uint64_t given; /* bit i: setting_options[i] was set by the user */
     size_t assignment_count;
     struct assignment assignments[MAX_ASSIGNMENTS]; /* probes' parameters */
 };

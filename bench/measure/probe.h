@@ -125,6 +125,8 @@ struct probe {
     int (*on_call)(struct run *run, struct vcpu *vcpu, struct error *error);
     /* After each batch, on the vCPU's thread. */
     int (*after_batch)(struct run *run, struct vcpu *vcpu, struct error *error);
+    /* Just before and just after the timed phase. */
+    void (*on_timing)(struct run *run, bool begins);
     /* After each run, with the VM stopped: checks the guest's memory, or records metrics. */
     int (*after_run)(struct run *run, struct error *error);
     /* Adds warnings to a result that has figures. */

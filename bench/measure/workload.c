@@ -5,18 +5,18 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/measure/command.h"
 #include "bench/measure/sampling.h"
 #include "vmm/clock.h"
+#include "vmm/text.h"
 
 /* A run must span many of the kernel's ticks, and is cheap beside its boot. */
 #define DEFAULT_TIME_NS (200 * NS_PER_MS)
-#define PROGRAM_STALL_NS (600 * NS_PER_S) /* the user's program is silent until it ends */
+#define COMMAND_STALL_NS (86400 * NS_PER_S) /* the user's command is silent until it ends */
 #define AT(member) offsetof(struct linux_block, member)
 
 const struct parameter parameter_on = {"on", "where it runs: in a Linux guest, or on the host",
                                        CHOICES("guest", "host"), .fallback = "guest"};
-const struct parameter parameter_program = {"program", "the file of a statically linked program",
-                                            PARAMETER_TEXT, ""};
 
 /* The Makefile builds the program first and names its file. */
 EMBED_FILE(workload_file, WORKLOAD_PROGRAM);
@@ -39,6 +39,8 @@ int workload_configure(struct job *job, struct error *error)
         return error_unsupported(error, "cannot be timed by the monitor; use --clock guest");
     if (job_value(job, &parameter_vcpu_state))
         return error_unsupported(error, "leaves the vCPUs' state to Linux; leave out vcpu-state");
+    if (job_has(job, &parameter_program))
+        TRY(command_configure(job, error));
     job->user_roles = SENDERS | TARGETS;
     if (!settings_given(settings, "time") && settings->time_ns == settings_default().time_ns)
         settings->time_ns = DEFAULT_TIME_NS;
@@ -98,6 +100,20 @@ static void read_line(const struct run *run, char *line, size_t size)
             *line = '?';
 }
 
+int workload_check_command(struct run *run, char **output, struct error *error)
+{
+    const struct workload *workload = run->guest_state;
+    size_t bytes = min_u64(workload->reply.count, LINUX_OUTPUT_BYTES);
+
+    if (!(*output = calloc(bytes + 1, 1)))
+        return error_no_memory(error);
+    read_block(run, AT(text), *output, bytes);
+    for (size_t i = 0; i < bytes; i++)
+        if (!(*output)[i])
+            (*output)[i] = '?';
+    return command_check(run->job, &workload->reply, *output, error);
+}
+
 static int read_reply(struct run *run, struct error *error)
 {
     struct workload *workload = run->guest_state;
@@ -106,6 +122,13 @@ static int read_reply(struct run *run, struct error *error)
     read_block(run, AT(reply), &workload->reply, sizeof(workload->reply));
     if (!workload->reply.failed)
         return 0;
+    if (workload->reply.failed != FAILURE_OF_WORKLOAD && run->job->command) {
+        char *output;
+        int status = workload_check_command(run, &output, error);
+
+        free(output);
+        return status;
+    }
     read_line(run, reason, sizeof(reason));
     return error_failed(error, EIO, "the workload failed: %s", reason);
 }
@@ -126,19 +149,51 @@ int workload_ask(struct run *run, enum linux_order order, uint32_t cpu, struct e
     return read_reply(run, error);
 }
 
+static void read_huge_page_mode(char *mode, size_t size, const char *name)
+{
+    char line[128];
+
+    if (text_read_file(line, sizeof(line), "/sys/kernel/mm/transparent_hugepage/%s", name) &&
+        strchr(line, '['))
+        snprintf(mode, size, "%.*s", (int)strcspn(strchr(line, '[') + 1, "]"),
+                 strchr(line, '[') + 1);
+}
+
+static int write_command(const struct run *run, struct error *error)
+{
+    const struct workload *workload = run->guest_state;
+    struct linux_command *command = malloc(sizeof(*command));
+
+    if (!command)
+        return error_no_memory(error);
+    command_describe(run->job->command, workload->root, command);
+    write_block(run, AT(command), command, sizeof(*command));
+    free(command);
+    return 0;
+}
+
 int workload_prepare(struct run *run, struct error *error)
 {
+    const struct job *job = run->job;
     struct workload *workload = run->guest_state;
     struct linux_setup *setup = &workload->setup;
 
-    snprintf(setup->workload, sizeof(setup->workload), "%s", run->job->probe->name);
+    snprintf(setup->workload, sizeof(setup->workload), "%s", job->probe->name);
     setup->counter_hz = run->statistics->counter_hz;
-    setup->cpu_count = run->job->busy;
+    setup->cpu_count = job->busy;
+    if (!strstr(job->settings.append, "transparent_hugepage="))
+        read_huge_page_mode(setup->thp[0], sizeof(setup->thp[0]), "enabled");
+    read_huge_page_mode(setup->thp[1], sizeof(setup->thp[1]), "defrag");
     write_block(run, AT(setup), setup, sizeof(*setup));
+    if (job->command)
+        TRY(write_command(run, error));
     TRY(workload_ask(run, ORDER_PREPARE, 0, error));
-    read_line(run, workload->release, sizeof(workload->release));
-    if (job_has(run->job, &parameter_program) && !run->job->settings.timeout_ns)
-        run->watchdog.stall_ns = PROGRAM_STALL_NS;
+    read_block(run, AT(text), workload->kernel, sizeof(workload->kernel) - 1);
+    /* Only now is there a process that removes them, should we be killed. */
+    if (*workload->root)
+        TRY(parcel_unpack(&job->command->parcel, workload->root, error));
+    if (job->command && !job->settings.timeout_ns)
+        run->watchdog.stall_ns = COMMAND_STALL_NS;
     return workload_mark_counts(run, error);
 }
 
@@ -150,7 +205,7 @@ int workload_prepare(struct run *run, struct error *error)
 bool workload_request_batch(struct run *run)
 {
     const struct job *job = run->job;
-    bool is_program = job_has(job, &parameter_program);
+    bool is_program = job->command;
     struct batch batch = sampling_next_batch(run, 0);
     const struct linux_request request = {
         .order = ORDER_SAMPLE,
@@ -198,7 +253,7 @@ int workload_mark_counts(struct run *run, struct error *error)
 
 int workload_add_counts(struct run *run, struct error *error)
 {
-    const struct workload *workload = run->guest_state;
+    struct workload *workload = run->guest_state;
     const struct linux_reply before = workload->counted, *after = &workload->counted;
 
     TRY(workload_mark_counts(run, error));
@@ -209,6 +264,8 @@ int workload_add_counts(struct run *run, struct error *error)
         run->statistics->guest[i] =
             after->counters[i] < before.counters[i] ? (uint32_t)change : change;
     }
+    workload->figure =
+        (after->figures - before.figures) / (double)run->statistics->guest[COUNTER_PROGRAMS_PASSED];
     if (run->vm)
         return 0;
 
@@ -218,18 +275,4 @@ int workload_add_counts(struct run *run, struct error *error)
     run->statistics->vcpus[0].cpu_ns = own;
     run->statistics->vcpus[run->job->targets ? 1 : 0].cpu_ns += all - own;
     return 0;
-}
-
-char *workload_text(const struct run *run)
-{
-    const struct workload *workload = run->guest_state;
-    size_t bytes = min_u64(workload->reply.count, LINUX_OUTPUT_BYTES);
-    char *text = calloc(bytes + 1, 1);
-
-    if (text)
-        read_block(run, AT(text), text, bytes);
-    for (size_t i = 0; text && i < bytes; i++)
-        if (!text[i])
-            text[i] = '?';
-    return text;
 }

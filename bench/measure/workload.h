@@ -2,8 +2,6 @@
  */
 #pragma once
 
-#include <sys/utsname.h>
-
 #include "bench/measure/run.h"
 #include "guest/linux/abi.h"
 #include "vmm/linux/kernel.h"
@@ -12,7 +10,7 @@ enum workload_place {
     ON_GUEST,
     ON_HOST
 };
-extern const struct parameter parameter_on, parameter_program;
+extern const struct parameter parameter_on;
 
 /* The first member of run->guest_state, for both kinds. */
 struct workload {
@@ -22,7 +20,9 @@ struct workload {
 
     struct linux_setup setup; /* the kind fills in the CPUs, and the probe its parameters */
     struct linux_reply reply, counted; /* the latest, and the latest to ORDER_COUNT */
-    char release[sizeof(((struct utsname *)0)->release)];
+    char kernel[LINUX_PIECE_BYTES];    /* as it describes itself: its release, then further lines */
+    char root[sizeof(((struct linux_command *)0)->root)]; /* on the host, of the command's files */
+    double figure;        /* the command's own: the mean over the timed phase */
     struct abi_cpu batch; /* the latest samples, where observers look for them */
 };
 
@@ -57,5 +57,5 @@ int workload_take_batch(struct run *run, struct error *error);
 int workload_mark_counts(struct run *run, struct error *error);
 int workload_add_counts(struct run *run, struct error *error);
 
-/* The text of the latest reply, which the caller frees; NULL if memory ran out. */
-char *workload_text(const struct run *run);
+/* Takes the command's output from the latest reply, for the caller to free, and checks it. */
+int workload_check_command(struct run *run, char **output, struct error *error);

@@ -1,4 +1,5 @@
 #include "bench/probes/catalogue.h"
+#include "bench/measure/command.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
@@ -132,8 +133,14 @@ static int check_assignment(const struct assignment *assignment, const struct se
 int settings_check(const struct settings *settings, const struct selection *selection,
                    struct error *error)
 {
+    static const char *const of_commands[] = {"put", "env", "score", "cost", NULL};
+
     for (size_t i = 0; i < settings->assignment_count; i++)
         TRY(check_assignment(&settings->assignments[i], selection, true, error));
+    for (const char *const *option = of_commands; *option; option++)
+        if (settings_given(settings, *option) && !settings_have_command(settings))
+            return error_input(error, "--%s is for a command of your own; give one last, after --",
+                               *option);
     return 0;
 }
 

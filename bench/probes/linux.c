@@ -1,21 +1,20 @@
 /* Workloads of a real kernel, in a Linux guest or on the host. Their code is in guest/linux/. */
-#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/wait.h>
 
+#include "bench/measure/command.h"
 #include "bench/measure/host_process.h"
 #include "bench/measure/linux_guest.h"
 #include "bench/measure/workload.h"
+#include "bench/probes/linux/exec.h"
 #include "bench/probes/rows.h"
 #include "vmm/arch.h"
 #include "vmm/linux/arch.h"
-#include "vmm/linux/file.h"
+#include <elf.h>
 
 #define SWITCHES 2               /* in one round trip */
 #define KERNEL_BYTES (128 * MIB) /* of a guest's memory, which a chain cannot have */
-#define STATUS_KILLED 128        /* plus the signal, as a shell gives it */
 #define UNSTEADY_SHARE 0.25
 
 static const struct parameter host_page = {"host-page", "the host's backing of the guest's memory",
@@ -42,8 +41,6 @@ static const struct parameter loads = {"loads", "loads in one sample", PARAMETER
 static const struct parameter chain_page = {
     "chain-page", "the pages with which the workload's own kernel maps the chain",
     CHOICES("base", "huge"), .fallback = "base"};
-static const struct parameter args = {"args", "the program's arguments; quotes keep blanks",
-                                      PARAMETER_TEXT, ""};
 
 static bool in_guest(const struct job *job)
 {
@@ -90,20 +87,24 @@ static int write_setup(struct run *run, struct error *error)
     setup->huge_pages = job_value(job, &chain_page);
     setup->placement = job_value(job, &tasks);
     setup->unmapping = job_value(job, &unmap);
-    snprintf(setup->program, sizeof(setup->program), "%s", job_text(job, &parameter_program) ?: "");
-    snprintf(setup->arguments, sizeof(setup->arguments), "%s", job_text(job, &args) ?: "");
     return 0;
 }
 
 static const struct metric guest_kernel = {"guest_kernel", .type = METRIC_TEXT,
                                            .section = "config"};
+static const struct metric kernel_settings = {"kernel_settings", .type = METRIC_TEXT,
+                                              .section = ""};
 
 static int finish_run(struct run *run, struct error *error)
 {
-    const struct workload *workload = run->guest_state;
+    const char *kernel = ((const struct workload *)run->guest_state)->kernel;
+    size_t first_line = strcspn(kernel, "\n");
 
     if (run->vm)
-        metrics_record_text(&run->statistics->metrics, &guest_kernel, workload->release);
+        metrics_record_text(&run->statistics->metrics, &guest_kernel,
+                            phrase_of("%.*s", (int)first_line, kernel).text);
+    metrics_record_text(&run->statistics->metrics, &kernel_settings,
+                        kernel + first_line + !!kernel[first_line]);
     return workload_add_counts(run, error);
 }
 
@@ -152,76 +153,24 @@ static int finish_chase(struct run *run, struct error *error)
     return finish_run(run, error);
 }
 
-/* A guest has no loader and no library. The host gets the same file, to do the same work. */
-static bool is_static_program(struct span file)
-{
-    const Elf64_Ehdr *header = (const void *)file.start;
-    Elf64_Phdr segment;
-
-    if (file.bytes < sizeof(*header) || memcmp(header->e_ident, ELFMAG, SELFMAG) != 0 ||
-        header->e_machine != arch_linux.machine || !header->e_phnum ||
-        header->e_phoff > file.bytes ||
-        header->e_phnum > (file.bytes - header->e_phoff) / sizeof(segment))
-        return false;
-    for (size_t i = 0; i < header->e_phnum; i++) {
-        memcpy(&segment, file.start + header->e_phoff + i * sizeof(segment), sizeof(segment));
-        if (segment.p_type == PT_INTERP)
-            return false;
-    }
-    return true;
-}
-
 static int configure_exec(struct job *job, struct error *error)
 {
-    const char *path = job_text(job, &parameter_program);
-    struct span file;
-
-    if (!*path)
-        return error_unsupported(error, "needs a static program to run; add --set program=FILE");
-    TRY(file_map("the program", path, &file, error));
-
-    bool is_static = is_static_program(file);
-    file_unmap(&file);
-    if (!is_static)
-        return error_input(error,
-                           "the program %s is not a static executable for this architecture; link "
-                           "it with -static",
-                           path);
     job->batch_limit = 1;
     if (!job->settings.samples && !settings_given(&job->settings, "time"))
         job->settings.samples = 1;
     return configure(job, error);
 }
 
-static const struct metric exit_status = {"exit_status", "status", MERGE_MAX, METRIC_INTEGER};
-static const struct metric output_bytes = {"output_bytes", "bytes", MERGE_MAX, METRIC_INTEGER};
-static const struct metric output = {"output", .type = METRIC_TEXT, .section = ""};
+static int prepare_exec(struct run *run, struct error *error)
+{
+    TRY(exec_open_counters(run, error));
+    return write_setup(run, error);
+}
 
 static int finish_exec(struct run *run, struct error *error)
 {
-    const struct linux_reply *reply = &((const struct workload *)run->guest_state)->reply;
-    struct metrics *metrics = &run->statistics->metrics;
-
     TRY(finish_run(run, error));
-    TRY(workload_ask(run, ORDER_OUTPUT, 0, error));
-
-    int status = (int)reply->status;
-    char *text = workload_text(run);
-    if (!text)
-        return error_no_memory(error);
-    metrics_record(metrics, &exit_status,
-                   WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_KILLED + WTERMSIG(status));
-    metrics_record(metrics, &output_bytes, (double)reply->count);
-    metrics_record_text(metrics, &output, text);
-    free(text);
-    return 0;
-}
-
-static void warn_of_output(struct result *result)
-{
-    if (metrics_value(&result->metrics, &output_bytes) > LINUX_OUTPUT_BYTES)
-        add_warning(&result->warnings, "output-cut",
-                    "only the last %llu KiB of the output are kept", LINUX_OUTPUT_BYTES / KIB);
+    return exec_record(run, error);
 }
 
 static bool polls_when_idle(const struct job *job)
@@ -229,10 +178,13 @@ static bool polls_when_idle(const struct job *job)
     return strstr(job->settings.append, "idle=poll") || strstr(job->settings.append, "nohlt");
 }
 
-/* An idle CPU that polls, or waits in MWAIT as the host's mostly do, needs no IPI to wake it. */
+/* An idle CPU that polls, or waits in MWAIT as the host's mostly do, needs no IPI to wake it. With
+ * direct SGIs, KVM lets the guest keep its WFI. */
 static bool halts_with_exits(const struct job *job)
 {
-    return in_guest(job) && !polls_when_idle(job) &&
+    bool direct_sgis = arch_linux.machine == EM_AARCH64 && job->acceleration.posts_interrupts;
+
+    return in_guest(job) && !polls_when_idle(job) && !direct_sgis &&
            !(job->vm.disabled_exits & (DISABLE_HLT | DISABLE_MWAIT));
 }
 
@@ -246,12 +198,19 @@ static bool apart_with_halts(const struct job *job)
     return job_value(job, &tasks) == TASKS_APART && halts_with_exits(job);
 }
 
+/* A host that is itself a VM may flush by hypercall, which nothing here counts. */
+static bool flushes_in_outer_vm(const struct job *job)
+{
+    return ARCH_FLUSHES_BY_IPI && !in_guest(job) && job->host->kind.nested;
+}
+
 /* The paravirtual flush sends no IPI to a preempted vCPU, and under overcommit it is meant to. */
 static bool flushes_by_ipi(const struct job *job)
 {
     bool overcommitted = job->shared_cpus && job->vms * job->busy > job->shared_cpus;
 
-    return ARCH_FLUSHES_BY_IPI && !(overcommitted && in_guest(job) && job_value(job, &pv_flush));
+    return ARCH_FLUSHES_BY_IPI && !flushes_in_outer_vm(job) &&
+           !(overcommitted && in_guest(job) && job_value(job, &pv_flush));
 }
 
 static bool flushes_by_broadcast(const struct job *job)
@@ -282,15 +241,20 @@ static double acquisitions_per_second(const struct result *result)
         RATE("polled_per_op", "kvm.halt_successful_poll")
 
 static const struct metric metrics[] = {COMMON_METRICS, {0}};
+static const struct metric exec_metrics[] = {
+    COMMON_METRICS,
+    {"other_output", .type = METRIC_TEXT, .section = "", .derive_text = exec_other_output},
+    {0}};
 static const struct metric pipe_metrics[] = {
     COMMON_METRICS, {"same_cpu_share", "share", .source = "guest.same_cpu", .scale = 1}, {0}};
 static const struct metric lock_metrics[] = {
     COMMON_METRICS, {"acquisitions_per_second", "1/s", .derive = acquisitions_per_second}, {0}};
 
-#define WORKLOAD(...)                             \
-    .guest = choose_kind, .prepare = write_setup, \
+#define WORKLOAD(...)     \
+    .guest = choose_kind, \
     .parameters = {&parameter_on, &host_page, &pv_flush, &pv_spinlocks, __VA_ARGS__}
-#define PLAIN .configure = configure, .after_run = finish_run, .metrics = metrics
+#define PLAIN \
+    .prepare = write_setup, .configure = configure, .after_run = finish_run, .metrics = metrics
 
 #define HALTS_STAY NO_HALT_EXITS(halts_without_exits, "--disable-exits hlt")
 #define IDLE_CPU_HALTS                                                       \
@@ -300,9 +264,9 @@ static const struct metric lock_metrics[] = {
 
 const struct probe linux_probes[] = {
     {"linux.pipe", "a token's round trip between two processes, over pipes",
-     WORKLOAD(&parameter_all_targets, &tasks), .kind = OPERATION_TASK, .configure = configure,
-     .after_run = finish_pipe, .conclude = warn_of_placement, .metrics = pipe_metrics,
-     .path = PATH_MAY_HALT | PATH_IPI,
+     WORKLOAD(&parameter_all_targets, &tasks), .kind = OPERATION_TASK, .prepare = write_setup,
+     .configure = configure, .after_run = finish_pipe, .conclude = warn_of_placement,
+     .metrics = pipe_metrics, .path = PATH_MAY_HALT | PATH_IPI,
      .evidence =
          CLAIMS(EXACTLY("guest.handovers", SWITCHES, "the token did not make every round trip"),
                 AT_LEAST("guest.context_switches", SWITCHES, CLAIM_WARNS,
@@ -344,6 +308,8 @@ const struct probe linux_probes[] = {
                   "some CPUs were flushed without an IPI: by the paravirtual flush, by "
                   "INVLPGB, or because their thread was not running",
                   .per_target = true, WITH(flushes_by_ipi, "flushes by IPI alone, as on x86")),
+         AT_LEAST("kvm.remote_tlb_flush", 1, CLAIM_WARNS, "the outer hypervisor flushed nothing",
+                  WITH(flushes_in_outer_vm, "on=host, where the host is a VM")),
          {"guest.call_ipis", 0, 1 - NEARLY, CLAIM_WARNS,
           "IPIs were sent, although the hardware should broadcast the flush", .per_target = true,
           WITH(flushes_by_broadcast, "broadcast flushes, as on arm64")})},
@@ -352,21 +318,23 @@ const struct probe linux_probes[] = {
      .evidence =
          CLAIMS(AT_LEAST("guest.context_switches", 2, CLAIM_FAILS, "the threads did not switch"))},
     {"linux.lock", "a system call that takes a kernel spinlock, for which the other CPUs contend",
-     WORKLOAD(&parameter_targets), .configure = configure, .after_run = finish_run,
-     .metrics = lock_metrics, .path = PATH_SHARED_MEMORY,
+     WORKLOAD(&parameter_targets), .prepare = write_setup, .configure = configure,
+     .after_run = finish_run, .metrics = lock_metrics, .path = PATH_SHARED_MEMORY,
      .evidence =
          CLAIMS({"guest.lock_acquisitions", 1, INFINITY, CLAIM_FAILS, "the lock was not taken"},
                 {"guest.handovers", 0.25, INFINITY, CLAIM_WARNS,
                  "the lock was mostly uncontended: the other threads were seldom running"})},
     {"linux.chase", "one load in a random chain of pointers, in a process",
-     WORKLOAD(&chain, &loads, &chain_page), .configure = configure_chase, .after_run = finish_chase,
-     .conclude = warn_of_host_pages, .metrics = metrics, .path = PATH_GUEST,
+     WORKLOAD(&chain, &loads, &chain_page), .prepare = write_setup, .configure = configure_chase,
+     .after_run = finish_chase, .conclude = warn_of_host_pages, .metrics = metrics,
+     .path = PATH_GUEST,
      .evidence = CLAIMS(EXACTLY("guest.links_checked", 1, "the chase went astray"))},
-    {"linux.exec", "your own static program, from its start to its end",
-     WORKLOAD(&parameter_all_targets, &parameter_program, &args), .kind = OPERATION_TASK,
-     .configure = configure_exec, .after_run = finish_exec, .conclude = warn_of_output,
-     .metrics = metrics, .path = PATH_GUEST | PATH_KERNEL,
-     .evidence = CLAIMS({"guest.programs_passed", 1, 1, CLAIM_WARNS,
-                         "the program failed; see its exit status and its output"})},
+    {"linux.exec", "your own command, from its start to the end of its last process",
+     WORKLOAD(&parameter_all_targets, &parameter_program, &parameter_args, &parameter_ram),
+     .kind = OPERATION_TASK, .configure = configure_exec, .prepare = prepare_exec,
+     .on_timing = exec_switch_counters, .after_run = finish_exec, .release = exec_close_counters,
+     .conclude = exec_conclude, .metrics = exec_metrics, .path = PATH_GUEST | PATH_KERNEL,
+     .evidence = CLAIMS(
+         {"guest.programs_passed", 1, 1, CLAIM_FAILS, "the command did not run to its end"})},
     {0},
 };

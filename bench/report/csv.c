@@ -24,6 +24,7 @@ static void print_csv(struct printer *out, const json_t *rows, const char *const
         json_put(columns, *key, json_null());
     each_item(rows, i, row)
         json_object_update(columns, row);
+    json_object_del(columns, "changed"); /* a list of objects fits no cell */
     each_member(columns, key, unused)
         print_field(out, !strcmp(key, *leading), key, false);
     emit(out, "\n");

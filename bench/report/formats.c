@@ -54,13 +54,16 @@ static void print_document(struct printer *out, const json_t *document)
     bool mail = out->syntax == SYNTAX_MAIL, study = has_study(document), has_rows = false;
 
     each_item(json_at(document, "results"), i, result)
-        has_rows |= out->style.verbose || (!result_in_matrix(result) && !study);
+        has_rows |=
+            out->style.verbose || (!result_in_matrix(result) && !study &&
+                                   !(has_command(result) && json_at(document, "comparisons/0")));
     if (study) {
         print_study(out, document);
     } else {
         print_tally(out, document);
         print_comparisons(out, document);
     }
+    print_command_results(out, document);
     if (mail && !study)
         print_dot_plots(out, document);
     else if (has_rows)

@@ -85,3 +85,10 @@ format_writer write_csv;
  * seconds. */
 
 format_writer write_prometheus;
+
+/* command.c: the results of a user's own command. */
+
+bool has_command(const json_t *result);
+
+/* Its figure and the causes, with a column for each result; and its lines that vary. */
+void print_command_results(struct printer *out, const json_t *document);

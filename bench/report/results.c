@@ -7,6 +7,8 @@
 #include "bench/report/fold.h"
 #include "bench/report/table.h"
 
+#define MAX_OUTPUT_LINES 12 /* without -v */
+
 void print_host(struct printer *out, const json_t *document)
 {
     const json_t *host = json_at(document, "host");
@@ -92,7 +94,7 @@ static void print_workload(struct printer *out, const json_t *result)
 {
     const json_t *metrics = json_at(result, "metrics");
 
-    if (!json_at(metrics, "ipis_per_op"))
+    if (!json_at(metrics, "ipis_per_op") || has_command(result))
         return;
     emit(out, "    each: %s IPIs, %s context switches",
          phrase_hundredths(figure_at(metrics, "ipis_per_op")).text,
@@ -108,6 +110,15 @@ static void print_workload(struct printer *out, const json_t *result)
     emit(out, "\n");
 }
 
+static const char *last_lines(const char *text)
+{
+    const char *start = text + strlen(text);
+
+    for (size_t ends = 0; start > text && (ends += start[-1] == '\n') <= MAX_OUTPUT_LINES;)
+        start--;
+    return start;
+}
+
 void print_program_output(struct printer *out, const json_t *result)
 {
     const char *text = json_string_value(json_at(result, "output"));
@@ -118,6 +129,8 @@ void print_program_output(struct printer *out, const json_t *result)
         emit(out, "<pre>");
     emit(out, "    exit status %s; output:\n",
          phrase_whole(figure_at(result, "metrics/exit_status")).text);
+    if (!out->style.verbose)
+        text = last_lines(text);
     while (*text) {
         size_t length = strcspn(text, "\n");
 

@@ -170,6 +170,8 @@ void print_study(struct printer *out, const json_t *document)
 
     size_t left = json_array_size(json_at(study, "tables")) - shown;
 
+    if (!json_at(study, "tables/0"))
+        return;
     emit(out, "\n-v adds ");
     if (left)
         emit(out, "%zu more table%s, ", left, left > 1 ? "s" : "");

@@ -2,6 +2,7 @@
 
 #include "bench/host/placement.h"
 #include "bench/measure/arch.h"
+#include "bench/measure/command.h"
 #include "bench/util/durations.h"
 #include "vmm/text.h"
 
@@ -124,6 +125,28 @@ static void add_group(const struct job *job, json_t **config)
         put(config, "overcommit", json_count(asked->overcommit));
 }
 
+static void add_texts(json_t **config, const char *key, const struct text_list *list)
+{
+    if (!*list->texts)
+        return;
+
+    json_t *texts = json_array();
+
+    each_text(*list, text) push(&texts, json_text(text));
+    put(config, key, texts);
+}
+
+static void add_command(const struct job *job, json_t **config)
+{
+    const struct settings *settings = &job->settings;
+
+    put(config, "command", json_deep_copy(job->command->words));
+    add_texts(config, "put", &settings->put);
+    add_texts(config, "env", &settings->env);
+    if (*job->command->shared.pattern)
+        put(config, *settings->score ? "score" : "cost", json_text(job->command->shared.pattern));
+}
+
 json_t *config_json(const struct measurement *measurement)
 {
     const struct job *job = &measurement->job;
@@ -153,6 +176,8 @@ json_t *config_json(const struct measurement *measurement)
     if (job->alias)
         put(&config, "alias", json_string(job->alias->name));
     add_group(job, &config);
+    if (job->command)
+        add_command(job, &config);
     if (job->probe->guest && *settings->kernel && job->guest && job->guest->has_vm) {
         put(&config, "kernel_image", json_text(settings->kernel));
         put(&config, "append", json_text(settings->append));

@@ -2,6 +2,7 @@
 
 #include "bench/result/config.h"
 #include "bench/stats/distribution.h"
+#include "bench/stats/series.h"
 #include "vmm/text.h"
 
 #define JSON_DIGITS 15
@@ -112,18 +113,24 @@ static json_t *vcpus(const struct result *result)
 
 static json_t *group_run_json(const struct run_summary *run, uint32_t vms)
 {
-    json_t *counts = json_array(), *rates = json_array();
+    json_t *counts = json_array(), *rates = json_array(), *scores = json_array();
 
     for (const struct vm_work *vm = run->vms; vm < run->vms + vms; vm++) {
         counts = append(counts, json_count(vm->operations));
+        scores = append(scores, json_figure(vm->score));
         rates =
             append(rates, json_figure((double)vm->operations * NS_PER_S / (double)vm->ended_ns));
     }
-    return json_pack("{so so so so so so so}", "window_ns", json_count(run->window_ns),
-                     "start_skew_ns", json_count(run->start_skew_ns), "overlap",
-                     json_figure(run->overlap), "ops_per_second", json_figure(run->ops_per_second),
-                     "fairness", json_figure(run->fairness), "vm_operations", counts,
-                     "vm_ops_per_second", rates);
+    json_t *all = json_pack(
+        "{so so so so so so so}", "window_ns", json_count(run->window_ns), "start_skew_ns",
+        json_count(run->start_skew_ns), "overlap", json_figure(run->overlap), "ops_per_second",
+        json_figure(run->ops_per_second), "fairness", json_figure(run->fairness), "vm_operations",
+        counts, "vm_ops_per_second", rates);
+
+    if (!isnan(run->vms->score))
+        return with(all, "vm_scores", scores);
+    json_decref(scores);
+    return all;
 }
 
 static json_t *group_runs(const struct measurement *measurement)
@@ -154,6 +161,26 @@ static json_t *with_metric(json_t *result, const struct metric_value *entry)
                                         metric->name, value));
 }
 
+/* Adds the runs' figures of the `index`th metric that has them, and gives their median. */
+static json_t *with_runs_of(json_t *into, const struct measurement *measurement, size_t index,
+                            struct metric_value *entry)
+{
+    struct series runs = {calloc(measurement->run_count, sizeof(double)), measurement->run_count};
+    bool complete = runs.values;
+
+    if (complete && !isnan(entry->value)) {
+        for (size_t i = 0; i < runs.count; i++)
+            runs.values[i] = measurement->runs[i].own[index];
+        series_sort(&runs);
+        entry->value = series_median(&runs);
+        complete = json_put(
+            json_at(into, "run_figures"), entry->metric->name,
+            over_runs(measurement, offsetof(struct run_summary, own) + index * sizeof(double)));
+    }
+    free(runs.values);
+    return json_finish(into, complete);
+}
+
 static json_t *with_figures(json_t *into, const struct result *result)
 {
     const struct measurement *measurement = result->measurement;
@@ -175,10 +202,14 @@ static json_t *with_figures(json_t *into, const struct result *result)
     into = with(into, "counters", kvm_counters(statistics));
     into = with(into, "guest", guest_counters(statistics));
     into = with(into, "vcpus", vcpus(result));
-    for (size_t i = 0; i < result->metrics.count; i++) {
-        const struct metric *metric = result->metrics.list[i].metric;
+    for (size_t i = 0, per_run = 0; i < result->metrics.count; i++) {
+        struct metric_value entry = result->metrics.list[i];
+        const struct metric *metric = entry.metric;
 
-        into = with_metric(into, &result->metrics.list[i]);
+        if (metric->per_run && per_run < MAX_RUN_METRICS)
+            into = with_runs_of(into, measurement, per_run++, &entry);
+        if (!metric->hidden)
+            into = with_metric(into, &entry);
         if (metric->unit && json_object_get(json_object_get(into, "metrics"), metric->name))
             units = with(units, metric->name, json_string(metric->unit));
     }

@@ -19,6 +19,9 @@ struct exit_symbol {
 };
 struct exit_symbol arch_exit_symbol(uint64_t exit_class, uint64_t exit_code);
 
+/* A filter for kvm_exit that matches MSR writes, or trapped system registers. */
+const char *arch_register_exit_filter(const char *backend);
+
 /* The guest's counter minus the host's lies within these. */
 struct offset_bounds {
     int64_t low, high;

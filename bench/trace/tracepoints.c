@@ -7,6 +7,10 @@
 
 #include "vmm/arch.h"
 #include "vmm/text.h"
+#include <linux/perf_event.h>
+#include <stdlib.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 
 #define TRACEFS "/sys/kernel/tracing"
 #define OLD_TRACEFS "/sys/kernel/debug/tracing"
@@ -129,4 +133,24 @@ bool tracepoints_decode(struct tracepoints *tracepoints, const struct vm *vm,
     }
     event->kind = EVENT_ENTRY;
     return id == tracepoints->ids[TRACE_ENTRY];
+}
+
+int tracepoints_count_exits(pid_t thread, const char *filter)
+{
+    struct perf_event_attr event = {PERF_TYPE_TRACEPOINT, sizeof(event), .disabled = 1};
+    struct error ignored;
+    const char *root;
+    char id[32];
+
+    if (find_tracefs(&root, &ignored) < 0 ||
+        !text_read_file(id, sizeof(id), "%s/events/kvm/kvm_exit/id", root))
+        return -1;
+    event.config = strtoull(id, NULL, 10);
+
+    int fd = (int)syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+
+    if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_FILTER, filter) == 0)
+        return fd;
+    close(fd);
+    return -1;
 }

@@ -32,3 +32,6 @@ int tracepoints_load(struct tracepoints *tracepoints, struct error *error);
 /* Fills the event's kind and details. False for a record that is no event. */
 bool tracepoints_decode(struct tracepoints *tracepoints, const struct vm *vm,
                         const unsigned char *record, size_t bytes, struct event *event);
+
+/* A disabled perf counter of a thread's exits that pass `filter`; negative if there can be none. */
+int tracepoints_count_exits(pid_t thread, const char *filter);

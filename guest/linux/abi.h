@@ -24,7 +24,13 @@
  */
 #define LINUX_HOST_NAME "exitlab-workload"
 
-#define LINUX_PROGRAM "program" /* the user's, in a guest's root folder */
+/*
+ * A guest that cannot map /dev/mem prints this on its console, with the physical address of a page
+ * in hex. The monitor takes that page out of RAM, and answers in it as at ABI_DEVICE_BASE.
+ */
+#define LINUX_WINDOW_REQUEST "exitlab-window "
+
+#define LINUX_WORDS_BYTES 0x10000
 #define LINUX_TEXT_BYTES 1024
 #define LINUX_OUTPUT_BYTES 0x10000
 
@@ -37,10 +43,10 @@ ABI_ENUM(linux_unmapping, LINUX_UNMAPPINGS);
 
 enum linux_order {
     ORDER_DESCRIBE = 1, /* `sharing`, for one CPU */
-    ORDER_PREPARE, /* starts the workload of `setup`, and gives the kernel's release as `text` */
-    ORDER_SAMPLE,  /* `samples` */
-    ORDER_COUNT,   /* `counters` and CPU time, since the start */
-    ORDER_OUTPUT,  /* `text` and `status`, from the latest run of the user's program */
+    ORDER_PREPARE,      /* starts the workload of `setup`, and describes the kernel in `text` */
+    ORDER_SAMPLE,       /* `samples` */
+    ORDER_COUNT,        /* `counters` and CPU time, since the start */
+    ORDER_OUTPUT,       /* `text`, from the latest run of the user's command */
 };
 
 struct linux_request {
@@ -54,9 +60,25 @@ struct linux_setup {
     char workload[32];
     uint64_t counter_hz;
     uint64_t idle_ns, threads, chain_bytes, huge_pages, placement, unmapping;
-    char program[LINUX_TEXT_BYTES], arguments[LINUX_TEXT_BYTES];
+    char thp[2][32]; /* the host's `enabled` and `defrag`, for a guest to take over */
     uint32_t cpu_count;
     uint16_t cpus[ABI_MAX_VCPUS]; /* as this kernel numbers them; the samples are the first's */
+};
+
+/* The user's command. It is written only for linux.exec. */
+struct linux_command {
+    char root[256];    /* on the host, a folder to remove at the end; empty in a guest */
+    char folder[512];  /* where it runs */
+    char pattern[256]; /* finds its own figure; or empty */
+    uint32_t word_count, variable_count;
+    char words[LINUX_WORDS_BYTES]; /* its file, its words and its variables, each with its zero */
+};
+
+enum linux_failure {
+    FAILURE_OF_WORKLOAD = 1, /* `text` says why */
+    FAILURE_STATUS,          /* the command ended badly; from here on `text` is its output */
+    FAILURE_NO_MATCH,
+    FAILURE_NO_NUMBER,
 };
 
 /* What a CPU can share with others. */
@@ -70,12 +92,15 @@ enum linux_sharing {
 };
 
 struct linux_reply {
-    uint64_t failed; /* then `text` says why, and the program answers no more */
+    uint64_t failed; /* an enum linux_failure, after which the program answers no more */
     uint64_t count;  /* of samples, or of all the bytes of which `text` holds the last */
     uint64_t status; /* as waitpid() gives it */
     uint64_t cpu_ns, own_cpu_ns;    /* of the whole workload, and of the thread that samples */
     uint64_t resumed_at, called_at; /* the counter before a batch, and after it */
     uint64_t counters[GUEST_COUNTERS];
+    double figures;                  /* the sum of the command's own figures, since the start */
+    uint64_t stopped;                /* whether a signal has the command stopped just now */
+    char left[64];                   /* the name of a process that the command left behind */
     char sharing[SHARING_KINDS][64]; /* CPU lists from sysfs; empty where it has none */
 };
 
@@ -83,6 +108,7 @@ struct linux_block {
     struct linux_request request;
     struct linux_reply reply;
     struct linux_setup setup;
+    struct linux_command command;
     union {
         struct abi_sample samples[ABI_BATCH_SAMPLES];
         char text[LINUX_OUTPUT_BYTES];

@@ -13,6 +13,12 @@
 #include <unistd.h>
 
 #include "guest/arch.h"
+#include <errno.h>
+#include <inttypes.h>
+#include <net/if.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/socket.h>
 
 #define BLOCK_BYTES (LINUX_BLOCK_PIECES * LINUX_PIECE_BYTES)
 #define PAGEMAP_FRAME ((1ULL << 55) - 1)
@@ -21,15 +27,14 @@
 
 struct linux_block *block;
 
-static int host_socket = -1;
+static int host_socket = -1, lifeline;
 static uint64_t devices; /* in a guest, where ABI_DEVICE_BASE is mapped once the block is known */
 
 /* Before there is a doorbell, only the kernel's console leads out of a guest. */
-static void tell_console(const char *message)
+static void tell_console(const char *prefix, const char *message)
 {
     mknod("/kmsg", S_IFCHR | S_IWUSR, makedev(MEMORY_DEVICES, MINOR_KMSG));
-    dprintf(open("/kmsg", O_WRONLY), "<0>/init %s\n", message);
-    pause(); /* the lines of a panic would push it out of sight */
+    dprintf(open("/kmsg", O_WRONLY | O_CLOEXEC), "<0>%s%s\n", prefix, message);
 }
 
 void fail(const char *format, ...)
@@ -42,10 +47,11 @@ void fail(const char *format, ...)
     va_end(values);
     if (block) {
         memcpy(block->text, message, sizeof(message));
-        block->reply.failed = true;
+        block->reply.failed = FAILURE_OF_WORKLOAD;
         doorbell_ring();
     } else if (host_socket < 0) {
-        tell_console(message);
+        tell_console("/init ", message);
+        pause(); /* the lines of a panic would push it out of sight */
     }
     _exit(EXIT_FAILURE);
 }
@@ -57,6 +63,15 @@ static void mount_as(const char *type, const char *folder)
         fail("cannot mount %s: %m; use a kernel that has it", type);
 }
 
+/* A kernel without networking has none, and needs none. */
+static void start_loopback(void)
+{
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+
+    ioctl(fd, SIOCSIFFLAGS, &(struct ifreq){.ifr_name = "lo", .ifr_flags = IFF_UP});
+    close(fd);
+}
+
 static void set_up_system(void)
 {
     mount_as("proc", "/proc");
@@ -64,6 +79,12 @@ static void set_up_system(void)
     mount_as("devtmpfs", "/dev");
     mkdir("/dev/shm", ACCESSPERMS);
     mkdir("/tmp", ACCESSPERMS);
+    /* Programs expect these links, which udev would make, and room for their files. */
+    check(!symlink("/proc/self/fd", "/dev/fd") && !symlink("fd/0", "/dev/stdin") &&
+              !symlink("fd/1", "/dev/stdout") && !symlink("fd/2", "/dev/stderr"),
+          "make the links in /dev");
+    mount(NULL, "/", NULL, MS_REMOUNT, "size=90%");
+    start_loopback();
 
     int null = open("/dev/null", O_RDWR);
     for (int fd = 0; fd <= STDERR_FILENO; fd++)
@@ -83,20 +104,40 @@ static uint64_t physical_address(int pagemap, uintptr_t address)
     return (entry & PAGEMAP_FRAME) * page + address % page;
 }
 
-/* The block is shared memory, so that a fork does not move it. */
+/* It is shared memory, so that a fork does not move it. */
+static void *map_locked(size_t bytes)
+{
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+
+    check(memory != MAP_FAILED && mlock(memory, bytes) == 0, "lock the block in memory");
+    return memory;
+}
+
+/* Some kernels have no /dev/mem, and lockdown denies it. A page that is no longer RAM reads as
+ * ones. */
+static void *map_registers(int pagemap)
+{
+    void *page = mmap(NULL, LINUX_PIECE_BYTES, PROT_WRITE, MAP_SHARED,
+                      open("/dev/mem", O_RDWR | O_SYNC | O_CLOEXEC), ABI_DEVICE_BASE);
+    char address[32];
+
+    if (page != MAP_FAILED)
+        return page;
+    page = map_locked(LINUX_PIECE_BYTES);
+    snprintf(address, sizeof(address), "%" PRIx64, physical_address(pagemap, (uintptr_t)page));
+    tell_console(LINUX_WINDOW_REQUEST, address);
+    while (!*(volatile unsigned char *)page)
+        sched_yield();
+    return page;
+}
+
 static void open_in_guest(void)
 {
     set_up_system();
 
-    void *registers = mmap(NULL, LINUX_PIECE_BYTES, PROT_WRITE, MAP_SHARED,
-                           open("/dev/mem", O_RDWR | O_SYNC | O_CLOEXEC), ABI_DEVICE_BASE);
-    check(registers != MAP_FAILED, "map the doorbell (it needs CONFIG_DEVMEM, and no lockdown)");
-
-    void *memory =
-        mmap(NULL, BLOCK_BYTES, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
-    check(memory != MAP_FAILED && mlock(memory, BLOCK_BYTES) == 0, "lock the block in memory");
-
     int pagemap = open("/proc/self/pagemap", O_RDONLY | O_CLOEXEC);
+    void *registers = map_registers(pagemap), *memory = map_locked(BLOCK_BYTES);
+
     for (uintptr_t offset = 0; offset < BLOCK_BYTES; offset += LINUX_PIECE_BYTES)
         mmio_write(
             (uintptr_t)registers + (LINUX_MMIO_PIECE - ABI_DEVICE_BASE),
@@ -114,7 +155,7 @@ static int inherited_descriptor(const char *number)
 }
 
 /* However exitlab ends, its end of the pipe closes, and the kernel then kills our whole group. */
-static bool die_with(int lifeline)
+static bool die_with_exitlab(void)
 {
     return fcntl(lifeline, F_SETOWN, -getpid()) == 0 && fcntl(lifeline, F_SETSIG, SIGKILL) == 0 &&
            fcntl(lifeline, F_SETFL, O_ASYNC) == 0;
@@ -128,7 +169,8 @@ static void open_on_host(char **argv)
                         inherited_descriptor(argv[2]), 0);
     check(memory != MAP_FAILED, "map the block");
     block = memory;
-    check(die_with(inherited_descriptor(argv[3])), "arrange to end with exitlab");
+    lifeline = inherited_descriptor(argv[3]);
+    check(die_with_exitlab(), "arrange to end with exitlab");
 }
 
 void doorbell_open(int argc, char **argv)
@@ -151,4 +193,14 @@ void doorbell_ring(void)
     else if (write(host_socket, &byte, 1) != 1 || read(host_socket, &byte, 1) != 1)
         _exit(EXIT_FAILURE);
     __atomic_thread_fence(__ATOMIC_SEQ_CST);
+}
+
+void doorbell_await_end(void)
+{
+    char byte;
+
+    fcntl(lifeline, F_SETFL, 0);
+    close(host_socket);
+    while (read(lifeline, &byte, 1) < 0 && errno == EINTR)
+        continue;
 }

@@ -22,3 +22,7 @@ static inline void check(bool succeeded, const char *what)
     if (!succeeded)
         fail("cannot %s: %m", what);
 }
+
+/* On the host: leaves the doorbell to a child, and returns, in place of dying, once exitlab ends.
+ */
+void doorbell_await_end(void);

@@ -6,7 +6,11 @@
 #include <sys/resource.h>
 
 #include "guest/linux/workload.h"
+#include <dirent.h>
+#include <sys/utsname.h>
 
+#define THP "/sys/kernel/mm/transparent_hugepage/"
+#define VULNERABILITIES "/sys/devices/system/cpu/vulnerabilities/"
 #define MAX_CACHES 8
 #define LIST_BYTES sizeof(block->reply.sharing[0])
 #define NS_PER_US 1000
@@ -51,6 +55,7 @@ static const struct {
     {"Function call interrupts", COUNTER_CALL_IPIS}, /* which include the shootdowns */
     {"TLB shootdowns", COUNTER_TLB_SHOOTDOWNS},
     {"Local timer interrupts", COUNTER_TIMER_INTERRUPTS},
+    {"Hyper-V stimer0 interrupts", COUNTER_TIMER_INTERRUPTS},
     {"arch_timer", COUNTER_TIMER_INTERRUPTS},
 };
 
@@ -143,4 +148,61 @@ void kernel_count(struct linux_reply *reply)
     add_usage(RUSAGE_CHILDREN, reply);
     if (partner_process)
         add_partner(reply);
+}
+
+/* Of a list of choices such as "always [madvise] never", only the chosen one is kept. */
+static void describe_file(FILE *out, const char *name, const char *path)
+{
+    FILE *file = fopen(path, "re");
+    char line[256];
+
+    if (file && fgets(line, sizeof(line), file)) {
+        const char *value = strchr(line, '[') ? strchr(line, '[') + 1 : line;
+
+        fprintf(out, "%s: %.*s\n", name, (int)strcspn(value, "]\n"), value);
+    }
+    if (file)
+        fclose(file);
+}
+
+void kernel_describe(char *text, size_t size)
+{
+    FILE *out = fmemopen(text, size, "w");
+    struct utsname system;
+    struct dirent **flaws;
+
+    check(out && uname(&system) == 0, "describe the kernel");
+
+    const char *preemption = strstr(system.version, "PREEMPT") ?: "none";
+
+    fprintf(out, "%s\npreemption: %.*s\n", system.release, (int)strcspn(preemption, " "),
+            preemption);
+    describe_file(out, "thp", THP "enabled");
+    describe_file(out, "clocksource",
+                  "/sys/devices/system/clocksource/clocksource0/current_clocksource");
+
+    int count = scandir(VULNERABILITIES, &flaws, NULL, alphasort);
+
+    for (int i = 0; i < count; i++) {
+        char path[sizeof(VULNERABILITIES) + sizeof(flaws[i]->d_name)];
+
+        snprintf(path, sizeof(path), VULNERABILITIES "%s", flaws[i]->d_name);
+        describe_file(out, flaws[i]->d_name, path);
+    }
+    fclose(out);
+}
+
+void kernel_set_huge_pages(void)
+{
+    static const char *const paths[] = {THP "enabled", THP "defrag"};
+
+    /* A kernel that lacks them or the mode shows that in its description. */
+    for (size_t i = 0; i < sizeof(paths) / sizeof(*paths); i++) {
+        FILE *file = *setup.thp[i] ? fopen(paths[i], "we") : NULL;
+
+        if (file) {
+            fputs(setup.thp[i], file);
+            fclose(file);
+        }
+    }
 }

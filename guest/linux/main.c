@@ -1,10 +1,11 @@
 /* The workload program: it carries out exitlab's requests, one at a time, until it is ended. */
 #include <stdio.h>
 #include <string.h>
-#include <sys/utsname.h>
 
+#include "guest/linux/exec.h"
 #include "guest/linux/kernel.h"
 #include "guest/linux/workload.h"
+#include <unistd.h>
 
 static const struct workload *const workloads[] = {
     &pipe_workload,  &futex_workload, &sleep_workload, &membarrier_workload, &shootdown_workload,
@@ -13,18 +14,18 @@ static const struct workload *const workloads[] = {
 static const struct workload *prepare(void)
 {
     const struct workload *const *workload = workloads;
-    struct utsname system;
 
     setup = block->setup;
     while (*workload && strcmp((*workload)->name, setup.workload) != 0)
         workload++;
     if (!*workload)
         fail("there is no workload %s", setup.workload);
+    if (getpid() == 1)
+        kernel_set_huge_pages();
     run_on(0, 1);
     (*workload)->prepare();
-    check(uname(&system) == 0, "read the kernel's release");
     memset(block->text, 0, sizeof(block->text)); /* takes the page faults of the samples now */
-    snprintf(block->text, sizeof(block->text), "%s", system.release);
+    kernel_describe(block->text, LINUX_PIECE_BYTES);
     return *workload;
 }
 
@@ -60,8 +61,9 @@ int main(int argc, char **argv)
         } else if (request.order == ORDER_COUNT) {
             memcpy(block->reply.counters, counters, sizeof(counters));
             kernel_count(&block->reply);
+            exec_count(&block->reply);
         } else if (request.order == ORDER_OUTPUT) {
-            exec_report();
+            output_report();
         } else {
             fail("order %u is unknown or comes too early", request.order);
         }

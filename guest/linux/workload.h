@@ -20,9 +20,6 @@ struct workload {
 extern const struct workload pipe_workload, futex_workload, sleep_workload, yield_workload,
     membarrier_workload, shootdown_workload, lock_workload, chase_workload, exec_workload;
 
-/* Answers ORDER_OUTPUT, for exec_workload. */
-void exec_report(void);
-
 extern struct linux_setup setup;
 
 /* Only the sampling thread counts. */

@@ -17,8 +17,8 @@ test_study_pv_flush_has_both_halves() {
         | length >= 3 and all'
     holds out '[.results[] | select(.config.vms).label] ==
         ["overcommitted ipi", "overcommitted mail"] + [.results[-1] | select(.config.vms).label]'
-    holds out '(.results[-1].guest.flushes_deferred == 0) ==
-        (.study.conclusion[-1] | test("upstream form.*did not engage"))'
+    holds out '(.results[-1].guest.flushes_deferred > 0) or
+        (.study.conclusion[-1] | test("upstream form.*not tested"))'
     # A row whose proof is NO gets no verdict.
     holds out '[.results[] | select(.status == "ok" and .proof == "no").label] as $disproven
         | all(.study.tables[1].rows[] | select("\(.[0]) registered" | IN($disproven[])); .[2] == "not tested")'

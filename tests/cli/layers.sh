@@ -11,7 +11,7 @@ bench/result
 bench/probes
 bench/trace
 bench/measure
-bench/host bench/stats
+bench/command bench/host bench/stats
 bench/util
 vmm guest
 shared'

@@ -95,6 +95,7 @@ static void assert_concludes(const struct question *question, double factor, con
 
     study->spec = spec;
     study->plan = &plan;
+    study->judging = DEFAULT_COMPARE_OPTIONS;
     study->selection = spec == &overhead_spec ? &selection : NULL;
     assert_ok(catalogue_select(&selection, "linux.yield", &error));
     assert_ok(study_defaults(spec, false, &study->settings, &error));

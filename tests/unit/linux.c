@@ -8,6 +8,7 @@
 #include "tests/support/test.h"
 #include "vmm/linux/console.h"
 #include "vmm/linux/initramfs.h"
+#include <sys/stat.h>
 
 #define ACPI_ADDRESS 0xe0000
 
@@ -99,15 +100,20 @@ TEST(acpi_tables_of_the_largest_vm_fit)
 TEST(initramfs_is_a_cpio_archive)
 {
     const struct span init = {(const unsigned char *)"12345", 5};
-    const struct span program = {(const unsigned char *)"ab", 2};
+    const struct initramfs_file files[] = {
+        {"etc", "", S_IFDIR | 0755},
+        {"etc/kind", "/proc/sys/kernel/ostype", S_IFREG | 0644, 0, 6},
+        {"link", "etc/kind", S_IFLNK | 0777, 0, 8}};
+    const struct initramfs contents = {init, files, COUNT_OF(files)};
     unsigned char archive[1024] = {0};
-    size_t bytes = initramfs_write(init, program, archive);
+    size_t bytes = initramfs_bytes(&contents);
+    struct error error;
 
-    assert_int_equal(initramfs_write(init, program, NULL), bytes);
+    assert_ok(initramfs_write(&contents, archive, &error));
     if (feed("command -v cpio >/dev/null", "", 0))
         skip();
     assert_int_equal(
-        feed("cpio -i --quiet && [ -x init ] && [ $(cat init program) = 12345ab ]", archive, bytes),
+        feed("cpio -i --quiet && [ -x init ] && [ $(cat init link) = 12345Linux ]", archive, bytes),
         0);
 }
 

@@ -34,8 +34,9 @@ int file_map(const char *what, const char *path, struct span *file, struct error
     if (fd < 0 && (errno == ENOENT || errno == ENOTDIR))
         return error_input(error, "%s %s does not exist; name another", what, path);
     if (fd < 0 && errno == EACCES)
-        return error_input(error, "no permission to read %s %s; name a copy that you can read",
-                           what, path);
+        return error_input(
+            error, "no permission to read %s %s; name a copy, from 'sudo install -m 644 %s copy'",
+            what, path, path);
     if (fd < 0)
         return error_errno(error, "cannot open %s %s", what, path);
 
@@ -84,6 +85,17 @@ static const char *machine_name(uint16_t machine)
     return machine == EM_X86_64 ? "x86-64" : "arm64";
 }
 
+/* Only a bzImage's own stub turns five-level paging on, so it must not be skipped on such a host.
+ */
+static bool host_has_five_levels(void)
+{
+    void *high = (void *)(1ULL << 50); /* NOLINT(performance-no-int-to-ptr) */
+    void *page = mmap(high, 1, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+    munmap(page, 1);
+    return page == high;
+}
+
 static int examine(struct kernel_file *file, bool to_boot, struct error *error)
 {
     TRY(kernel_parse(file->mapping, &file->kernel, error));
@@ -95,7 +107,7 @@ static int examine(struct kernel_file *file, bool to_boot, struct error *error)
     if (file->kernel.machine != arch_linux.machine)
         return error_input(error, "is for %s; name a kernel for %s",
                            machine_name(file->kernel.machine), machine_name(arch_linux.machine));
-    if (!to_boot || !file->kernel.payload.bytes)
+    if (!to_boot || !file->kernel.payload.bytes || host_has_five_levels())
         return 0;
 
     /* A bzImage can unpack itself from any format, but that is slower. */

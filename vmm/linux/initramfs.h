@@ -3,8 +3,21 @@
 
 #include "vmm/linux/kernel.h"
 
-/*
- * Holds /init and, unless it is empty, LINUX_PROGRAM. Returns the archive's size, and writes it to
- * `into` unless that is NULL. `into` must be zeroed.
- */
-size_t initramfs_write(struct span init, struct span program, unsigned char *into);
+/* A folder, a symbolic link or a regular file. A folder comes before what it holds. */
+struct initramfs_file {
+    char *path;
+    char *source; /* the host's file, or the link's target */
+    uint32_t mode, modified;
+    uint64_t bytes;
+};
+
+struct initramfs {
+    struct span init;
+    const struct initramfs_file *files;
+    size_t count;
+};
+
+uint64_t initramfs_bytes(const struct initramfs *contents);
+
+/* `into` must be zeroed. Files are read straight into it, so they take no memory of ours. */
+int initramfs_write(const struct initramfs *contents, unsigned char *into, struct error *error);

@@ -36,6 +36,7 @@
 #define PE_SECTION_COUNT 6
 #define PE_OPTIONAL_HEADER_SIZE 20
 #define PE_OPTIONAL_HEADER 24
+#define PE_SECTION_SIZE 8
 #define PE_SECTION_BYTES 40
 #define PE_SECTION_RAW_SIZE 16
 #define PE_SECTION_RAW_OFFSET 20
@@ -181,9 +182,30 @@ static int parse_elf(struct span file, struct kernel *kernel, struct error *erro
     return 0;
 }
 
+/* A unified kernel image is a PE file that has the kernel in a section. Others give nothing. */
+static struct span unified_kernel(struct span file)
+{
+    uint64_t pe = field(file, DOS_PE_OFFSET, 4);
+    uint64_t section = pe + PE_OPTIONAL_HEADER + field(file, pe + PE_OPTIONAL_HEADER_SIZE, 2);
+
+    for (uint64_t left = field(file, pe + PE_SECTION_COUNT, 2);
+         has_magic(file, 0, "MZ") && left > 0; left--, section += PE_SECTION_BYTES) {
+        uint64_t offset = field(file, section + PE_SECTION_RAW_OFFSET, 4);
+        uint64_t bytes = field(file, section + PE_SECTION_SIZE, 4);
+
+        if (has_magic(file, section, ".linux") && holds(file, offset, bytes))
+            return (struct span){file.start + offset, bytes};
+    }
+    return (struct span){0};
+}
+
 int kernel_parse(struct span file, struct kernel *kernel, struct error *error)
 {
     *kernel = (struct kernel){0};
+    if (unified_kernel(file).bytes)
+        file = unified_kernel(file);
+    if (has_magic(file, 0, "\3757zXZ"))
+        return error_input(error, "is packed with xz; unpack a copy with 'xz -dc', and name that");
     if (has_magic(file, 0, GZIP_MAGIC) || has_magic(file, 0, ZSTD_MAGIC))
         return take(file, 0, file.bytes, &kernel->packed, error);
     if (has_magic(file, 0, "MZ") && has_magic(file, ZBOOT_MAGIC, "zimg"))

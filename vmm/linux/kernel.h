@@ -32,7 +32,8 @@ struct kernel {
 };
 
 /*
- * Knows a bzImage, an ELF vmlinux, an arm64 Image, EFI zboot, and files packed with gzip or zstd.
+ * Knows a bzImage, an ELF vmlinux, an arm64 Image, EFI zboot, a unified kernel image, and
+ * files packed with gzip or zstd.
  * An error's message continues a sentence that names the file.
  */
 int kernel_parse(struct span file, struct kernel *kernel, struct error *error);

@@ -6,13 +6,18 @@
 
 #include "vmm/linux/initramfs.h"
 #include "vmm/memory.h"
+#include "vmm/threads.h"
 #include "vmm/vm.h"
+#include <stdlib.h>
 
 #define CONSOLE_ADDRESS (ABI_DEVICE_BASE + 0x1000)
 
-/* The monitor stops the VM between phases, which Linux would otherwise report as a lock-up. */
+/*
+ * The console takes two exits for each character, so `quiet` comes before it. The monitor stops the
+ * VM between phases, which Linux would otherwise report as a lock-up.
+ */
 #define ARGUMENTS                                                                          \
-    "earlycon=uart8250,mmio,%#llx keep_bootcon 8250.nr_uarts=0 quiet panic=-1 oops=panic " \
+    "quiet earlycon=uart8250,mmio,%#llx keep_bootcon 8250.nr_uarts=0 panic=-1 oops=panic " \
     "nosoftlockup rcupdate.rcu_cpu_stall_suppress=1 cryptomgr.notests"
 
 /* What Linux needs beside its image and its files, to get as far as /init. */
@@ -24,31 +29,23 @@ static struct linux_vm *machine_of(const struct vm *vm)
     return (struct linux_vm *)vm->config.platform;
 }
 
-/*
- * Opens the files and places them; whatever the outcome, call close_files(). The initramfs follows
- * the kernel, and is in memory twice while Linux unpacks it.
- */
-static int lay_out(const struct linux_config *config, uint32_t vcpus, bool to_boot,
-                   struct linux_files *files, struct linux_boot *boot, struct error *error)
+/* The initramfs follows the kernel, and is unpacked into a tmpfs of half the remaining memory. */
+static int lay_out(const struct linux_config *config, uint32_t vcpus, const struct kernel *kernel,
+                   struct linux_boot *boot, struct error *error)
 {
-    *files = (struct linux_files){.init = config->init};
-    TRY(kernel_file_open(&files->kernel, config->kernel, to_boot, error));
-    if (config->program)
-        TRY(file_map("the program", config->program, &files->program, error));
-
-    const struct kernel *kernel = &files->kernel.kernel;
     uint64_t initramfs = align_up(kernel->end, ABI_LARGE_PAGE_BYTES);
-    uint64_t bytes = initramfs_write(files->init, files->program, NULL);
-    uint64_t needed = initramfs + 2 * bytes + WORKING_BYTES + vcpus * WORKING_BYTES_PER_VCPU;
+    uint64_t bytes = initramfs_bytes(&config->initramfs);
+    uint64_t needed = initramfs + 3 * bytes + WORKING_BYTES + vcpus * WORKING_BYTES_PER_VCPU;
 
     if (initramfs + bytes > KERNEL_MAX_END)
-        return error_input(error, "the kernel and the program exceed %llu MiB; use smaller ones",
+        return error_input(error, "the kernel and the files exceed %llu MiB; put in less",
                            KERNEL_MAX_END / MIB);
     if (needed > config->memory_bytes)
-        return error_input(error,
-                           "the kernel %s is too big for %llu MiB of memory; use --memory %" PRIu64
-                           "M or more",
-                           config->kernel, config->memory_bytes / MIB, divide_up(needed, MIB));
+        return error_input(
+            error,
+            "the kernel %s%s is too big for %llu MiB of memory; use --memory %" PRIu64 "M or more",
+            config->kernel, config->initramfs.count ? ", with the files," : "",
+            config->memory_bytes / MIB, divide_up(needed, MIB));
     *boot = (struct linux_boot){
         .memory_bytes = align_up(config->memory_bytes, MIB),
         .entry = arch_linux.ram_base + kernel->entry,
@@ -65,19 +62,16 @@ static int lay_out(const struct linux_config *config, uint32_t vcpus, bool to_bo
     return 0;
 }
 
-static void close_files(struct linux_files *files)
-{
-    kernel_file_close(&files->kernel);
-    file_unmap(&files->program);
-}
-
 int linux_check(const struct linux_config *config, uint32_t vcpus, struct error *error)
 {
-    struct linux_files files;
+    struct kernel_file file;
     struct linux_boot boot;
-    int status = lay_out(config, vcpus, false, &files, &boot, error);
 
-    close_files(&files);
+    TRY(kernel_file_open(&file, config->kernel, false, error));
+
+    int status = lay_out(config, vcpus, &file.kernel, &boot, error);
+
+    kernel_file_close(&file);
     return status;
 }
 
@@ -89,21 +83,26 @@ static int map_memory(struct vm *vm, struct error *error)
 static int load(struct vm *vm, struct error *error)
 {
     const struct linux_boot *boot = &machine_of(vm)->boot;
-    const struct linux_files *files = &machine_of(vm)->files;
-    const struct kernel *kernel = &files->kernel.kernel;
+    const struct linux_config *config = machine_of(vm)->config;
+    const struct kernel *kernel = &machine_of(vm)->kernel.kernel;
     unsigned char *ram = memory_at(vm, arch_linux.ram_base, kernel->end);
 
     for (size_t i = 0; i < kernel->segment_count; i++)
         memcpy(ram + kernel->segments[i].address, kernel->segments[i].contents.start,
                kernel->segments[i].contents.bytes);
-    initramfs_write(files->init, files->program,
-                    memory_at(vm, boot->initramfs, boot->initramfs_bytes));
+    TRY(initramfs_write(&config->initramfs, memory_at(vm, boot->initramfs, boot->initramfs_bytes),
+                        error));
     return arch_linux.describe(vm, boot, error);
 }
 
 static int set_entry(struct vcpu *vcpu, struct error *error)
 {
-    return arch_linux.set_entry(vcpu, &machine_of(vcpu->vm)->boot, error);
+    const struct linux_vm *machine = machine_of(vcpu->vm);
+
+    TRY(arch_linux.set_entry(vcpu, &machine->boot, error));
+    if (machine->config->warm && vcpu->index == 0)
+        memory_warm(vcpu);
+    return 0;
 }
 
 static bool add_piece(struct linux_vm *machine, const struct vm *vm, uint64_t number)
@@ -116,22 +115,40 @@ static bool add_piece(struct linux_vm *machine, const struct vm *vm, uint64_t nu
     return true;
 }
 
+/* The VM must stand still while its memory changes, so the request counts as a call. */
+static enum exit_type print(struct linux_vm *machine, uint64_t reg, uint8_t character)
+{
+    console_write(&machine->console, reg, character);
+
+    const char *request = character == '\n' && !machine->window && !machine->piece_count
+                              ? strstr(machine->console.text, LINUX_WINDOW_REQUEST)
+                              : NULL;
+
+    if (!request)
+        return EXIT_MMIO;
+    machine->window = strtoull(request + strlen(LINUX_WINDOW_REQUEST), NULL, 16);
+    machine->window_is_ram = true;
+    return EXIT_CALL;
+}
+
 /* Called with the VM's lock held. */
 static enum exit_type answer_mmio(struct vcpu *vcpu)
 {
     struct linux_vm *machine = machine_of(vcpu->vm);
     struct kvm_run *run = vcpu->run;
-    uint64_t reg = run->mmio.phys_addr - CONSOLE_ADDRESS;
+    uint64_t address = run->mmio.phys_addr, reg = address - CONSOLE_ADDRESS;
     uint32_t value;
 
     memcpy(&value, run->mmio.data, sizeof(value));
-    if (run->mmio.phys_addr == LINUX_MMIO_DOORBELL)
+    if (machine->window && address - machine->window < LINUX_PIECE_BYTES && run->mmio.is_write)
+        address += ABI_DEVICE_BASE - machine->window;
+    if (address == LINUX_MMIO_DOORBELL)
         return machine->piece_count == LINUX_BLOCK_PIECES ? EXIT_CALL : EXIT_FAULT;
-    if (run->mmio.phys_addr == LINUX_MMIO_PIECE)
+    if (address == LINUX_MMIO_PIECE)
         return add_piece(machine, vcpu->vm, value) ? EXIT_MMIO : EXIT_FAULT;
     if (reg < CONSOLE_REGISTERS && run->mmio.is_write)
-        console_write(&machine->console, reg, run->mmio.data[0]);
-    else if (reg < CONSOLE_REGISTERS)
+        return print(machine, reg, run->mmio.data[0]);
+    if (reg < CONSOLE_REGISTERS)
         run->mmio.data[0] = console_read(&machine->console, reg);
     else if (!run->mmio.is_write)
         memset(run->mmio.data, UINT8_MAX, sizeof(run->mmio.data));
@@ -166,16 +183,20 @@ int linux_create(struct linux_vm *machine, const struct kvm *kvm, const struct v
 {
     struct vm_config complete = *vm_config;
 
-    *machine = (struct linux_vm){{map_memory, load, set_entry, answer_exit, answer_call}};
+    *machine = (struct linux_vm){{map_memory, load, set_entry, answer_exit, answer_call},
+                                 .config = config};
     complete.platform = &machine->platform;
     complete.irqchip = IRQCHIP_FULL;
     complete.arena_bytes = config->memory_bytes; /* at most this much lies there */
 
-    int status = lay_out(config, topology_vcpus(&complete.topology), true, &machine->files,
+    TRY(kernel_file_open(&machine->kernel, config->kernel, true, error));
+
+    int status = lay_out(config, topology_vcpus(&complete.topology), &machine->kernel.kernel,
                          &machine->boot, error);
+
     if (status == 0)
         status = vm_create(kvm, &complete, hooks, &machine->vm, error);
-    close_files(&machine->files);
+    kernel_file_close(&machine->kernel);
     return status;
 }
 
@@ -184,6 +205,13 @@ int linux_wait(struct linux_vm *machine, struct watchdog *watchdog, struct error
     struct vm *vm = machine->vm;
     int status = vm_wait(vm, watchdog, error);
 
+    if (status == 0 && machine->window_is_ram) {
+        vm_stop(vm);
+        machine->window_is_ram = false;
+        TRY(memory_punch(vm, machine->window, error));
+        vm_resume_until_one_parks(vm);
+        status = vm_wait(vm, watchdog, error);
+    }
     if (status == 0 || error->kind != ERROR_FAILED ||
         (vm->faulted && vm->faulted->last_exit.type != EXIT_FAULT))
         return status;

@@ -10,29 +10,29 @@
 #include "vmm/linux/arch.h"
 #include "vmm/linux/console.h"
 #include "vmm/linux/file.h"
+#include "vmm/linux/initramfs.h"
 #include "vmm/watchdog.h"
 
 struct linux_config {
-    const char *kernel;  /* its path */
-    const char *append;  /* more of its command line */
-    const char *program; /* the path of a file that the guest gets as LINUX_PROGRAM, or NULL */
-    struct span init;
+    const char *kernel;                    /* its path */
+    char append[LINUX_COMMAND_LINE_BYTES]; /* more of its command line */
+    struct initramfs initramfs;
     uint64_t memory_bytes;
-};
-
-struct linux_files {
-    struct kernel_file kernel;
-    struct span init, program;
+    bool warm; /* its RAM is backed, and mapped if KVM can, before it boots */
 };
 
 struct linux_vm {
     struct platform platform; /* first, so that a VM's platform leads here */
     struct vm *vm;
     struct linux_boot boot;
-    struct linux_files files; /* mapped only while the VM is made */
+    /* Only while the VM is made. */
+    const struct linux_config *config;
+    struct kernel_file kernel;
 
     /* Under vm->lock. */
     struct console console;
+    uint64_t window;    /* the page that LINUX_WINDOW_REQUEST named, or zero */
+    bool window_is_ram; /* still */
     size_t piece_count;
     unsigned char *pieces[LINUX_BLOCK_PIECES]; /* of the block; all there once /init has rung */
 };

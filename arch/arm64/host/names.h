@@ -2,6 +2,8 @@
 #pragma once
 
 #define ARCH_HALT_EXITS "wfi_exit_stat"
+#define ARCH_HYPERCALL_EXITS "hvc_exit_stat"
+#define ARCH_REGISTER_EXITS "sysreg_exits"
 #define ARCH_PAGE_FAULTS "exits" /* no counter is for stage-2 faults alone */
 #define ARCH_LOCAL_IRQCHIP "kernel"
 

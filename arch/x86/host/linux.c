@@ -21,6 +21,7 @@
 #define BOOT_DS 0x18
 #define LOADER_UNDEFINED 0xff
 
+#define MSR_IA32_UCODE_REV 0x8b
 #define MSR_IA32_MISC_ENABLE 0x1a0
 #define MSR_IA32_MTRR_DEF_TYPE 0x2ff
 #define MISC_ENABLE_FAST_STRINGS (1ULL << 0)
@@ -86,6 +87,16 @@ static int describe(struct vm *vm, const struct linux_boot *boot, struct error *
     return 0;
 }
 
+/* Linux turns PCID off on some CPUs whose microcode seems old. Not every KVM offers the MSR. */
+static void copy_microcode_revision(const struct vcpu *vcpu)
+{
+    struct error ignored;
+    uint64_t revision;
+
+    if (x86_get_msr(vcpu->vm->kvm, vcpu->vm->kvm->fd, MSR_IA32_UCODE_REV, &revision, &ignored) == 0)
+        x86_set_msr(vcpu, MSR_IA32_UCODE_REV, revision, &ignored);
+}
+
 static int set_msr_bits(const struct vcpu *vcpu, uint32_t index, uint64_t bits, struct error *error)
 {
     uint64_t value;
@@ -106,6 +117,7 @@ static int set_entry(struct vcpu *vcpu, const struct linux_boot *boot, struct er
     struct kvm_mp_state awaits_sipi = {KVM_MP_STATE_INIT_RECEIVED};
     struct kvm_sregs sregs;
 
+    copy_microcode_revision(vcpu);
     /* Without the first, Linux copies memory the slow way; without the second, it gives up PAT. */
     TRY(set_msr_bits(vcpu, MSR_IA32_MISC_ENABLE, MISC_ENABLE_FAST_STRINGS, error));
     TRY(set_msr_bits(vcpu, MSR_IA32_MTRR_DEF_TYPE, MTRR_ENABLE | MTRR_WRITE_BACK, error));

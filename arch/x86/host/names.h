@@ -2,6 +2,8 @@
 #pragma once
 
 #define ARCH_HALT_EXITS "halt_exits"
+#define ARCH_HYPERCALL_EXITS "hypercalls"
+#define ARCH_REGISTER_EXITS "msr_write_exits"
 #define ARCH_PAGE_FAULTS "kvm.pf_taken" /* a source of evidence */
 #define ARCH_LOCAL_IRQCHIP "split"
 

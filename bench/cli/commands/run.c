@@ -21,12 +21,14 @@ static int run(struct invocation *call, struct error *error)
 
 const struct command run_command = {
     .name = "run",
-    .operands = "[PROBE|FAMILY|GLOB]...",
+    .operands = "[PROBE|FAMILY|GLOB]... | -- COMMAND [ARG]...",
+    .takes_command = true,
     .summary = "measure probes; with no name, a default set of exits, HLT, IPI and TLB",
     .details = "Examples:\n"
                "  exitlab run\n"
                "  exitlab run hlt --halt-poll 0\n"
-               "  exitlab run ipi.running --smp 2x2x2 --set target=other-socket -o ipi.json\n",
+               "  exitlab run ipi.running --smp 2x2x2 --set target=other-socket -o ipi.json\n"
+               "  exitlab run --put data --env THREADS=4 -- ./bench.sh data\n",
     .options = {setting_options, output_options, device_options},
     .run = run,
 };

@@ -54,6 +54,7 @@ static int check_value(const struct grid *grid, const char *assignment, struct e
 {
     struct settings alone = settings_default();
 
+    alone.command = grid->call->command;
     if (!strchr(assignment, '='))
         return error_input(error, "--vary: '%.60s' is not KEY=VALUE, such as halt-poll=0",
                            assignment);
@@ -247,14 +248,17 @@ static int sweep(struct invocation *call, struct error *error)
 
 const struct command sweep_command = {
     .name = "sweep",
-    .operands = "PROBE... --vary KEY=VALUE...",
+    .operands = "--vary KEY=VALUE... PROBE... | -- COMMAND [ARG]...",
+    .takes_command = true,
     .summary = "measure probes under several settings, interleaved, and compare them",
     .details = "Examples:\n"
                "  exitlab sweep hlt.wake --vary halt-poll=0 --vary halt-poll=200us\n"
                "  exitlab sweep ipi --vary=smp={2x1x1,1x2x1,1x1x2} --vary=pin={spread,none}\n"
                "  exitlab sweep exit.mmio --vary delay=0 --vary delay=100ns --decide 2\n"
                "  exitlab sweep hlt.wake --vary=idle={20us,1ms} --vary=halt-poll={0,200us} "
-               "--against halt-poll\n",
+               "--against halt-poll\n"
+               "  exitlab sweep --vary=smp={4x1x1,1x2x2} --cost 'Time: ([0-9.]+)' -- hackbench -g "
+               "2 -l 200\n",
     .options = {sweep_options, verdict_options, setting_options, output_options, device_options},
     .run = sweep,
 };

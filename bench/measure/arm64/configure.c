@@ -32,12 +32,24 @@ static bool has_virtual_timer(const struct job *job)
 const struct need arch_need_timer = {"a GIC to deliver the virtual timer's interrupt",
                                      has_virtual_timer};
 
+static bool has_direct_sgis(const struct job *job)
+{
+    struct vm_config config = job->vm;
+    struct error absent;
+
+    config.arch_features |= ARM64_FEATURE_DIRECT_SGI;
+    return vgic_check(&job->host->kvm, &config, &absent) == 0;
+}
+
 int arch_configure_job(struct job *job, struct error *error)
 {
     uint64_t wanted = job_value(job, &gic);
 
     if (wanted == CHOICE_V2)
         job->vm.arch_features |= ARM64_FEATURE_GICV2;
+    if (job->probe->guest && wanted != CHOICE_V2 && has_direct_sgis(job))
+        job_override(job, &sgi, SGI_DIRECT,
+                     "Linux turns direct SGIs on wherever it is offered them");
     if (job_value(job, &sgi) == SGI_DIRECT)
         job->vm.arch_features |= ARM64_FEATURE_DIRECT_SGI;
 

@@ -127,6 +127,7 @@ static void print_file(struct printer *out, const json_t *file, size_t index)
     const json_t *groups = results_by_name(document);
 
     bool listed = print_answer(out, document, groups, index);
+    print_command_results(out, document);
     print_notes(out, document_notes(document));
     emit(out, "<h2>Details</h2>\n");
     print_origin(out, document);
@@ -148,6 +149,7 @@ static void print_compared(struct printer *out, const json_t *files, const json_
     if (!json_at(compared, "comparisons/0"))
         emit(out, "<p>The files have no measured result in common.</p>\n");
     print_comparisons(out, compared);
+    print_command_results(out, compared);
     print_notes(out, document_notes(compared));
     each_item(files, i, file) {
         emit(out, "<details class='file'><summary>%s</summary>\n", json_text_at(file, "name"));

@@ -78,9 +78,9 @@ static void add_common_differences(struct study *study)
 void study_report(struct study *study, json_t *document)
 {
     const struct study_spec *spec = study->spec;
-    struct compare_options options = DEFAULT_COMPARE_OPTIONS;
+    struct compare_options options = study->judging;
 
-    options.metric = spec->metric;
+    options.metric = options.metric ?: spec->metric;
     study->host = json_at(document, "host");
     study->report = json_pack("{ss ss s[] s[] s[]}", "name", spec->name, "title", spec->title,
                               "tables", "conclusion", "differences");

@@ -39,9 +39,10 @@ struct study_row {
 struct study {
     const struct study_spec *spec;
     bool quick;
-    struct selection *selection; /* what the user named, for a spec with no probes of its own */
-    struct settings settings;    /* the study's defaults, then the user's */
-    struct settings scratch;     /* a row's, while it is added */
+    struct compare_options judging; /* its metric, if any, goes before the spec's */
+    struct selection *selection;    /* what the user named, for a spec with no probes of its own */
+    struct settings settings;       /* the study's defaults, then the user's */
+    struct settings scratch;        /* a row's, while it is added */
     struct plan *plan;
     size_t row_count;
     struct study_row rows[MAX_STUDY_ROWS];

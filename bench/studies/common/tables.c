@@ -95,10 +95,11 @@ static struct judgement judge(const struct study_row *before, const struct study
                                   .text = phrase_of("not tested: %s", doubt)};
 
     struct phrase estimate = phrase_change(change->estimate);
-    struct phrase certainty = found->runs_needed
-                                  ? phrase_of("needs --runs %zu", found->runs_needed)
-                                  : phrase_of("%.0f%% interval %s", 100 * (1 - DEFAULT_ALPHA),
-                                              phrase_interval(change->low, change->high).text);
+    struct phrase certainty =
+        found->runs_needed
+            ? phrase_of("needs --runs %zu", found->runs_needed)
+            : phrase_of("%.0f%% interval %s", 100 * (1 - after->study->judging.alpha),
+                        phrase_interval(change->low, change->high).text);
 
     return (struct judgement){
         true, found->verdict, *change, phrase_of("%s %s", estimate.text, word),

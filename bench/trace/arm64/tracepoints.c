@@ -28,6 +28,12 @@ struct exit_symbol arch_exit_symbol(uint64_t exit_class, uint64_t exit_code)
                                         : (struct exit_symbol){TABLE_EXCEPTIONS, exit_class};
 }
 
+const char *arch_register_exit_filter(const char *backend)
+{
+    (void)backend;
+    return "ret == 2 && esr_ec == 0x18";
+}
+
 /* KVM does not give the offset, but it reads the guest's counter between two readings of ours. */
 bool arch_counter_offset(const struct vcpu *vcpu, struct offset_bounds *bounds)
 {
