@@ -6,7 +6,7 @@
 
 #include "vmm/util.h"
 
-#define MAX_METRICS 48
+#define MAX_METRICS 64
 #define MAX_RUN_METRICS 16
 
 struct result;

@@ -4,7 +4,7 @@
 #include <string.h>
 
 #define OCTAVE_BYTES (sizeof(uint64_t) << HISTOGRAM_OCTAVE_BITS)
-#define MAX_TEXT_BYTES (64 * KIB) /* of all the metrics in a block */
+#define MAX_TEXT_BYTES (256 * KIB) /* three of a command's outputs, and a few lines */
 
 const char *const guest_counter_names[GUEST_COUNTERS] = {ABI_COUNTERS(ABI_NAME)};
 

@@ -34,7 +34,13 @@ static uint64_t devices; /* in a guest, where ABI_DEVICE_BASE is mapped once the
 static void tell_console(const char *prefix, const char *message)
 {
     mknod("/kmsg", S_IFCHR | S_IWUSR, makedev(MEMORY_DEVICES, MINOR_KMSG));
-    dprintf(open("/kmsg", O_WRONLY | O_CLOEXEC), "<0>%s%s\n", prefix, message);
+
+    /* dprintf() would seek first, which the device refuses. */
+    char line[LINUX_TEXT_BYTES / 2];
+
+    snprintf(line, sizeof(line), "<0>%s%.400s\n", prefix, message);
+    if (write(open("/kmsg", O_WRONLY | O_CLOEXEC), line, strlen(line)) < 0)
+        _exit(EXIT_FAILURE);
 }
 
 void fail(const char *format, ...)

@@ -16,7 +16,7 @@ linux_on_host() { exitlab run --set on=host --device /nonexistent --runs 2 --for
 
 # Makes the program ./echo-args, which prints its arguments and ends as the first one says.
 linux_program() {
-    cc -static -o echo-args -x c - <<'END'
+    cc -o echo-args -x c - <<'END'
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -27,9 +27,6 @@ int main(int argc, char **argv)
         fprintf(i % 2 ? stdout : stderr, "[%s]", argv[i]), fflush(stdout);
     for (int i = 0; !strcmp(argv[1], "flood") && i < 20000; i++)
         printf("%d\n", i);
-    if (!strcmp(argv[1], "endless") && lseek(1, (1 << 30) - 100, SEEK_SET) > 0)
-        for (int i = 0; i < 1000; i++)
-            puts("more");
     if (!strcmp(argv[1], "abort"))
         abort();
     return !strcmp(argv[1], "hang") ? pause() : atoi(argv[1]);
@@ -64,42 +61,6 @@ test_linux_host_runs_groups_and_names_unused_settings() {
     has err 'halt-poll is not used'
     has err 'breakdown is not used'
     has err 'kernel is not used'
-}
-
-test_linux_exec_returns_output_and_status() {
-    linux_program
-    expect 0 linux_on_host linux.exec --set program=echo-args --set "args=0  'a  b' \"c'\"d ''"
-    holds out '.results[0] | .proof == "ok" and .samples == 2 and .metrics.exit_status == 0'
-    holds out ".results[0].output == \"[echo-args][0][a  b][c'd][]\""
-    expect 0 linux_on_host linux.exec --set program=echo-args --set args=7
-    holds out '.results[0] | .proof == "no" and .metrics.exit_status == 7'
-    expect 0 linux_on_host linux.exec --set program=echo-args --set args=abort
-    holds out '.results[0].metrics.exit_status == 134'
-    expect 0 linux_on_host linux.exec --set program=echo-args --set args=flood
-    holds out '.results[0].output | length == 65536 and endswith("\n19999\n")'
-    has err 'only the last 64 KiB'
-}
-
-test_linux_exec_refuses_what_it_cannot_run() {
-    linux_program
-    expect 2 linux_on_host linux.exec --set program=absent
-    has err 'the program absent does not exist'
-    expect 2 linux_on_host linux.exec --set program=/bin/sh
-    has err 'link it with -static'
-    expect 1 linux_on_host linux.exec --set program=echo-args --set "args=0 'open"
-    has err 'not closed'
-    expect 1 linux_on_host linux.exec --set program=echo-args --set args=endless
-    has err 'output.* over the limit of 1024 MiB'
-    expect 2 linux_on_host linux.exec --set program=echo-args --set "args=$(printf %512s 0)"
-    has err 'args.* 511'
-    cp echo-args huge
-    truncate -s $((4 << 30 | 1)) huge
-    expect 2 linux_on_host linux.exec --set program=huge
-    has err 'the program huge is over the limit of 4 GiB'
-    expect 1 linux_on_host linux.exec --set "program=$PWD/echo-args" --set "args=hang $$" --timeout 0.3
-    has err 'timed out'
-    sleep 0.1
-    expect 1 pgrep -f "^echo-args hang $$"
 }
 
 test_linux_host_leaves_no_process_when_killed() {

@@ -21,6 +21,6 @@ test_overhead_notes_name_the_workload() {
     local other
     for other in linux.pipe linux.sleep; do
         expect 0 exitlab overhead linux.exec "$other" --device /nonexistent --runs 1 --time 5ms -o notes.json
-        holds notes.json 'any(.study.notes[]; startswith("linux.exec on=host: skipped: needs a static program"))'
+        holds notes.json 'any(.study.notes[]; startswith("linux.exec on=host: skipped: needs a command"))'
     done
 }

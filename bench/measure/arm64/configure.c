@@ -32,13 +32,18 @@ static bool has_virtual_timer(const struct job *job)
 const struct need arch_need_timer = {"a GIC to deliver the virtual timer's interrupt",
                                      has_virtual_timer};
 
+/* Only a VM's own GICD_TYPER2 tells, so this makes one. */
 static bool has_direct_sgis(const struct job *job)
 {
-    struct vm_config config = job->vm;
+    const struct vm_config config = {.topology = topology_flat(1),
+                                     .halt_poll_ns = -1,
+                                     .arch_features = ARM64_FEATURE_DIRECT_SGI};
     struct error absent;
+    struct vm *vm = NULL;
+    bool has = vm_create(&job->host->kvm, &config, &(struct vm_hooks){0}, &vm, &absent) == 0;
 
-    config.arch_features |= ARM64_FEATURE_DIRECT_SGI;
-    return vgic_check(&job->host->kvm, &config, &absent) == 0;
+    vm_destroy(has ? vm : NULL);
+    return has;
 }
 
 int arch_configure_job(struct job *job, struct error *error)
@@ -47,7 +52,7 @@ int arch_configure_job(struct job *job, struct error *error)
 
     if (wanted == CHOICE_V2)
         job->vm.arch_features |= ARM64_FEATURE_GICV2;
-    if (job->probe->guest && wanted != CHOICE_V2 && has_direct_sgis(job))
+    if (job->probe->guest && job->guest->has_vm && wanted != CHOICE_V2 && has_direct_sgis(job))
         job_override(job, &sgi, SGI_DIRECT,
                      "Linux turns direct SGIs on wherever it is offered them");
     if (job_value(job, &sgi) == SGI_DIRECT)

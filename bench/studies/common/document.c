@@ -68,7 +68,7 @@ static void add_common_differences(struct study *study)
 
     if (host->emulated)
         add_difference(study, "This host is emulated: the counts hold, the times do not.");
-    if (host->interprets_kernel_mode)
+    if (host->interprets_kernel_mode && !study_boots_linux(study))
         add_difference(study, "This host interprets the guest's kernel-mode code, so its times are "
                               "not those of hardware virtualisation.");
     if (study->quick)

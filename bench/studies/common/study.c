@@ -7,7 +7,7 @@
 
 bool study_boots_linux(const struct study *study)
 {
-    return catalogue_find(study->spec->probes[0])->guest;
+    return study->selection || catalogue_find(study->spec->probes[0])->guest;
 }
 
 int study_defaults(const struct study_spec *spec, bool quick, struct settings *settings,

@@ -111,6 +111,8 @@ static int plan(struct study *study, struct error *error)
     if (!selection->count)
         TRY(select_default(&study->settings, selection, error));
     TRY(check_workloads(selection, &study->settings, error));
+    if (!settings_have_command(&study->settings))
+        study->judging.metric = study->judging.metric ?: COMPARE_P50;
 
     for (size_t i = 0; i < selection->count; i++) {
         const struct probe *probe = selection->choices[i].probe;
