@@ -48,7 +48,7 @@ endif
 sources_in = $(wildcard $(foreach folder,$1,bench/$(folder)/*.c bench/$(folder)/$(ARCH)/*.c))
 LIBRARY_SOURCES := $(wildcard vmm/*.c vmm/linux/*.c arch/$(ARCH)/host/*.c arch/*/topology/*.c) \
 	$(call sources_in,util command host stats measure probes probes/linux trace result api)
-COMMAND_SOURCES := $(call sources_in,document compare report report/html teach cli cli/* studies studies/*)
+COMMAND_SOURCES := $(call sources_in,document compare report report/html teach watch cli cli/* studies studies/*)
 objects = $(patsubst %,$(BUILD)/obj/%.o,$(basename $1))
 LIBRARY_OBJECTS := $(call objects,$(LIBRARY_SOURCES))
 COMMAND_OBJECTS := $(call objects,$(COMMAND_SOURCES))

@@ -37,13 +37,19 @@ static int list_counters(struct counters *counters, const char *descriptors, siz
 int counters_open(struct counters *counters, const struct kvm *kvm, int owner_fd,
                   struct error *error)
 {
-    struct kvm_stats_header header;
-
     if (!kvm->has_counters)
         return 0;
-    counters->fd = kvm_ioctl(kvm, owner_fd, KVM_GET_STATS_FD, 0, error);
-    if (counters->fd < 0)
-        return counters->fd;
+
+    int fd = kvm_ioctl(kvm, owner_fd, KVM_GET_STATS_FD, 0, error);
+
+    return fd < 0 ? fd : counters_adopt(counters, fd, error);
+}
+
+int counters_adopt(struct counters *counters, int fd, struct error *error)
+{
+    struct kvm_stats_header header;
+
+    counters->fd = fd;
     TRY(read_exactly(counters->fd, &header, sizeof(header), 0, error));
     counters->data_offset = header.data_offset;
 

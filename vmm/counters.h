@@ -23,6 +23,8 @@ struct counters {
 /* `owner_fd` is a VM or a parked vCPU: asking a running one would block. Reading never does. */
 int counters_open(struct counters *counters, const struct kvm *kvm, int owner_fd,
                   struct error *error);
+/* The same from a statistics descriptor, which counters_close() closes even after a failure. */
+int counters_adopt(struct counters *counters, int fd, struct error *error);
 void counters_close(struct counters *counters);
 
 int counters_read(struct counters *counters, struct error *error);

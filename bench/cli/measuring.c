@@ -98,7 +98,7 @@ int write_document(const struct invocation *call, const json_t *document, struct
 int deliver_results(const struct invocation *call, struct error *error)
 {
     const json_t *results = json_at(call->document, "results");
-    bool table = writes_table_to_stdout(call), measured = false;
+    bool table = writes_table_to_stdout(call), measured = json_at(call->document, "watch");
     int status = STATUS_DONE;
 
     each_item(results, i, result)

@@ -2,6 +2,7 @@
 #include "bench/report/parts.h"
 
 #include "bench/command/parcel.h"
+#include "bench/watch/names.h"
 #include <stdlib.h>
 #include <string.h>
 
@@ -138,4 +139,19 @@ int check_output(struct invocation *call, struct error *error)
         return error_input(error, "Prometheus has its times in seconds; leave out --ticks");
     TRY(check_inputs(call, error));
     return output_check(call->path, error);
+}
+
+int read_probes_or_exits(const struct invocation *call, struct selection *selection,
+                         struct error *error)
+{
+    selection->count = 0;
+    for (size_t i = 0; i < call->word_count; i++) {
+        int status = catalogue_select(selection, call->words[i], error);
+        const char *probe;
+
+        for (size_t p = 0; (probe = probe_for_exit(call->words[i], (struct detail){0}, p)); p++)
+            status = catalogue_select(selection, probe, error);
+        TRY(status);
+    }
+    return 0;
 }

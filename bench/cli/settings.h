@@ -19,3 +19,7 @@ int read_compare_options(const struct invocation *call, struct compare_options *
 
 /* Sets call->format, and refuses a bad --format or -o before any time is spent. */
 int check_output(struct invocation *call, struct error *error);
+
+/* As read_selection(), but an operand may also name an exit, as `perf` prints it. */
+int read_probes_or_exits(const struct invocation *call, struct selection *selection,
+                         struct error *error);

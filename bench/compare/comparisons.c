@@ -126,9 +126,8 @@ static json_t *make_row(const struct result_pair *pair, json_t *file,
                  phrase_of("%s %s", result_name(after), json_text_at(after, "grid/row")).text);
     put_text(row, "metric", metric_kinds[pair->metric].name);
     json_put(row, "unit",
-             json_string(text_is(after, "unit", "cycles")
-                             ? "cycles"
-                             : metric_unit(pair->metric, options->ticks)));
+             json_string(json_at(after, "imported") ? json_text_at(after, "unit")
+                                                    : metric_unit(pair->metric, options->ticks)));
     if (options->drifts)
         json_put(row, "drift_pct", json_figure(found->drift));
     put_text(row, "advice", explain_doubt(pair).text);
@@ -193,11 +192,12 @@ static json_t *gather_boots(const json_t *matches)
 
     each_item(matches, index, match) {
         json_t *first = json_at(match, "before");
-        struct phrase address = phrase_of("%p", (void *)first);
+        struct phrase address =
+            json_at(first, "imported") ? result_title(first) : phrase_of("%p", (void *)first);
 
-        if (!json_at(by_first, address.text))
+        if (!json_object_get(by_first, address.text))
             json_put(by_first, address.text, json_pack("{s[O]}", "before", first));
-        group_add(json_at(by_first, address.text), json_text_at(match, "side"),
+        group_add(json_object_get(by_first, address.text), json_text_at(match, "side"),
                   json_at(match, "after"));
     }
     each_member(by_first, address, match)

@@ -19,7 +19,9 @@ static json_t *without_copies(const json_t *given, json_t *report)
 
     each_item(given, i, file) {
         const char *side = json_text_at(file, "side"), *name = json_text_at(file, "name");
-        const char *key = *side ? key_of(json_at(file, "document/results")) : "";
+        const char *key =
+            *side ? key_of(json_at(file, "document/watch") ?: json_at(file, "document/results"))
+                  : "";
         const json_t *first = *side ? json_object_get(seen, key) : NULL;
         bool dropped = first && text_is(first, "side", side);
 

@@ -2,6 +2,7 @@
 
 #include "bench/document/allocate.h"
 #include "bench/document/fields.h"
+#include "bench/document/watch.h"
 #include <string.h>
 
 struct match {
@@ -164,11 +165,14 @@ static void add_leftovers(const struct match *match, json_t *groups, const char 
 }
 
 /* Beside another tool's output, a result has the `variant` of its probe that its alias selects. */
-static json_t *group_by_probe(const json_t *document)
+static json_t *group_by_probe(const json_t *document, const json_t *other)
 {
     json_t *groups = temporary(json_object());
 
-    each_item(json_at(document, "results"), index, result) {
+    const json_t *results = json_at(document, "watch") ? watch_as_results(document, other)
+                                                       : json_at(document, "results");
+
+    each_item(results, index, result) {
         struct phrase key =
             phrase_of("%s %s", json_text_at(result, "probe"), json_text_at(result, "variant"));
 
@@ -188,7 +192,7 @@ void match_files(const json_t *before, const json_t *after, json_t *pairs, json_
                           pairs,
                           report,
                           noted};
-    json_t *befores = group_by_probe(old), *afters = group_by_probe(new);
+    json_t *befores = group_by_probe(old, new), *afters = group_by_probe(new, old);
 
     add_differences(&match, "version", json_at(old, "version"), json_at(new, "version"));
     add_differences(&match, "host", json_at(old, "host"), json_at(new, "host"));

@@ -80,6 +80,8 @@ json_t *document_notes(const json_t *document)
     each_item(json_at(document, "results"), i, result)
         note_result(notes, result);
     note_comparison(notes, document);
+    each_item(json_at(document, "watch/limits"), i, limit)
+        add_note(notes, "warning", "", NULL, json_string_value(limit) ?: "");
     return notes;
 }
 

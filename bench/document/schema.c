@@ -128,6 +128,21 @@ static const struct field study[] = {
     {0},
 };
 
+static const struct field watched_exit[] = {
+    {"reason", TEXT, .required = true}, {"detail probe", TEXT},     {"per_second cores", AMOUNT},
+    {"latency", OBJECT, figures},       {"rates", LIST_OF(AMOUNT)}, {0},
+};
+
+static const struct field watch[] = {
+    {"pid vcpus seconds traced_share lost_events", AMOUNT},
+    {"cores", OBJECT, numbers},
+    {"halts", OBJECT, FIELDS({"polled slept never_waited", AMOUNT}, {"idle_ns", LIST_OF(AMOUNT)})},
+    {"exits", LIST_OF(OBJECT, watched_exit)},
+    {"intervals", LIST_OF(OBJECT, numbers)},
+    {"advice limits", LIST_OF(TEXT)},
+    {0},
+};
+
 static const struct field file[] = {
     {"version", TEXT},
     {"command", LIST_OF(TEXT)},
@@ -137,6 +152,7 @@ static const struct field file[] = {
     {"criteria", OBJECT, numbers},
     {"against", LIST_OF(TEXT)},
     {"study", OBJECT, study},
+    {"watch", OBJECT, watch},
     {0},
 };
 

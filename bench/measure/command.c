@@ -16,7 +16,7 @@
 #include "vmm/linux/file.h"
 #include "vmm/text.h"
 
-#define QUOTED_BYTES 400 /* of the output, in a message */
+#define QUOTED_BYTES 280 /* of the output, in a message */
 #define HOME_BYTES (sizeof("HOME=") + sizeof(((struct linux_command *)0)->folder))
 #define WORKING_ROOM (64 * MIB)
 
@@ -314,7 +314,7 @@ static struct phrase last_lines(const char *output)
         line = min_u64(strcspn(start, "\n"), (size_t)(end - start));
         if (line)
             text_append(lines.text, sizeof(lines.text), "%s%.*s",
-                        *lines.text ? " | " : "its output ends: ", (int)line, start);
+                        *lines.text ? "|" : "its output ends: ", (int)line, start);
     }
     make_printable(lines.text);
     return *lines.text ? lines : (struct phrase){"it printed nothing"};

@@ -1,5 +1,6 @@
 #include "bench/report/parts.h"
 
+#include "bench/document/watch.h"
 #include <string.h>
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
@@ -88,7 +89,9 @@ void write_csv(FILE *stream, const json_t *document, const struct style *style)
         json_array_extend(rows, json_at(document, "unmatched"));
         return print_csv(&out, rows, KEYS("probe", "change_pct", "p_value", "verdict"));
     }
-    each_item(json_at(document, "results"), i, result)
+    const json_t *results = results_of(document);
+
+    each_item(results, i, result)
         json_push(rows, flatten(result, json_at(document, "host")));
     print_csv(
         &out, rows,

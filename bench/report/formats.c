@@ -63,8 +63,9 @@ static void print_document(struct printer *out, const json_t *document)
         print_tally(out, document);
         print_comparisons(out, document);
     }
+    print_watch(out, document);
     print_command_results(out, document);
-    if (mail && !study)
+    if (mail && !study && !json_at(document, "watch"))
         print_dot_plots(out, document);
     else if (has_rows)
         print_results(out, document);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "bench/compare/metric.h"
+#include "bench/document/watch.h"
 #include "bench/report/table.h"
 
 #define PLOT_COLUMNS (MAIL_COLUMNS - 2)
@@ -127,11 +128,15 @@ static const json_t *sets_of(const json_t *document, bool ticks)
         return json_at(document, "runs");
     each_item(json_at(document, "comparisons"), i, row)
         json_object_set(metrics, json_text_at(row, "probe"), row);
-    each_item(json_at(document, "results"), i, result) {
+    const json_t *results = results_of(document);
+
+    each_item(results, i, result) {
         const json_t *row = json_object_get(metrics, json_text_at(result, "probe"));
-        enum compare_metric metric = metric_named(json_text_at(row, "metric"))
-                                         ?: json_at(result, "run_figures/score") ? COMPARE_SCORE
-                                                                                 : COMPARE_P50;
+        enum compare_metric metric =
+            metric_named(json_text_at(row, "metric"))
+                ?: json_at(result, "crowd") && !json_at(result, "run_figures/score")
+                   ? COMPARE_P50
+                   : metric_for(result, result);
         struct series runs = metric_of_runs(result, metric, ticks);
         json_t *values = json_array();
 
@@ -139,7 +144,9 @@ static const json_t *sets_of(const json_t *document, bool ticks)
             json_push(values, json_figure(runs.values[run]));
         json_push(sets, json_pack("{ss so ss ss so}", "name", result_name(result), "title",
                                   json_text(result_title(result).text), "metric",
-                                  metric_kinds[metric].name, "unit", metric_unit(metric, ticks),
+                                  metric_kinds[metric].name, "unit",
+                                  json_at(result, "imported") ? json_text_at(result, "unit")
+                                                              : metric_unit(metric, ticks),
                                   "values", values));
     }
     return sets;

@@ -92,3 +92,6 @@ bool has_command(const json_t *result);
 
 /* Its figure and the causes, with a column for each result; and its lines that vary. */
 void print_command_results(struct printer *out, const json_t *document);
+
+/* watch.c: what `exitlab watch` found. It prints nothing of another document. */
+void print_watch(struct printer *out, const json_t *document);

@@ -159,17 +159,53 @@ static json_t *labels_for(json_t *result, json_t *seen)
     return labels;
 }
 
+static void print_heading(struct printer *out, const struct family *family)
+{
+    emit(out, "# HELP exitlab_%s %s\n# TYPE exitlab_%s %s\n", family->name, family->help,
+         family->name, family->type);
+}
+
+static void print_watch_families(struct printer *out, const json_t *watch)
+{
+    static const struct family kinds[] = {
+        {"watch_cores", "gauge",
+         "The host CPU that the VM's process used, and its vCPUs' wait for one."},
+        {"watch_halts_per_second", "gauge", "Halts, by how they ended."},
+        {"watch_exits_per_second", "gauge", "Exits, by reason."},
+        {"watch_exit_cores", "gauge", "The host CPU that those exits took."},
+    };
+    struct lines lines = {out, .labels = temporary(json_pack(
+                                   "{ss ss}", "pid", phrase_value(json_at(watch, "pid")).text,
+                                   "process", json_text_at(watch, "name")))};
+
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        lines.family = &kinds[i];
+        print_heading(out, lines.family);
+        each_member(i == 0 ? json_at(watch, "cores") : NULL, part, cores)
+            print_sample(&lines, "", LABELS("part", part), figure_of(cores));
+        each_member(i == 1 ? json_at(watch, "halts") : NULL, ending, count)
+            print_sample(&lines, "", LABELS("ending", ending),
+                         figure_of(count) / figure_at(watch, "seconds"));
+        each_item(i > 1 ? json_at(watch, "exits") : NULL, r, row)
+            print_sample(&lines, "",
+                         LABELS("reason", json_text_at(row, "reason"), "detail",
+                                json_text_at(row, "detail")),
+                         figure_at(row, i == 2 ? "per_second" : "cores"));
+    }
+}
+
 void write_prometheus(FILE *stream, const json_t *document, const struct style *style)
 {
     struct printer out = {stream, SYNTAX_PROMETHEUS, *style};
     const json_t *results = json_at(document, "results"), *host = json_at(document, "host");
     json_t *labels = temporary(json_array()), *seen = temporary(json_object());
 
+    if (json_at(document, "watch"))
+        return print_watch_families(&out, json_at(document, "watch"));
     each_item(results, i, result)
         json_push(labels, labels_for(result, seen));
     for (const struct family *family = families; family < families + COUNT_OF(families); family++) {
-        emit(&out, "# HELP exitlab_%s %s\n# TYPE exitlab_%s %s\n", family->name, family->help,
-             family->name, family->type);
+        print_heading(&out, family);
         each_item(results, i, result)
             if (!family->key || result_ok(result))
                 print_family(

@@ -73,9 +73,12 @@ static struct phrase spell_figure(const struct printer *out, const json_t *row, 
         return phrase_duration(value);
     if (text_is(row, "unit", ""))
         return phrase_number(value);
-    return phrase_of(
-        "%s %s", (text_is(row, "unit", "exits") ? phrase_hundredths : phrase_figure)(value).text,
-        json_text_at(row, "unit"));
+    return phrase_of("%s %s",
+                     (text_is(row, "unit", "exits") || text_is(row, "unit", "cores")
+                          ? phrase_hundredths
+                          : phrase_figure)(value)
+                         .text,
+                     json_text_at(row, "unit"));
 }
 
 /* As in the table of results. */

@@ -263,12 +263,14 @@ static bool open_rings(struct recorder *recorder, const struct tracepoints *trac
     while (bytes * run->job->busy > ALL_RINGS_BYTES)
         bytes /= 2;
     for (uint32_t i = 0; i < run->job->busy; i++) {
-        if (ring_open(&recorder->tracks[i].ring, run_vcpu(run, i)->thread_id, tracepoints,
+        if (ring_open(&recorder->tracks[i].ring, run_vcpu(run, i)->thread_id,
+                      tracepoints ? tracepoints->ids : NULL, tracepoints ? TRACEPOINTS : 0,
                       divide_up(bytes, (uint64_t)getpagesize()), &error) < 0) {
             text_append(missing, size, "%s", error.message);
             close_rings(recorder);
             return false;
         }
+        ring_switch(&recorder->tracks[i].ring, true);
     }
     return true;
 }

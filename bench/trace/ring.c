@@ -30,7 +30,8 @@ static int open_event(struct ring *ring, pid_t thread, struct perf_event_attr ev
     event.watermark = 1; /* nobody waits on the ring, so wake-ups would only disturb */
     event.wakeup_watermark = UINT32_MAX;
 
-    int fd = (int)syscall(SYS_perf_event_open, &event, thread, -1, -1, PERF_FLAG_FD_CLOEXEC);
+    int fd = (int)syscall(SYS_perf_event_open, &event, thread, -1,
+                          ring->fd_count ? ring->fds[0] : -1, PERF_FLAG_FD_CLOEXEC);
     if (fd >= 0)
         ring->fds[ring->fd_count++] = fd;
     return fd;
@@ -52,28 +53,32 @@ static int map_buffer(struct ring *ring, size_t pages, struct error *error)
     return error_unsupported(error, "cannot map a perf buffer (%m); raise ulimit -l");
 }
 
-int ring_open(struct ring *ring, pid_t thread, const struct tracepoints *tracepoints, size_t pages,
+int ring_open(struct ring *ring, pid_t thread, const uint64_t *ids, size_t count, size_t pages,
               struct error *error)
 {
     const struct perf_event_attr switches = {.type = PERF_TYPE_SOFTWARE,
                                              .config = PERF_COUNT_SW_DUMMY,
+                                             .disabled = 1,
                                              .context_switch = 1,
                                              .exclude_kernel = 1};
 
     if (open_event(ring, thread, switches) < 0)
         return refuse("open perf events", error);
     TRY(map_buffer(ring, pages, error));
-    for (size_t i = 0; tracepoints && i < TRACEPOINTS; i++) {
-        int fd = open_event(ring, thread,
-                            (struct perf_event_attr){.type = PERF_TYPE_TRACEPOINT,
-                                                     .config = tracepoints->ids[i],
-                                                     .disabled = 1});
+    for (size_t i = 0; i < count; i++) {
+        int fd = open_event(
+            ring, thread, (struct perf_event_attr){.type = PERF_TYPE_TRACEPOINT, .config = ids[i]});
 
-        if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[0]) ||
-            ioctl(fd, PERF_EVENT_IOC_ENABLE, 0))
+        if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring->fds[0]))
             return refuse("record KVM's tracepoints", error);
     }
     return 0;
+}
+
+void ring_switch(const struct ring *ring, bool on)
+{
+    if (ring->fd_count)
+        ioctl(ring->fds[0], on ? PERF_EVENT_IOC_ENABLE : PERF_EVENT_IOC_DISABLE, 0);
 }
 
 void ring_close(struct ring *ring)

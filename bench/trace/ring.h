@@ -1,4 +1,4 @@
-/* A perf ring that follows one of our threads: its context switches, and KVM's tracepoints. */
+/* A perf ring that follows one thread: its context switches, and KVM's tracepoints. */
 #pragma once
 
 #include <linux/perf_event.h>
@@ -7,11 +7,12 @@
 #include "bench/trace/tracepoints.h"
 
 #define RING_CLOCK CLOCK_MONOTONIC_RAW /* never slewed, so linear in the host's counter */
-#define RING_RECORD_BYTES 256          /* more than any record of ours */
+#define RING_TRACEPOINTS 8
+#define RING_RECORD_BYTES 256 /* more than any record of ours */
 
 /* All zeroes is a closed ring, which is always empty. */
 struct ring {
-    int fds[1 + TRACEPOINTS]; /* the first owns the buffer, and reports the switches */
+    int fds[1 + RING_TRACEPOINTS]; /* the first owns the buffer, and reports the switches */
     size_t fd_count;
     struct perf_event_mmap_page *control;
     size_t mapped_bytes;
@@ -32,11 +33,13 @@ struct ring_record {
 };
 
 /*
- * Starts recording into at most `pages` pages, a power of two. Without `tracepoints` there are only
- * switches, which take less privilege. Close the ring after a failure too.
+ * Opens it, switched off, with at most `pages` pages, a power of two. With no `ids` of tracepoints
+ * there are only switches, which take less privilege. Close the ring after a failure too.
  */
-int ring_open(struct ring *ring, pid_t thread, const struct tracepoints *tracepoints, size_t pages,
+int ring_open(struct ring *ring, pid_t thread, const uint64_t *ids, size_t count, size_t pages,
               struct error *error);
+/* Its events are one group, so they all start and stop at the same instant. */
+void ring_switch(const struct ring *ring, bool on);
 void ring_close(struct ring *ring);
 
 /* Lets ring_next() see what has been written by now. False if the ring has run full. */

@@ -15,11 +15,6 @@
 #define TRACEFS "/sys/kernel/tracing"
 #define OLD_TRACEFS "/sys/kernel/debug/tracing"
 
-struct wanted_field {
-    const char *name;
-    struct field *field;
-};
-
 /* Looking under debugfs makes the kernel mount tracefs there, so only a listed mount is used. */
 static int find_tracefs(const char **root, struct error *error)
 {
@@ -40,18 +35,19 @@ static int find_tracefs(const char **root, struct error *error)
     return 0;
 }
 
-static int describe(struct tracepoints *tracepoints, const char *root, enum tracepoint which,
-                    const char *name, const struct wanted_field *wanted, struct error *error)
+int tracepoint_describe(const char *name, char *text, uint64_t *id,
+                        const struct wanted_field *wanted, struct error *error)
 {
-    char *text = tracepoints->exit_format;
+    const char *root;
 
+    TRY(find_tracefs(&root, error));
     errno = 0;
     if (!text_read_file(text, FORMAT_BYTES, "%s/events/kvm/%s/format", root, name))
         return errno == ENOENT
                    ? error_unsupported(error, "this kernel lacks the tracepoint kvm:%s", name)
                    : error_unsupported(error, "no permission to read %s; run as root", root);
 
-    if (!format_id(text, &tracepoints->ids[which]))
+    if (!format_id(text, id))
         return error_unsupported(error, "the format of kvm:%s has no ID", name);
     for (; wanted->name; wanted++)
         if (!format_field(text, wanted->name, wanted->field))
@@ -71,18 +67,23 @@ int tracepoints_load(struct tracepoints *tracepoints, struct error *error)
                                         {arch->exit_code, &tracepoints->exit_code},
                                         {arch->exit_pc, &tracepoints->exit_pc},
                                         {0}};
-    const char *root;
+    char *text = tracepoints->exit_format;
 
-    TRY(find_tracefs(&root, error));
-    TRY(describe(tracepoints, root, TRACE_ENTRY, "kvm_entry", entry, error));
-    TRY(describe(tracepoints, root, TRACE_WAKE_UP, "kvm_vcpu_wakeup", wake_up, error));
-    TRY(describe(tracepoints, root, TRACE_INTERRUPT, arch->interrupt, interrupt, error));
+    TRY(tracepoint_describe("kvm_entry", text, &tracepoints->ids[TRACE_ENTRY], entry, error));
+    TRY(tracepoint_describe("kvm_vcpu_wakeup", text, &tracepoints->ids[TRACE_WAKE_UP], wake_up,
+                            error));
+    TRY(tracepoint_describe(arch->interrupt, text, &tracepoints->ids[TRACE_INTERRUPT], interrupt,
+                            error));
     /* Last, so that its text is the one that stays. */
-    return describe(tracepoints, root, TRACE_EXIT, "kvm_exit", exit, error);
+    return tracepoint_describe("kvm_exit", text, &tracepoints->ids[TRACE_EXIT], exit, error);
 }
 
-static const char *reason_name(struct tracepoints *tracepoints, struct exit_symbol symbol)
+const char *tracepoints_reason(struct tracepoints *tracepoints, const unsigned char *record,
+                               size_t bytes)
 {
+    struct exit_symbol symbol = arch_exit_symbol(field_read(tracepoints->exit_class, record, bytes),
+                                                 field_read(tracepoints->exit_code, record, bytes));
+
     for (size_t i = 0; i < tracepoints->reason_count; i++)
         if (tracepoints->reasons[i].symbol.table == symbol.table &&
             tracepoints->reasons[i].symbol.value == symbol.value)
@@ -114,9 +115,7 @@ bool tracepoints_decode(struct tracepoints *tracepoints, const struct vm *vm,
     if (id == tracepoints->ids[TRACE_EXIT]) {
         event->kind = EVENT_EXIT;
         event->exit.pc = field_read(tracepoints->exit_pc, record, bytes);
-        event->exit.reason = reason_name(
-            tracepoints, arch_exit_symbol(field_read(tracepoints->exit_class, record, bytes),
-                                          field_read(tracepoints->exit_code, record, bytes)));
+        event->exit.reason = tracepoints_reason(tracepoints, record, bytes);
         return true;
     }
     if (id == tracepoints->ids[TRACE_WAKE_UP]) {

@@ -26,6 +26,19 @@ struct tracepoints {
     } reasons[MAX_REASONS];
 };
 
+struct wanted_field {
+    const char *name; /* NULL ends a list */
+    struct field *field;
+};
+
+/* Finds one tracepoint of KVM's. `text` takes FORMAT_BYTES of its description. */
+int tracepoint_describe(const char *name, char *text, uint64_t *id,
+                        const struct wanted_field *wanted, struct error *error);
+
+/* The kernel's name for the reason in a record of kvm_exit. It lives as long as `tracepoints`. */
+const char *tracepoints_reason(struct tracepoints *tracepoints, const unsigned char *record,
+                               size_t bytes);
+
 /* Reads the descriptions from a tracefs that is mounted already. Start from all zeroes. */
 int tracepoints_load(struct tracepoints *tracepoints, struct error *error);
 

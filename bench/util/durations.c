@@ -10,6 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "bench/util/json.h"
 #include "bench/util/parse.h"
 #include "bench/util/phrase.h"
 #include "bench/util/text_file.h"
@@ -218,6 +219,27 @@ static char *take_line(char **rest)
     return line;
 }
 
+static int read_watch(const char *name, const char *contents, uint64_t max,
+                      struct durations *durations, struct error *error)
+{
+    json_t *document = json_loads(contents, JSON_DECODE_INT_AS_REAL, NULL);
+
+    durations->unit = units[0].spellings[0];
+    each_item(json_at(document, "watch/halts/idle_ns"), i, time) {
+        if (!(figure_of(time) >= 0) || durations->count == MAX_DURATIONS)
+            continue;
+        durations->shortened += figure_of(time) > (double)max;
+        durations->ns[durations->count++] = (uint64_t)fmin(figure_of(time), (double)max);
+    }
+    json_decref(document);
+    return durations->count
+               ? 0
+               : error_input(error,
+                             "%s is no watch with idle times; as root, run 'exitlab watch "
+                             "PID -o FILE.json' on a VM that halts",
+                             name);
+}
+
 int durations_parse(const char *name, char *contents, size_t bytes, uint64_t max,
                     struct durations *durations, struct error *error)
 {
@@ -229,6 +251,8 @@ int durations_parse(const char *name, char *contents, size_t bytes, uint64_t max
         return error_no_memory(error);
     if (strlen(contents) != bytes)
         return error_input(error, "%s is binary; save it as UTF-8 text", name);
+    if (contents[strspn(contents, " \r\n")] == '{')
+        return read_watch(name, contents, max, durations, error);
     if (strstr(contents, "|@") || strstr(contents, "|*"))
         return error_input(error,
                            "%s is a histogram, which has lost the order of the times; record them "

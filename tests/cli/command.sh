@@ -39,7 +39,7 @@ test_command_has_a_figure_of_its_own() {
     expect 0 on_the_host --env N=5 --vms 2 --cost '([0-9]+) ops' -- ./bench
     holds out '.results[0].metrics.score == 5'
     expect 1 on_the_host --score 'rate ([0-9]+)' -- ./bench
-    has err 'matches nothing.*99999 . 100000$'
+    has err 'matches nothing.*99999.100000$'
     expect 1 on_the_host --env N=many --score 'total: (.*) ops' -- ./bench
     has err 'is no number'
 

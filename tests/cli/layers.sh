@@ -3,7 +3,7 @@
 
 # From the top. A layer may include those on later lines, but not one on its own line.
 LAYERS='bench/cli
-bench/api bench/studies bench/teach
+bench/api bench/studies bench/teach bench/watch
 bench/report
 bench/compare
 bench/document

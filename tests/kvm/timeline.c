@@ -173,7 +173,9 @@ TEST(timeline_counts_what_a_full_ring_loses)
     struct run *run = test_run("exit.mmio", "");
     run->timed.samples = samples;
     assert_ok(tracepoints_load(&tracepoints, &error));
-    assert_ok(ring_open(&ring, run->vm->vcpus[0].thread_id, &tracepoints, 1, &error));
+    assert_ok(
+        ring_open(&ring, run->vm->vcpus[0].thread_id, tracepoints.ids, TRACEPOINTS, 1, &error));
+    ring_switch(&ring, true);
     assert_ok(run_sample(run, &error));
     assert_false(ring_refresh(&ring));
 

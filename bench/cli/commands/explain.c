@@ -116,7 +116,7 @@ static int explain(struct invocation *call, struct error *error)
 
     if (!call->word_count)
         return error_input(error, "name a probe, such as ipi.halted; 'exitlab list' shows them");
-    TRY(read_selection(call, &selection, error));
+    TRY(read_probes_or_exits(call, &selection, error));
     for (size_t i = 0; i < selection.count; i++) {
         if (i)
             putchar('\n');
@@ -127,9 +127,10 @@ static int explain(struct invocation *call, struct error *error)
 
 const struct command explain_command = {
     .name = "explain",
-    .operands = "PROBE|FAMILY|GLOB...",
+    .operands = "PROBE|FAMILY|GLOB|EXIT...",
     .summary = "draw a probe's path, with what proves it and what changes it; needs no /dev/kvm",
     .details = "Examples:\n"
-               "  exitlab explain ipi.halted\n",
+               "  exitlab explain ipi.halted\n"
+               "  exitlab explain EPT_MISCONFIG\n",
     .run = explain,
 };

@@ -146,7 +146,7 @@ static int list(struct invocation *call, struct error *error)
 
     TRY(layout);
     TRY(read_settings(call, &settings, error));
-    TRY(read_selection(call, &selection, error));
+    TRY(read_probes_or_exits(call, &selection, error));
     if (!call->word_count)
         catalogue_all(&selection);
     TRY(output_open(&call->output, call->path, error));

@@ -4,6 +4,7 @@
 
 #include "arch/arm64/host/arm64.h"
 #include "bench/measure/arch.h"
+#include "bench/measure/run.h"
 
 #define APPLE_CPU "implementer 0x61"
 

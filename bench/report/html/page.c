@@ -17,6 +17,8 @@ static struct phrase page_question(const json_t *page)
         return phrase_of("What changed from %s to %s?", json_text_at(files, "0/name"),
                          json_array_size(files) > 2 ? "the other files"
                                                     : json_text_at(files, "1/name"));
+    if (json_at(files, "0/document/watch"))
+        return phrase_of("Where does this VM's host CPU go?");
     if (*json_text_at(files, "0/document/study/title"))
         return phrase_of("%s", json_text_at(files, "0/document/study/title"));
     each_item(results, i, result)
@@ -101,7 +103,8 @@ static bool print_answer(struct printer *out, const json_t *document, const json
         print_study(out, document);
         return false;
     }
-    if (!json_array_size(results))
+    print_watch(out, document);
+    if (!json_array_size(results) && !json_at(document, "watch"))
         emit(out, "<p>This file has no results.</p>\n");
     print_extremes(out, results);
     print_tally(out, document);
