@@ -1,4 +1,5 @@
 #include "vmm/topology.h"
+#include "vmm/util.h"
 
 struct topology topology_flat(uint32_t vcpus)
 {
@@ -60,4 +61,24 @@ uint32_t bits_to_number(uint32_t count)
     while ((1ULL << bits) < count)
         bits++;
     return bits;
+}
+
+uint32_t topology_nodes(const struct topology *topology)
+{
+    if (topology->numa == NUMA_NONE)
+        return 1;
+    return topology->sockets * (topology->numa == NUMA_DIE ? topology->dies : 1);
+}
+
+uint32_t topology_node(const struct topology *topology, uint32_t vcpu)
+{
+    return vcpu / (topology_vcpus(topology) / topology_nodes(topology));
+}
+
+/* In whole huge pages, so that none lies on two nodes. */
+uint64_t topology_node_start(const struct topology *topology, uint32_t node, uint64_t bytes)
+{
+    uint32_t nodes = topology_nodes(topology);
+
+    return node == nodes ? bytes : bytes / nodes / (2 * MIB) * (2 * MIB) * node;
 }

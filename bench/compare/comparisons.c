@@ -130,6 +130,13 @@ static json_t *make_row(const struct result_pair *pair, json_t *file,
                                                     : metric_unit(pair->metric, options->ticks)));
     if (options->drifts)
         json_put(row, "drift_pct", json_figure(found->drift));
+    if (json_at(before, "config/host_llc_kib") && json_at(after, "config/host_llc_kib") &&
+        !json_equal(json_at(before, "config/host_llc_kib"), json_at(after, "config/host_llc_kib")))
+        put_text(row, "note",
+                 phrase_of("it ran under a host L3 of %s KiB, and its baseline under one of %s KiB",
+                           phrase_value(json_at(after, "config/host_llc_kib")).text,
+                           phrase_value(json_at(before, "config/host_llc_kib")).text)
+                     .text);
     put_text(row, "advice", explain_doubt(pair).text);
     if (json_at(after, "run_figures/host_cores") && options->design != DESIGN_BOOTS)
         json_put(row, "changed", changed_causes(before, after, options->alpha) ?: json_null());

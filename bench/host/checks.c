@@ -120,10 +120,50 @@ static void check_processor(struct checkup *checkup, const json_t *host)
                 "%s", source);
 }
 
+/* The flag stays even if the command line turns detection off. */
+static bool detects_split_locks(void)
+{
+    char start[8192] = "";
+
+    text_read_file(start, sizeof(start), "/proc/cpuinfo");
+    return strstr(start, " split_lock_detect");
+}
+
+/* Each of these stalls a guest now and then, for reasons that lie outside it. */
+static void check_stalls(struct checkup *checkup, const json_t *fingerprint)
+{
+    const struct {
+        const char *check;
+        bool on;
+        const char *effect, *remedy;
+    } sources[] = {
+        {"ksm", text_is(fingerprint, "ksm", "1"),
+         "KSM merges guests' pages, and a write to one then faults",
+         "write 0 to /sys/kernel/mm/ksm/run"},
+        {"numa-balancing", strcmp(text_of(fingerprint, "numa_balancing", "0"), "0") != 0,
+         "NUMA balancing unmaps guests' pages to see who touches them",
+         "set the sysctl kernel.numa_balancing to 0"},
+        {"split-locks",
+         detects_split_locks() &&
+             !strstr(text_of(fingerprint, "cmdline", ""), "split_lock_detect=off"),
+         "split-lock detection traps and slows a guest that takes one",
+         "boot with split_lock_detect=off"},
+        {"nx-huge-pages", text_is(fingerprint, "module_parameters/kvm/nx_huge_pages", "Y"),
+         "nx_huge_pages splits the huge pages that guests execute, again and again",
+         "for trusted guests only, write 'off' to /sys/module/kvm/parameters/nx_huge_pages"},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(sources); i++)
+        if (sources[i].on)
+            checkup_add(checkup, sources[i].check, false, SEVERITY_NOTE, sources[i].remedy, "%s",
+                        sources[i].effect);
+}
+
 void check_settings(struct checkup *checkup, const json_t *fingerprint)
 {
     check_platform(checkup, fingerprint);
     check_processor(checkup, fingerprint);
+    check_stalls(checkup, fingerprint);
 
     const char *poll = text_of(fingerprint, "module_parameters/kvm/halt_poll_ns", NULL);
     checkup_add(checkup, "halt-polling", poll && strcmp(poll, "0") != 0, SEVERITY_NOTE,

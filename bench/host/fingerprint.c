@@ -203,6 +203,7 @@ json_t *host_fingerprint(const char *sysroot, const struct host_kind *kind)
         {"numa_nodes", setting(sysfs, "devices/system/node/online")},
         {"node_cpus", settings(sysfs, "devices/system/node", "/cpulist")},
         {"numa_balancing", setting(sysroot, "proc/sys/kernel/numa_balancing")},
+        {"ksm", setting(sysfs, "kernel/mm/ksm/run")},
         {"cmdline", command_line(sysroot)},
         {"idle_driver", setting(sysfs, CPU "cpuidle/current_driver")},
         {"page_size", json_integer(sysconf(_SC_PAGESIZE))},

@@ -1,10 +1,14 @@
 #include "bench/host/numa.h"
 
+#include "bench/util/phrase.h"
+#include "vmm/text.h"
 #include <linux/mempolicy.h>
 #include <math.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/syscall.h>
 
+#define NODES "/sys/devices/system/node"
 #define SAMPLED_PAGES 512
 
 void numa_move_to(int cpu)
@@ -29,18 +33,47 @@ void numa_prefer(const struct region *region, int node)
             (long)HOST_MAX_CPUS, 0L);
 }
 
+void numa_bind(const struct region *region, int node)
+{
+    struct cpu_set nodes = {0};
+
+    if (!region->bytes || node == HOST_UNKNOWN)
+        return;
+    cpu_set_add(&nodes, node);
+    syscall(SYS_mbind, region->host, region->bytes, (long)MPOL_BIND, &nodes, (long)HOST_MAX_CPUS,
+            0L);
+}
+
+/* A node's file has a number for each node that is online, in their order. */
+int numa_distance(int from, int to)
+{
+    char text[1024], *next = text;
+    long distance = -1;
+
+    if (from == HOST_UNKNOWN || !text_read_file(text, sizeof(text), NODES "/node%d/distance", from))
+        return -1;
+    for (int node = 0; node <= to; node++)
+        if (access(phrase_of(NODES "/node%d", node).text, F_OK) == 0)
+            distance = strtol(next, &next, 10);
+    return distance > 0 ? (int)distance : -1;
+}
+
 double numa_share_on(const struct vm *vm, const struct cpu_set *nodes)
 {
-    const struct region *regions[] = {&vm->ram, &vm->arena};
+    return numa_share_of((struct region[]){vm->ram, vm->arena}, 2, nodes);
+}
+
+double numa_share_of(const struct region *regions, size_t region_count, const struct cpu_set *nodes)
+{
     uint64_t page = (uint64_t)getpagesize(), resident = 0, local = 0;
 
-    for (size_t i = 0; i < COUNT_OF(regions); i++) {
-        uint64_t step = align_up(divide_up(regions[i]->bytes, SAMPLED_PAGES), page), count = 0;
+    for (size_t i = 0; i < region_count; i++) {
+        uint64_t step = align_up(divide_up(regions[i].bytes, SAMPLED_PAGES), page), count = 0;
         void *pages[SAMPLED_PAGES];
         int found[SAMPLED_PAGES];
 
-        for (; count * step < regions[i]->bytes; count++)
-            pages[count] = regions[i]->host + count * step;
+        for (; count * step < regions[i].bytes; count++)
+            pages[count] = regions[i].host + count * step;
         /* Given no destinations, it only says where each page is. */
         if (syscall(SYS_move_pages, 0L, count, pages, NULL, found, 0L) < 0)
             return NAN;

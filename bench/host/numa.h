@@ -15,3 +15,11 @@ void numa_prefer(const struct region *region, int node);
 
 /* The share of a VM's resident pages that lie on the given nodes, by a sample. NAN if unknown. */
 double numa_share_on(const struct vm *vm, const struct cpu_set *nodes);
+double numa_share_of(const struct region *regions, size_t region_count,
+                     const struct cpu_set *nodes);
+
+/* A region's pages come from `node` alone, unless that is HOST_UNKNOWN. */
+void numa_bind(const struct region *region, int node);
+
+/* As the firmware gives it; negative if it is unknown. */
+int numa_distance(int from, int to);

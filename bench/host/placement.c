@@ -14,7 +14,7 @@ static const char *const policy_names[POLICY_LIST] = {"spread", "mirror", "none"
 struct scratch {
     struct placer placer;
     int order[HOST_MAX_CPUS];
-    uint16_t cores[HOST_MAX_CPUS], socket[HOST_MAX_CPUS];
+    uint16_t cores[HOST_MAX_CPUS], socket[HOST_MAX_CPUS], left[HOST_MAX_CPUS], cache[HOST_MAX_CPUS];
 };
 
 /* NULL if memory ran out. */
@@ -112,6 +112,39 @@ static int find_cores(const struct placement_request *request, uint16_t *members
     return 0;
 }
 
+/*
+ * Gives each of a socket's dies cores of a host L3 to itself, in scratch->order. False if they do
+ * not fit. Without `take` it only tries.
+ */
+static bool place_dies(const struct placement_request *request, struct scratch *scratch,
+                       const struct cpu_list *socket, bool take)
+{
+    uint32_t each = request->topology->clusters * request->topology->cores;
+    struct cpu_list left = {socket->count,
+                            memcpy(scratch->left, socket->cpus, socket->count * sizeof(uint16_t))};
+    struct cpu_list cache = {0, scratch->cache};
+    struct placer *placer = &scratch->placer;
+    struct cpu_set used = {0};
+    bool fits = true;
+
+    for (uint32_t die = 0; fits && die < request->topology->dies; die++) {
+        placer->offered = &left;
+        cache.count = left.count < each
+                          ? 0
+                          : find_members(request->host, &left, placer_peek(placer, each), HOST_LLC,
+                                         cache.cpus);
+        placer->offered = &cache;
+        fits = cache.count >= each;
+        if (fits && take)
+            placer_take(placer, each, &scratch->order[(size_t)die * each]);
+        for (uint32_t i = 0; i < cache.count; i++)
+            cpu_set_add(&used, cache.cpus[i]);
+        cpu_list_filter(&left, &used, false);
+    }
+    placer->offered = socket;
+    return fits;
+}
+
 /* Idle vCPUs count too, so that a vCPU has the same host CPU in every probe. */
 static int place_mirror(const struct placement_request *request, struct scratch *scratch,
                         int *host_cpus, struct error *error)
@@ -132,7 +165,10 @@ static int place_mirror(const struct placement_request *request, struct scratch 
         socket.count =
             find_members(host, &cores, placer_peek(placer, wanted), HOST_SOCKET, socket.cpus);
         placer->offered = &socket;
-        placer_take(placer, wanted, scratch->order);
+        if (topology->dies == 1 || !place_dies(request, scratch, &socket, false))
+            placer_take(placer, wanted, scratch->order);
+        else
+            place_dies(request, scratch, &socket, true);
         for (uint32_t i = 0; i < socket.count; i++)
             cpu_set_add(&used, socket.cpus[i]);
         cpu_list_filter(&cores, &used, false);

@@ -285,3 +285,14 @@ unsigned host_core_kind(struct host_topology *host, int cpu)
     }
     return host->cpus[cpu].kind;
 }
+
+uint32_t host_llc_kib(const struct host_topology *host, int cpu)
+{
+    char size[32];
+
+    for (int index = 4; index >= 2; index--)
+        if (text_read_file(size, sizeof(size), "%s/sys/devices/system/cpu/cpu%d/cache/index%d/size",
+                           host->sysroot, cpu, index))
+            return (uint32_t)strtoul(size, NULL, 10);
+    return 0;
+}

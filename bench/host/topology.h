@@ -66,3 +66,6 @@ const char *host_shares(struct host_topology *host, int a, int b);
 
 /* The same in a guest's coarser terms, as relation_name() spells them. NULL if unknown. */
 const char *host_relation(struct host_topology *host, int a, int b);
+
+/* The size of a CPU's last-level cache, or zero if it is unknown. */
+uint32_t host_llc_kib(const struct host_topology *host, int cpu);

@@ -94,6 +94,24 @@ static int check_vm(struct job *job, struct error *error)
     return 0;
 }
 
+static void complete_topology(struct job *job)
+{
+    bool boots_linux = job->probe->guest && job->guest->has_vm;
+    struct topology *topology = &job->vm.topology;
+
+    topology->numa = boots_linux ? job->settings.numa : NUMA_NONE;
+    topology->hides_l3 = job->guest->has_vm && job->settings.l3;
+    if (job->settings.numa && topology_nodes(topology) == 1)
+        add_warning(&job->warnings, "setting-unused", "numa does not apply: %s",
+                    boots_linux
+                        ? "this --smp has only one node's worth; give it more sockets or dies"
+                        : "only a Linux guest reads the tables of its nodes");
+    if (job->settings.l3 && !boots_linux && !job->probe->reads_caches)
+        add_warning(
+            &job->warnings, "setting-unused",
+            "l3 does not apply: nothing in this probe depends on the caches that a guest is shown");
+}
+
 static int configure(struct job *job, struct error *error)
 {
     const struct probe *probe = job->probe;
@@ -113,6 +131,7 @@ static int configure(struct job *job, struct error *error)
     if (job_value(job, &parameter_split))
         job->batch_limit = 1;
     TRY(roles_assign(job, error));
+    complete_topology(job);
     TRY(pinning_choose(job, error));
     widen_window(job);
     TRY(job->guest->configure(job, error));

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "bench/measure/command.h"
+#include "bench/measure/nodes.h"
 #include "bench/measure/sampling.h"
 #include "bench/measure/sysfs.h"
 #include "bench/measure/workload.h"
@@ -25,6 +26,7 @@
 struct linux_run {
     struct workload workload;
     struct linux_vm machine;
+    struct distances distances;
     pthread_mutex_t lock; /* a guest can ring on several vCPUs at once */
     bool sampling;
     uint32_t ringer; /* the vCPU that rang last, and that will read the next request */
@@ -76,7 +78,7 @@ static struct linux_config config_of(const struct job *job)
     const struct parcel *parcel = job->command ? &job->command->parcel : &(struct parcel){0};
     struct linux_config config = {
         job->settings.kernel, .initramfs = {workload_program(), parcel->files, parcel->count},
-        job->settings.memory_bytes, job->command && job_value(job, &parameter_ram)};
+        job->settings.memory_bytes, .warm = job->command && job_value(job, &parameter_ram)};
 
     add_host_arguments(config.append, sizeof(config.append));
     text_append(config.append, sizeof(config.append), "%s", job->settings.append);
@@ -130,6 +132,13 @@ static int configure(struct job *job, struct error *error)
         settings->memory_bytes = DEFAULT_MEMORY +
                                  topology_vcpus(&job->vm.topology) * DEFAULT_MEMORY_PER_VCPU +
                                  (job->command ? align_up(3 * job->command->parcel.bytes, MIB) : 0);
+    TRY(nodes_configure(job, error));
+    if (arch_linux.loses_caches && arch_linux.loses_caches() && !job->vm.topology.hides_l3) {
+        job->vm.topology.hides_l3 = true;
+        add_warning(&job->warnings, "no-l3",
+                    "this host's KVM resets a vCPU's cache levels when it starts, so the "
+                    "guest is shown no L3; Linux 6.10 keeps them");
+    }
     if (!*settings->kernel) {
         TRY(linux_check_host(&job->host->kind, error));
         TRY(choose_kernel(settings, error));
@@ -200,7 +209,7 @@ static int create(struct run *run, const struct vm_config *config, struct error 
     const struct job *job = run->job;
     const struct vm_hooks hooks = {run, on_doorbell, on_log_full,
                                    run->barrier ? on_resuming : NULL};
-    const struct linux_config guest = config_of(job);
+    struct linux_config guest = config_of(job);
 
     TRY(linux_check_host(&job->host->kind, error));
     TRY(workload_allocate(run, sizeof(struct linux_run), error));
@@ -209,6 +218,12 @@ static int create(struct run *run, const struct vm_config *config, struct error 
     pthread_mutex_init(&state->lock, NULL);
     state->workload.pieces = state->machine.pieces;
     state->workload.exchange = exchange;
+    if (topology_nodes(&config->topology) > 1) {
+        nodes_distances(job, config->host_cpus, &state->distances);
+        guest.distances = &state->distances;
+        guest.place = nodes_bind;
+        guest.context = job;
+    }
     TRY(linux_create(&state->machine, &job->host->kvm, config, &guest, &hooks, error));
     run->vm = state->machine.vm;
     for (uint32_t i = 0; i < run->vm->vcpu_count; i++)

@@ -12,6 +12,8 @@
 
 #define LONGEST_NS (7 * 24 * 3600 * NS_PER_S)
 
+const char *const numa_names[] = {"none", "socket", "die", NULL};
+const char *const l3_names[] = {"on", "off", NULL};
 const char *const mode_names[] = {"auto", "kernel", "user", NULL};
 const char *const clock_names[] = {"guest", "monitor", "kernel", NULL};
 const char *const disabled_exit_names[] = {"hlt", "pause", "mwait", NULL}; /* by bit */
@@ -143,6 +145,10 @@ static int parse_cost(const char *text, struct settings *settings, struct error 
 const struct option_spec setting_options[] = {
     {"smp", "SHAPE", "the guest's topology: 8, 2x2x2 or sockets=2,cores=2,threads=2",
      FIELD(topology), .parse = parse_smp},
+    {"numa", "LEVEL", "a Linux guest's memory nodes: none, or one for each socket or die",
+     .fallback = "none", FIELD(numa), .choices = numa_names},
+    {"l3", "on|off", "whether the guest sees a shared L3", .fallback = "on", FIELD(l3),
+     .choices = l3_names},
     {"pin", "CPULIST", "host CPUs for the vCPUs: a list, spread, mirror or none",
      .fallback = "spread", FIELD(pin), .parse = parse_pin},
     {"samples", "N", "samples in each run (default: as many as fit in --time)",

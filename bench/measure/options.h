@@ -20,6 +20,7 @@ enum clock {
     CLOCK_KERNEL /* the guest times the samples, and the kernel each exit */
 };
 extern const char *const mode_names[], *const clock_names[], *const disabled_exit_names[];
+extern const char *const numa_names[], *const l3_names[];
 
 struct assignment {
     char key[32];
@@ -38,6 +39,7 @@ struct text_list {
 /* A plain value: copy it to vary it. */
 struct settings {
     struct topology topology; /* all zero: as few vCPUs as the probe needs */
+    unsigned numa, l3;        /* which the job's topology takes over; `l3` is 1 if it is off */
     char pin[1024];
     uint64_t samples;    /* in each run; zero: as many as fit in `time_ns` */
     uint64_t time_ns;    /* of each run's timed samples */

@@ -98,6 +98,45 @@ static void warn_of_split_cores(struct job *job)
                     list);
 }
 
+static void warn_of_joined_cores(struct job *job)
+{
+    struct host_topology *host = job->host->topology;
+    uint32_t vcpus = topology_vcpus(&job->vm.topology), threads = job->vm.topology.threads;
+
+    for (uint32_t a = 0; a < min_u64(vcpus, host->online.count); a++) {
+        for (uint32_t b = 0; b < a - a % threads; b++) {
+            if (job->host_cpus[a] == job->host_cpus[b] ||
+                !host_same_core(host, job->host_cpus[a], job->host_cpus[b]))
+                continue;
+            add_warning(
+                &job->warnings, "joined-cores",
+                "--pin: vCPUs %u and %u are two guest cores, but share a host core; name CPUs of "
+                "different cores, or give --smp threads",
+                b, a);
+            return;
+        }
+    }
+}
+
+static void warn_of_split_dies(struct job *job)
+{
+    const struct topology *shape = &job->vm.topology;
+    uint32_t each = shape->clusters * shape->cores * shape->threads;
+
+    for (uint32_t vcpu = 0; vcpu < topology_vcpus(shape); vcpu++) {
+        if (!(host_apart(job->host->topology, job->host_cpus[vcpu - vcpu % each],
+                         job->host_cpus[vcpu]) &
+              LEVEL_BIT(HOST_LLC)))
+            continue;
+        add_warning(
+            &job->warnings, "split-die",
+            "--pin mirror: guest die %u does not fit in one host L3, and spans several; give "
+            "--smp more dies, or fewer cores",
+            vcpu / each);
+        return;
+    }
+}
+
 static int pin_one_vm(struct job *job, struct error *error)
 {
     struct cpu_set busy = {0};
@@ -110,8 +149,12 @@ static int pin_one_vm(struct job *job, struct error *error)
                                                      &job->vm.topology, &busy, job->helpers},
                          job->host_cpus, error));
     warn_of_shared_cpus(job, &busy);
-    if (placement_policy(job->settings.pin) == POLICY_LIST)
+    if (placement_policy(job->settings.pin) == POLICY_LIST) {
         warn_of_split_cores(job);
+        warn_of_joined_cores(job);
+    }
+    if (placement_policy(job->settings.pin) == POLICY_MIRROR)
+        warn_of_split_dies(job);
     return 0;
 }
 
@@ -298,6 +341,9 @@ int pinning_create_vm(struct run *run, struct error *error)
         return error_errno(error, "cannot start a thread on host CPU %d to create the VM", first);
     pthread_join(thread, NULL);
     TRY(creation.status);
+
+    if (topology_nodes(&job->vm.topology) > 1) /* each is bound already */
+        return 0;
 
     int node = node_of(run, first);
     numa_prefer(&run->vm->arena, node);

@@ -103,6 +103,7 @@ struct probe {
     const struct metric *metrics;    /* those that are worked out at the end, if it has any */
 
     bool in_default_set;
+    bool reads_caches;    /* a payload that may act on the caches that it is shown */
     bool only_when_named; /* it disturbs the whole host, so no family or glob selects it */
     enum operation_kind kind;
     unsigned two_clocks; /* bit i: series i starts on one vCPU's counter and ends on another's */

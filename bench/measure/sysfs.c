@@ -1,5 +1,6 @@
 #include "bench/measure/sysfs.h"
 
+#include "vmm/linux/arch.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -9,6 +10,8 @@ int sysfs_check(const struct topology *topology, uint32_t vcpu, const struct lin
                 bool with_clusters, struct error *error)
 {
     uint32_t cluster = topology->threads * topology->cores, die = cluster * topology->clusters;
+    bool has_caches = !arch_linux.loses_caches || !arch_linux.loses_caches();
+    uint32_t nodes = topology_nodes(topology);
     const struct {
         const char *name;
         uint32_t vcpus; /* that share one, and are consecutive; zero to leave it unchecked */
@@ -16,8 +19,12 @@ int sysfs_check(const struct topology *topology, uint32_t vcpu, const struct lin
         [SHARES_CORE] = {"core", topology->threads},
         [SHARES_CLUSTER] = {"cluster", with_clusters && topology->clusters > 1 ? cluster : 0},
         [SHARES_SOCKET] = {"socket", die * topology->dies},
-        [SHARES_L2] = {"L2 cache", topology->threads},
-        [SHARES_L3] = {"L3 cache", die},
+        [SHARES_L2] = {"L2 cache", has_caches ? topology->threads : 0},
+        /* An older KVM shows the host's levels, and a hidden L3 is then each core's own. */
+        [SHARES_L3] = {"L3 cache", !topology->hides_l3                       ? die
+                                   : has_caches && *seen->sharing[SHARES_L3] ? topology->threads
+                                                                             : 0},
+        [SHARES_NODE] = {"memory node", nodes > 1 ? topology_vcpus(topology) / nodes : 0},
     };
 
     for (size_t kind = 0; kind < SHARING_KINDS; kind++) {

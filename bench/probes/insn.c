@@ -105,7 +105,7 @@ static const struct metric metrics[] = {
 const struct probe insn_probes[] = {
     {"insn", "any instructions, given as bytes", .path = PATH_GUEST, ONE_INSTRUCTION(&bytes),
      .only_when_named = true, .user_roles = SENDERS, .user_roles_if_interpreted = SENDERS,
-     .configure = configure, .prepare = fill_slots, .metrics = metrics,
+     .reads_caches = true, .configure = configure, .prepare = fill_slots, .metrics = metrics,
      .evidence = CLAIMS({"exits", 0, INFINITY, CLAIM_WARNS, "whether the bytes exit is unknown"})},
     {0},
 };

@@ -6,6 +6,7 @@
 #include "bench/measure/command.h"
 #include "bench/measure/host_process.h"
 #include "bench/measure/linux_guest.h"
+#include "bench/measure/nodes.h"
 #include "bench/measure/workload.h"
 #include "bench/probes/linux/exec.h"
 #include "bench/probes/rows.h"
@@ -103,6 +104,8 @@ static int finish_run(struct run *run, struct error *error)
     if (run->vm)
         metrics_record_text(&run->statistics->metrics, &guest_kernel,
                             phrase_of("%.*s", (int)first_line, kernel).text);
+    if (run->vm && topology_nodes(&run->job->vm.topology) > 1)
+        nodes_record(run);
     metrics_record_text(&run->statistics->metrics, &kernel_settings,
                         kernel + first_line + !!kernel[first_line]);
     return workload_add_counts(run, error);

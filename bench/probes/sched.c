@@ -27,7 +27,9 @@ static bool apart(const struct job *job)
 
     if (rule != PLACE_BY_MODEL)
         return rule == PLACE_APART;
-    return ping.socket == pong.socket && ping.die == pong.die;
+    /* With no L3, the last level is a core's L2. */
+    return ping.socket == pong.socket && ping.die == pong.die &&
+           (!job->vm.topology.hides_l3 || (ping.cluster == pong.cluster && ping.core == pong.core));
 }
 
 static bool together(const struct job *job)
@@ -137,9 +139,9 @@ static const struct metric metrics[] = {
 
 const struct probe sched_probes[] = {
     {"sched.pingpong", "a token's round trip between two tasks, under a model of Linux's scheduler",
-     .path = PATH_MAY_HALT | PATH_IPI, .series = {"round_trip", "wake_up"}, .two_clocks = 1U << 1,
-     .parameters = {&parameter_target, &placement, &idle, &nohz, &work}, .needs = {&need_timer},
-     .metrics = metrics,
+     .reads_caches = true, .path = PATH_MAY_HALT | PATH_IPI, .series = {"round_trip", "wake_up"},
+     .two_clocks = 1U << 1, .parameters = {&parameter_target, &placement, &idle, &nohz, &work},
+     .needs = {&need_timer}, .metrics = metrics,
      .evidence = CLAIMS(
          EXACTLY("guest.handovers", SWITCHES, MISPLACED, WITH(apart, "the tasks apart")),
          EXACTLY("guest.handovers", 0, MISPLACED, WITH(together, "the tasks together")),

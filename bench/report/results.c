@@ -83,6 +83,8 @@ static void print_path(struct printer *out, const json_t *result)
 
     if (*path && (figure_at(result, "guest/interrupts") > 0 || out->style.verbose))
         emit(out, "    path: %s\n", path);
+    if (json_at(result, "node_memory"))
+        emit(out, "    memory of guest %s\n", json_text_at(result, "node_memory"));
     if (json_at(result, "idle_times"))
         emit(out, "    idle times: %s read as %s, median %s\n",
              phrase_whole(figure_at(result, "idle_times/count")).text,

@@ -75,6 +75,27 @@ static void add_pair(const struct job *job, json_t **config)
         put(config, "host_shares", json_string(shares));
 }
 
+/* That of the busy vCPUs' host CPUs, or the least and the greatest. A table has no use for it. */
+static void add_cache_sizes(const struct job *job, json_t **config)
+{
+    struct host_topology *host = job->host->topology;
+    struct cpu_set caches = {0};
+    uint32_t least = 0, most = 0;
+
+    for (uint32_t i = 0; !job->host->summary_only && i < job->busy; i++) {
+        int cpu = job->host_cpus[job->roles[i].vcpu];
+        int cache = cpu == NOT_PINNED ? HOST_UNKNOWN : host_group(host, cpu, HOST_LLC);
+        uint32_t kib =
+            cache != HOST_UNKNOWN && cpu_set_add(&caches, cache) ? host_llc_kib(host, cpu) : 0;
+
+        least = kib && (!least || kib < least) ? kib : least;
+        most = kib > most ? kib : most;
+    }
+    if (most)
+        put(config, "host_llc_kib",
+            least == most ? json_count(most) : json_pack("[ii]", least, most));
+}
+
 /* Resolves sender and target to vCPU indices. */
 static void add_roles(const struct job *job, json_t **config)
 {
@@ -86,6 +107,7 @@ static void add_roles(const struct job *job, json_t **config)
     put(config, "sender", json_count(job->roles[0].vcpu));
     put(config, "senders", json_count(job->senders));
     add_nodes(job, config);
+    add_cache_sizes(job, config);
     if (!job->targets)
         return;
     put(config, "targets", json_count(job->targets));
@@ -173,6 +195,8 @@ json_t *config_json(const struct measurement *measurement)
                   settings->halt_poll_ns < 0 ? json_null() : json_integer(settings->halt_poll_ns),
                   "disable_exits", *disabled ? disabled : "none");
 
+    put(&config, "numa", json_string(numa_names[shape->numa]));
+    put(&config, "l3", json_string(l3_names[shape->hides_l3]));
     if (job->alias)
         put(&config, "alias", json_string(job->alias->name));
     add_group(job, &config);

@@ -132,8 +132,10 @@ static int fill_in(uint64_t *given, struct error *error)
     enum key open = !given[CORES] ? CORES : !given[SOCKETS] ? SOCKETS : THREADS;
 
     if (given[MAXCPUS] && given[MAXCPUS] != total)
-        return error_input(error, "maxcpus differs from cpus, but CPU hot-plug is not offered; "
-                                  "leave maxcpus out");
+        return error_input(error,
+                           "maxcpus differs from cpus, but CPU hot-plug is not offered; "
+                           "ask for all %" PRIu64 " vCPUs, with that as the first count",
+                           given[MAXCPUS]);
     if (product > TOPOLOGY_MAX_VCPUS)
         return error_input(error, "%" PRIu64 " vCPUs are over the vCPU limit of %d", product,
                            TOPOLOGY_MAX_VCPUS);

@@ -88,6 +88,7 @@ enum linux_sharing {
     SHARES_SOCKET,
     SHARES_L2,
     SHARES_L3,
+    SHARES_NODE,
     SHARING_KINDS
 };
 

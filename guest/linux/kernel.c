@@ -12,6 +12,7 @@
 #define THP "/sys/kernel/mm/transparent_hugepage/"
 #define VULNERABILITIES "/sys/devices/system/cpu/vulnerabilities/"
 #define MAX_CACHES 8
+#define MAX_NODES 64
 #define LIST_BYTES sizeof(block->reply.sharing[0])
 #define NS_PER_US 1000
 
@@ -35,6 +36,12 @@ void kernel_describe_cpu(uint32_t cpu, struct linux_reply *reply)
     read_cpu_file(cpu, "topology", "thread_siblings_list", reply->sharing[SHARES_CORE]);
     read_cpu_file(cpu, "topology", "cluster_cpus_list", reply->sharing[SHARES_CLUSTER]);
     read_cpu_file(cpu, "topology", "core_siblings_list", reply->sharing[SHARES_SOCKET]);
+    for (int node = 0; node < MAX_NODES && !*reply->sharing[SHARES_NODE]; node++) {
+        char folder[32];
+
+        snprintf(folder, sizeof(folder), "node%d", node);
+        read_cpu_file(cpu, folder, "cpulist", reply->sharing[SHARES_NODE]);
+    }
     for (int index = 0; index < MAX_CACHES; index++) {
         char folder[32], level[LIST_BYTES];
 

@@ -2,6 +2,7 @@
 #include "guest/runtime.h"
 
 PARAMETER(pages);
+PARAMETER(host_page);
 
 PAYLOAD(exit_mmio)
 {
@@ -15,7 +16,9 @@ BARE_PAYLOAD(exit_mmio, mmio_write(ABI_MMIO_NULL, 0))
 /* A batch touches each page once; the monitor takes the pages away again after every batch. */
 PAYLOAD(exit_first_touch)
 {
-    uint64_t page_bytes = boot->host_page_bytes;
+    /* A huge page holds as many pages as a page holds entries. */
+    uint64_t page_bytes =
+        boot->host_page_bytes * (param_host_page ? boot->host_page_bytes / sizeof(uint64_t) : 1);
     uint64_t first = ABI_ARENA_BASE + cpu->abi.rank * param_pages * page_bytes;
 
     while (sampling(cpu)) {

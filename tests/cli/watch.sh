@@ -73,7 +73,7 @@ test_watch_names_the_rtc() {
 
 test_watch_finds_a_busy_thread_of_the_monitor() {
     needs_kvm
-    plant io.roundtrip --set backend=poll
+    plant io.roundtrip --set worker=read --set state=running
     watched '.cores.other_threads > 0.2 * .cores.total and any(.advice[]; test("no vCPU"))'
 }
 

@@ -2,7 +2,7 @@
 # Linux guests inside the lab $LAB, with the lab's own kernel. `make test-linux` runs these.
 # A boot takes seconds there, so each one tests a workload and a feature together.
 
-is_x86() { [[ $LAB == svm ]]; }
+is_x86() { [[ $LAB == svm* ]]; }
 lab() { "$ROOT/tests/lab/lab" ${KERNEL:+--kernel "$KERNEL"} "$@"; }
 make_image() { "$ROOT/tests/linux/make-image" "$@"; }
 

@@ -73,7 +73,7 @@ TEST(acpi_tables_are_accepted_by_iasl)
         uint32_t vcpus = topology_vcpus(shape);
         char cpus[256];
 
-        acpi_build(shape, ACPI_ADDRESS, memset(tables, 0, sizeof(tables)));
+        acpi_build(shape, GIB, NULL, ACPI_ADDRESS, memset(tables, 0, sizeof(tables)));
         assert_memory_equal(tables, "RSD PTR ", 8);
         assert_int_equal(sum_of(tables, 20) | sum_of(tables, 36), 0);
         snprintf(cpus, sizeof(cpus),
@@ -89,12 +89,31 @@ TEST(acpi_tables_are_accepted_by_iasl)
     }
 }
 
+TEST(acpi_divides_ram_among_three_nodes_around_the_devices)
+{
+    static const struct distances distances = {{{10, 21, 32}, {21, 10, 21}, {32, 21, 10}}};
+    static unsigned char tables[ACPI_MAX_BYTES];
+    const struct topology shape = {3, 1, 1, 100, 1, NUMA_SOCKET};
+
+    if (feed("command -v iasl >/dev/null", "", 0))
+        skip();
+    acpi_build(&shape, 6 * GIB, &distances, ACPI_ADDRESS, tables);
+
+    const unsigned char *xsdt = accepted_table(tables, tables + 24, "XSDT", "true");
+
+    accepted_table(tables, xsdt + 52, "SRAT",
+                   "[ $(grep -c ' Enabled : 1' t.dsl) = 304 ] && [ \"$(sed -n 's/.*Base Address : "
+                   "0000000//p' t.dsl | xargs)\" = "
+                   "'000000000 080000000 100000000 140000000' ]");
+    accepted_table(tables, xsdt + 60, "SLIT", "grep -q '2 : 20 15 0A' t.dsl");
+}
+
 TEST(acpi_tables_of_the_largest_vm_fit)
 {
     static unsigned char tables[2 * ACPI_MAX_BYTES];
     const struct topology largest = topology_flat(TOPOLOGY_MAX_VCPUS);
 
-    assert_true(acpi_build(&largest, ACPI_ADDRESS, tables) <= ACPI_MAX_BYTES);
+    assert_true(acpi_build(&largest, GIB, NULL, ACPI_ADDRESS, tables) <= ACPI_MAX_BYTES);
 }
 
 TEST(initramfs_is_a_cpio_archive)

@@ -9,6 +9,7 @@
 /* What has been loaded. Addresses are guest-physical. */
 struct linux_boot {
     uint64_t memory_bytes;
+    const struct distances *distances; /* if it has several nodes */
     uint64_t entry;
     uint64_t initramfs, initramfs_bytes;
     struct span setup_header;
@@ -25,6 +26,8 @@ struct arch_linux {
     int (*map_memory)(struct vm *vm, uint64_t bytes, struct error *error);
     int (*describe)(struct vm *vm, const struct linux_boot *boot, struct error *error);
     int (*set_entry)(struct vcpu *vcpu, const struct linux_boot *boot, struct error *error);
+    /* Optional: whether this host's KVM keeps a guest from seeing the caches that we describe. */
+    bool (*loses_caches)(void);
 };
 
 extern const struct arch_linux arch_linux;

@@ -48,6 +48,7 @@ static int lay_out(const struct linux_config *config, uint32_t vcpus, const stru
             config->memory_bytes / MIB, divide_up(needed, MIB));
     *boot = (struct linux_boot){
         .memory_bytes = align_up(config->memory_bytes, MIB),
+        .distances = config->distances,
         .entry = arch_linux.ram_base + kernel->entry,
         .initramfs = arch_linux.ram_base + initramfs,
         .initramfs_bytes = bytes,
@@ -77,7 +78,10 @@ int linux_check(const struct linux_config *config, uint32_t vcpus, struct error 
 
 static int map_memory(struct vm *vm, struct error *error)
 {
-    return arch_linux.map_memory(vm, machine_of(vm)->boot.memory_bytes, error);
+    TRY(arch_linux.map_memory(vm, machine_of(vm)->boot.memory_bytes, error));
+    if (machine_of(vm)->config->place)
+        machine_of(vm)->config->place(vm, machine_of(vm)->config->context);
+    return 0;
 }
 
 static int load(struct vm *vm, struct error *error)

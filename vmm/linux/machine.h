@@ -18,6 +18,10 @@ struct linux_config {
     char append[LINUX_COMMAND_LINE_BYTES]; /* more of its command line */
     struct initramfs initramfs;
     uint64_t memory_bytes;
+    const struct distances *distances; /* needed with several nodes */
+    /* Optional: is called before any RAM is touched, to place it. */
+    void (*place)(const struct vm *vm, const void *context);
+    const void *context;
     bool warm; /* its RAM is backed, and mapped if KVM can, before it boots */
 };
 

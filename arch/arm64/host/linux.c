@@ -2,6 +2,9 @@
 #include "arch/arm64/host/machine.h"
 #include "vmm/linux/arch.h"
 #include "vmm/memory.h"
+#include <stdlib.h>
+#include <string.h>
+#include <sys/utsname.h>
 
 #define RAM_BASE ABI_ARENA_BASE       /* above the devices; the device tree comes first */
 #define STEAL_TIME_BASE ABI_CODE_BASE /* KVM's records, which must not be in Linux's RAM */
@@ -40,11 +43,24 @@ static int describe(struct vm *vm, const struct linux_boot *boot, struct error *
     machine->memory_base = RAM_BASE;
     machine->memory_size = boot->memory_bytes;
     machine->command_line = boot->command_line;
+    machine->distances = boot->distances;
     machine->initrd = boot->initramfs;
     machine->initrd_size = boot->initramfs_bytes;
     TRY(device_tree_build(&vm->config.topology, machine,
                           memory_at(vm, RAM_BASE, KERNEL_TABLE_BYTES), KERNEL_TABLE_BYTES, error));
     return 0;
+}
+
+/* From 6.3 to 6.9, PSCI's CPU_ON resets CLIDR_EL1, so the vCPUs would disagree about their caches.
+ */
+static bool loses_caches(void)
+{
+    struct utsname system;
+    long minor = uname(&system) == 0 && !strncmp(system.release, "6.", 2)
+                     ? strtol(system.release + 2, NULL, 10)
+                     : 0;
+
+    return minor >= 3 && minor <= 9;
 }
 
 /*
@@ -57,10 +73,12 @@ static void describe_cache_levels(const struct vcpu *vcpu)
     struct kvm_one_reg request = {CLIDR_EL1, (uintptr_t)&clidr};
     struct error ignored;
 
-    if (kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_GET_ONE_REG, &request, &ignored) < 0)
+    if (loses_caches() ||
+        kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_GET_ONE_REG, &request, &ignored) < 0)
         return;
     clidr = (clidr & ~CLIDR_CTYPES) | CLIDR_CTYPE(1, CTYPE_SEPARATE) |
-            CLIDR_CTYPE(2, CTYPE_UNIFIED) | CLIDR_CTYPE(3, CTYPE_UNIFIED);
+            CLIDR_CTYPE(2, CTYPE_UNIFIED) |
+            (vcpu->vm->config.topology.hides_l3 ? 0 : CLIDR_CTYPE(3, CTYPE_UNIFIED));
     kvm_ioctl(vcpu->vm->kvm, vcpu->fd, KVM_SET_ONE_REG, &request, &ignored);
 }
 
@@ -74,5 +92,5 @@ static int set_entry(struct vcpu *vcpu, const struct linux_boot *boot, struct er
     return arm64_set_entry(vcpu, boot->entry, RAM_BASE, error);
 }
 
-const struct arch_linux arch_linux = {EM_AARCH64, RAM_BASE, "",       true,
-                                      map_memory, describe, set_entry};
+const struct arch_linux arch_linux = {EM_AARCH64, RAM_BASE, "",        true,
+                                      map_memory, describe, set_entry, loses_caches};

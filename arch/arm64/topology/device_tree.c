@@ -163,24 +163,52 @@ static void write_cpus(struct writer *out, const struct topology *topology)
         put_cell(out, "reg", (uint32_t)arm64_mpidr(vcpu));
         put_string(out, "enable-method", "psci");
         put_cell(out, "next-level-cache", PHANDLE_L2 + vcpu / topology->threads);
+        if (topology_nodes(topology) > 1)
+            put_cell(out, "numa-node-id", topology_node(topology, vcpu));
         put_cell(out, "phandle", PHANDLE_CPU + vcpu);
         end(out);
     }
     for (uint32_t core = 0; core < topology->sockets * cores_per_socket; core++)
-        write_cache(out, 2, core, PHANDLE_L2 + core, PHANDLE_L3 + core / cores_per_socket);
-    for (uint32_t socket = 0; socket < topology->sockets; socket++)
+        write_cache(out, 2, core, PHANDLE_L2 + core,
+                    topology->hides_l3 ? 0 : PHANDLE_L3 + core / cores_per_socket);
+    for (uint32_t socket = 0; socket < topology->sockets && !topology->hides_l3; socket++)
         write_cache(out, 3, socket, PHANDLE_L3 + socket, 0);
     write_cpu_map(out, topology);
     end(out);
 }
 
-static void write_memory(struct writer *out, const struct arm64_machine *machine)
+static void write_memory(struct writer *out, const struct topology *topology,
+                         const struct arm64_machine *machine)
 {
-    const fdt64_t reg[] = {cpu_to_fdt64(machine->memory_base), cpu_to_fdt64(machine->memory_size)};
+    for (uint32_t node = 0; node < topology_nodes(topology); node++) {
+        uint64_t start = topology_node_start(topology, node, machine->memory_size);
+        uint64_t end_offset = topology_node_start(topology, node + 1, machine->memory_size);
+        const fdt64_t reg[] = {cpu_to_fdt64(machine->memory_base + start),
+                               cpu_to_fdt64(end_offset - start)};
 
-    begin(out, "memory@%" PRIx64, machine->memory_base);
-    put_string(out, "device_type", "memory");
-    put(out, "reg", reg, sizeof(reg));
+        begin(out, "memory@%" PRIx64, machine->memory_base + start);
+        put_string(out, "device_type", "memory");
+        put(out, "reg", reg, sizeof(reg));
+        if (topology_nodes(topology) > 1)
+            put_cell(out, "numa-node-id", node);
+        end(out);
+    }
+}
+
+static void write_distances(struct writer *out, uint32_t nodes, const struct distances *distances)
+{
+    fdt32_t(*matrix)[3] = NULL;
+
+    begin(out, "distance-map");
+    put_string(out, "compatible", "numa-distance-map-v1");
+    if (out->status == 0)
+        out->status = fdt_property_placeholder(
+            out->tree, "distance-matrix", (int)(sizeof(*matrix) * nodes * nodes), (void **)&matrix);
+    for (uint32_t i = 0; out->status == 0 && i < nodes * nodes; i++) {
+        matrix[i][0] = cpu_to_fdt32(i / nodes);
+        matrix[i][1] = cpu_to_fdt32(i % nodes);
+        matrix[i][2] = cpu_to_fdt32(distances->between[i / nodes][i % nodes]);
+    }
     end(out);
 }
 
@@ -253,13 +281,18 @@ struct arm64_machine arm64_machine_for(const struct topology *topology, enum gic
 {
     uint64_t end = ABI_CPUS_BASE + topology_vcpus(topology) * ABI_CPU_BYTES;
 
-    return (struct arm64_machine){ABI_CODE_BASE, end - ABI_CODE_BASE, gic, GIC_DISTRIBUTOR_BASE,
-                                  GIC_CPUS_BASE};
+    return (struct arm64_machine){
+        ABI_CODE_BASE,
+        max_u64(end - ABI_CODE_BASE, topology->numa ? 2 * MIB * topology_nodes(topology) : 0), gic,
+        GIC_DISTRIBUTOR_BASE, GIC_CPUS_BASE};
 }
 
 size_t device_tree_capacity(const struct topology *topology)
 {
-    return FIXED_BYTES + (size_t)topology_vcpus(topology) * BYTES_PER_VCPU;
+    size_t nodes = topology_nodes(topology);
+
+    return FIXED_BYTES + (topology_vcpus(topology) + nodes) * BYTES_PER_VCPU +
+           nodes * nodes * 3 * sizeof(fdt32_t);
 }
 
 int device_tree_build(const struct topology *topology, const struct arm64_machine *machine,
@@ -281,7 +314,9 @@ int device_tree_build(const struct topology *topology, const struct arm64_machin
     put_cell(&out, "#address-cells", 2);
     put_cell(&out, "#size-cells", 2);
     put_cell(&out, "interrupt-parent", PHANDLE_GIC);
-    write_memory(&out, machine);
+    write_memory(&out, topology, machine);
+    if (topology_nodes(topology) > 1 && machine->distances)
+        write_distances(&out, topology_nodes(topology), machine->distances);
     if (machine->command_line)
         write_chosen(&out, machine);
     write_psci(&out);

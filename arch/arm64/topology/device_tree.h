@@ -27,6 +27,7 @@ struct arm64_machine {
     uint64_t gic_cpus;        /* GICv3: the first redistributor. GICv2: the CPU interface. */
     const char *command_line; /* for a kernel; without one the tree has no /chosen */
     uint64_t initrd, initrd_size;
+    const struct distances *distances; /* with several nodes; NULL leaves them to the kernel */
 };
 
 /* Refuses a shape that a device tree cannot describe. */
@@ -52,7 +53,7 @@ size_t device_tree_capacity(const struct topology *topology);
 
 /*
  * Writes the flattened tree to `tree`, which must be 8-byte aligned, and returns its size. The cpu
- * nodes are in vCPU order. Each core has an L2 cache, and each socket an L3.
+ * nodes are in vCPU order. Each core has an L2 cache, and each socket an L3 unless that is hidden.
  */
 int device_tree_build(const struct topology *topology, const struct arm64_machine *machine,
                       void *tree, size_t capacity, struct error *error);

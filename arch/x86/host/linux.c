@@ -14,8 +14,7 @@
 #define GDT_ADDRESS 0x12000
 #define PAGE_TABLE_ADDRESS 0x13000 /* three levels, a page each */
 #define BASE_MEMORY_END 0x9f000
-#define ACPI_ADDRESS 0xe0000    /* in the BIOS's area, where Linux searches for the RSDP */
-#define LOW_RAM_LIMIT (3 * GIB) /* the devices follow; the rest of RAM starts at 4 GiB */
+#define ACPI_ADDRESS 0xe0000 /* in the BIOS's area, where Linux searches for the RSDP */
 
 #define BOOT_CS 0x10
 #define BOOT_DS 0x18
@@ -82,7 +81,8 @@ static int describe(struct vm *vm, const struct linux_boot *boot, struct error *
     write_boot_params(memory_at(vm, BOOT_PARAMS_ADDRESS, sizeof(struct boot_params)), boot);
     memcpy(memory_at(vm, COMMAND_LINE_ADDRESS, sizeof(boot->command_line)), boot->command_line,
            sizeof(boot->command_line));
-    acpi_build(&vm->config.topology, ACPI_ADDRESS, memory_at(vm, ACPI_ADDRESS, ACPI_MAX_BYTES));
+    acpi_build(&vm->config.topology, boot->memory_bytes, boot->distances, ACPI_ADDRESS,
+               memory_at(vm, ACPI_ADDRESS, ACPI_MAX_BYTES));
     write_page_tables(vm);
     return 0;
 }

@@ -13,6 +13,9 @@
 #define DSDT_REVISION 2
 #define MADT_REVISION 5
 #define FADT_REVISION 6
+#define SRAT_REVISION 3
+#define SLIT_REVISION 1
+#define SRAT_ENABLED 1
 #define FADT_HW_REDUCED_ACPI (1U << 20)
 #define BOOT_ARCH_VGA_NOT_PRESENT (1U << 2)
 #define BOOT_ARCH_CMOS_RTC_NOT_PRESENT (1U << 5)
@@ -74,6 +77,31 @@ struct io_apic {
     uint8_t type, length, id, reserved;
     uint32_t address, gsi_base;
 };
+
+enum srat_type {
+    SRAT_APIC,
+    SRAT_MEMORY,
+    SRAT_X2APIC
+};
+
+struct apic_affinity {
+    uint8_t type, length, node, id;
+    uint32_t flags, unused[2];
+};
+
+struct x2apic_affinity {
+    uint8_t type, length, reserved[2];
+    uint32_t node, id, flags, unused[2];
+};
+
+struct memory_affinity {
+    uint8_t type, length;
+    uint32_t node;
+    uint16_t reserved;
+    uint64_t base, bytes;
+    uint32_t more_reserved, flags;
+    uint64_t unused;
+} __attribute__((packed));
 
 struct writer {
     unsigned char *tables;
@@ -160,16 +188,71 @@ static uint64_t write_madt(struct writer *out, const struct topology *topology)
     return end_table(out, "APIC", MADT_REVISION);
 }
 
-size_t acpi_build(const struct topology *topology, uint64_t address, void *tables)
+static void append_memory(struct writer *out, uint32_t node, uint64_t start, uint64_t end,
+                          uint64_t shift)
+{
+    const struct memory_affinity range = {
+        SRAT_MEMORY,           sizeof(range),        node,
+        .base = start + shift, .bytes = end - start, .flags = SRAT_ENABLED};
+
+    if (end > start)
+        append(out, &range, sizeof(range));
+}
+
+static uint64_t write_srat(struct writer *out, const struct topology *topology,
+                           uint64_t memory_bytes)
+{
+    const uint32_t reserved[3] = {1};
+
+    begin_table(out);
+    append(out, reserved, sizeof(reserved));
+    for (uint32_t vcpu = 0; vcpu < topology_vcpus(topology); vcpu++) {
+        uint32_t id = x86_apic_id(topology, vcpu), node = topology_node(topology, vcpu);
+        const struct apic_affinity narrow = {SRAT_APIC, sizeof(narrow), (uint8_t)node, (uint8_t)id,
+                                             SRAT_ENABLED};
+        const struct x2apic_affinity wide = {SRAT_X2APIC, sizeof(wide), {0},
+                                             node,        id,           SRAT_ENABLED};
+
+        if (id <= XAPIC_MAX_ID)
+            append(out, &narrow, sizeof(narrow));
+        else
+            append(out, &wide, sizeof(wide));
+    }
+    for (uint32_t node = 0; node < topology_nodes(topology); node++) {
+        uint64_t start = topology_node_start(topology, node, memory_bytes);
+        uint64_t end = topology_node_start(topology, node + 1, memory_bytes);
+
+        append_memory(out, node, start, min_u64(end, LOW_RAM_LIMIT), 0);
+        append_memory(out, node, max_u64(start, LOW_RAM_LIMIT), end, HIGH_RAM_BASE - LOW_RAM_LIMIT);
+    }
+    return end_table(out, "SRAT", SRAT_REVISION);
+}
+
+static uint64_t write_slit(struct writer *out, uint64_t nodes, const struct distances *distances)
+{
+    begin_table(out);
+    append(out, &nodes, sizeof(nodes));
+    for (size_t from = 0; from < nodes; from++)
+        append(out, distances->between[from], nodes);
+    return end_table(out, "SLIT", SLIT_REVISION);
+}
+
+size_t acpi_build(const struct topology *topology, uint64_t memory_bytes,
+                  const struct distances *distances, uint64_t address, void *tables)
 {
     struct writer out = {tables, address, .used = sizeof(struct rsdp)};
     struct rsdp *rsdp = tables;
-    uint64_t entries[2];
+    uint64_t entries[4];
+    size_t count = 0;
 
-    entries[0] = write_fadt(&out);
-    entries[1] = write_madt(&out, topology);
+    entries[count++] = write_fadt(&out);
+    entries[count++] = write_madt(&out, topology);
+    if (topology_nodes(topology) > 1) {
+        entries[count++] = write_srat(&out, topology, memory_bytes);
+        entries[count++] = write_slit(&out, topology_nodes(topology), distances);
+    }
     begin_table(&out);
-    append(&out, entries, sizeof(entries));
+    append(&out, entries, count * sizeof(*entries));
     *rsdp = (struct rsdp){.revision = RSDP_REVISION,
                           .length = sizeof(*rsdp),
                           .xsdt = end_table(&out, "XSDT", XSDT_REVISION)};

@@ -4,6 +4,7 @@
 
 #include "arch/x86/topology/leaves.h"
 
+#define LEAF_L2_AND_L3 0x80000006 /* AMD gives the L3's size in EDX */
 #define SHARED_CACHE_LEVEL 3
 #define MAX_CACHES 8
 #define MODEL_LINE_SIZE 64
@@ -219,6 +220,9 @@ static void write_caches(struct rewrite *rewrite, uint32_t function)
     uint32_t count = collect_caches(rewrite->table, function, caches);
     uint32_t cores = rewrite->amd ? 1 : 1U << (shifts->socket - shifts->core);
 
+    while (rewrite->topology->hides_l3 && count &&
+           field_get(CACHE_EAX_LEVEL, caches[count - 1].eax) >= SHARED_CACHE_LEVEL)
+        caches[--count] = (struct cpuid_leaf){0};
     for (uint32_t i = 0; i < count; i++) {
         bool shared = field_get(CACHE_EAX_LEVEL, caches[i].eax) >= SHARED_CACHE_LEVEL;
         uint32_t span = 1U << (shared ? shifts->die : shifts->core);
@@ -311,6 +315,8 @@ static void write_amd(struct rewrite *rewrite)
     offer(rewrite, LEAF_SIZES, 0)->ecx |= field_clamp(SIZES_ECX_THREADS, rewrite->per_socket - 1) |
                                           field_clamp(SIZES_ECX_APIC_ID_SIZE, shifts->socket);
     write_caches(rewrite, LEAF_AMD_CACHES);
+    if (rewrite->topology->hides_l3)
+        offer(rewrite, LEAF_L2_AND_L3, 0)->edx = 0;
     write_amd_ids(rewrite);
     if (wants_leaf(rewrite, LEAF_AMD_TOPOLOGY))
         put_levels(rewrite, LEAF_AMD_TOPOLOGY, levels);

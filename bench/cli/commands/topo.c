@@ -26,6 +26,8 @@ struct tree {
 
 static const struct option_spec options[] = {
     {"smp", "SHAPE", "the guest's topology, as for QEMU (default 2)"},
+    {"numa", "LEVEL", "its memory nodes: none (default), or one for each socket or die"},
+    {"l3", "on|off", "whether it sees a shared L3 (default on)"},
     {"arch", "ARCH", "x86_64 or arm64 (default: this host's)"},
     {"vendor", "VENDOR", "intel or amd: whose CPUID leaves (default: this host's)"},
     {"pin", "POLICY", "also show each vCPU's host CPU: spread, mirror, none or a list"},
@@ -78,6 +80,19 @@ static int read_view(const struct invocation *call, struct topo_view *view, stru
     view->vendor = (enum x86_vendor)vendor;
     TRY(choose_arch(call, view, error));
     TRY(topology_parse(option_value(call, "smp", "2"), &view->topology, error));
+
+    int numa = option_choice(call, "numa", numa_names, error);
+
+    TRY(numa);
+
+    int l3 = option_choice(call, "l3", l3_names, error);
+
+    TRY(l3);
+    view->topology.numa = (enum numa)numa;
+    view->topology.hides_l3 = (uint32_t)l3;
+    if (topology_nodes(&view->topology) > TOPOLOGY_MAX_NODES)
+        return error_input(error, "--numa takes at most %d nodes; use a smaller --smp",
+                           TOPOLOGY_MAX_NODES);
     return view->arch->check(view, error);
 }
 
@@ -111,6 +126,9 @@ static void add_level(struct tree *tree, const struct level *level, const char *
         }
         table_cell(&tree->table, phrase_of("%s%s%s %u", indent ?: "", branch, level->name, i).text);
         table_cell(&tree->table, level->caches);
+        table_cell(
+            &tree->table,
+            spell_range(false, topology_node(topology, low), topology_node(topology, high)).text);
         table_cell(&tree->table, spell_range(false, low, high).text);
         table_cell(&tree->table, spell_range(arch->id_in_hex, arch->hw_id(topology, low),
                                              arch->hw_id(topology, high))
@@ -130,15 +148,19 @@ static void print_tree(struct printer *out, const struct topo_view *view)
 {
     const struct topology *topology = &view->topology;
     uint32_t vcpus = topology_vcpus(topology);
-    struct column columns[] = {
-        {"", .width = 32}, {"caches", .width = 8}, {"vCPUs", .width = 11}, {view->arch->id_name}};
+    struct column columns[] = {{"", .width = 32},
+                               {"caches", .width = 8},
+                               {"node", .width = 5, .hidden = !topology->numa},
+                               {"vCPUs", .width = 11},
+                               {view->arch->id_name}};
     struct tree tree = {
         {out, columns, COUNT_OF(columns)}, view, vcpus / topology->threads > MAX_CORES_IN_FULL};
-    struct level levels[5] = {{"socket", topology->sockets, topology->dies > 1 ? "" : "L3"}};
+    const char *l3 = topology->hides_l3 ? "" : "L3";
+    struct level levels[5] = {{"socket", topology->sockets, topology->dies > 1 ? "" : l3}};
     size_t depth = 1;
 
     if (topology->dies > 1)
-        levels[depth++] = (struct level){"die", topology->dies, "L3"};
+        levels[depth++] = (struct level){"die", topology->dies, l3};
     if (topology->clusters > 1)
         levels[depth++] = (struct level){"cluster", topology->clusters, ""};
     levels[depth++] = (struct level){"core", topology->cores, "L1 L2"};
@@ -159,22 +181,25 @@ static void print_json(FILE *out, const struct topo_view *view, const struct job
 
     fprintf(out,
             "{\"arch\": \"%s\", \"sockets\": %u, \"dies\": %u, \"clusters\": %u, \"cores\": %u, "
-            "\"threads\": %u,\n \"vcpus\": [",
+            "\"threads\": %u, \"numa\": \"%s\", \"l3\": \"%s\",\n \"vcpus\": [",
             view->arch->name, topology->sockets, topology->dies, topology->clusters,
-            topology->cores, topology->threads);
+            topology->cores, topology->threads, numa_names[topology->numa],
+            l3_names[topology->hides_l3]);
     for (uint32_t vcpu = 0; vcpu < topology_vcpus(topology); vcpu++) {
         struct position at = topology_position(topology, vcpu);
 
         fprintf(out,
                 "%s\n  {\"index\": %u, \"socket\": %u, \"die\": %u, \"cluster\": %u, \"core\": %u, "
-                "\"thread\": %u, \"hw_id\": %" PRIu64,
+                "\"thread\": %u, \"node\": %u, \"hw_id\": %" PRIu64,
                 vcpu ? "," : "", vcpu, at.socket, at.die, at.cluster, at.core, at.thread,
-                view->arch->hw_id(topology, vcpu));
+                topology_node(topology, vcpu), view->arch->hw_id(topology, vcpu));
         if (placed) {
             int cpu = placed->host_cpus[vcpu];
 
             fprintf(out, ", \"host_cpu\": %s",
                     cpu == NOT_PINNED ? "null" : phrase_of("%d", cpu).text);
+            if (cpu != NOT_PINNED && host_llc_kib(placed->host->topology, cpu))
+                fprintf(out, ", \"host_llc_kib\": %u", host_llc_kib(placed->host->topology, cpu));
         }
         fputs("}", out);
     }

@@ -39,8 +39,9 @@ static int explain(FILE *out, const struct topo_view *view, uint32_t vcpu, struc
             at.core);
     if (topology->threads > 1)
         fprintf(out, "/thread%u", at.thread);
-    fprintf(out, "\n  caches  next-level-cache leads to /cpus/l2-cache%u, then /cpus/l3-cache%u\n",
-            vcpu / topology->threads, at.socket);
+    fprintf(out, "\n  caches  next-level-cache leads to /cpus/l2-cache%u",
+            vcpu / topology->threads);
+    fprintf(out, topology->hides_l3 ? "\n" : ", then /cpus/l3-cache%u\n", at.socket);
     return 0;
 }
 

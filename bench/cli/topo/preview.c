@@ -4,6 +4,7 @@
 #include "bench/cli/topo/topo.h"
 #include "bench/host/placement.h"
 #include "bench/measure/configure.h"
+#include "bench/measure/nodes.h"
 #include "bench/measure/pinning.h"
 #include "bench/report/table.h"
 
@@ -20,11 +21,19 @@ int preview_place(struct preview *preview, const struct topology *topology, cons
     TRY(settings_set(&job->settings, "pin", policy, error));
     TRY(host_topology_open(sysroot, &preview->host.topology, error));
     preview->host.allowed = preview->host.topology->allowed;
+    if (sysroot && host_group(preview->host.topology, preview->host.allowed.cpus[0], HOST_CORE) ==
+                       HOST_UNKNOWN)
+        return error_input(
+            error,
+            "--sysroot: %s has no topology files; copy sys/devices/system/cpu/cpu*/topology "
+            "and cache, and sys/devices/system/node, into it",
+            sysroot);
     if (!(job->roles = calloc(job->busy, sizeof(*job->roles))))
         return error_no_memory(error);
     for (uint32_t vcpu = 0; vcpu < job->busy; vcpu++)
         job->roles[vcpu].vcpu = vcpu;
     TRY(pinning_choose(job, error));
+    TRY(nodes_configure(job, error));
     return job->warnings.out_of_memory ? error_no_memory(error) : 0;
 }
 
@@ -45,7 +54,7 @@ void preview_print(FILE *stream, const struct job *job)
     struct column columns[] = {{"vCPU", COLUMN_NUMBER}, {"host CPU", COLUMN_NUMBER},
                                {"core", COLUMN_NUMBER}, {"LLC", COLUMN_NUMBER},
                                {"node", COLUMN_NUMBER}, {"socket", COLUMN_NUMBER},
-                               {"kind", COLUMN_NUMBER}};
+                               {"kind", COLUMN_NUMBER}, {"LLC KiB", COLUMN_NUMBER}};
     struct table table = {out, columns, COUNT_OF(columns), .gap = "  "};
     struct host_topology *host = job->host->topology;
 
@@ -59,6 +68,7 @@ void preview_print(FILE *stream, const struct job *job)
             for (enum host_level level = 0; level < HOST_LEVELS; level++)
                 add_number(&table, cpu == NOT_PINNED ? cpu : host_group(host, cpu, level));
             add_number(&table, cpu == NOT_PINNED ? cpu : (int)host_core_kind(host, cpu));
+            add_number(&table, cpu == NOT_PINNED ? cpu : (int)host_llc_kib(host, cpu) ?: -1);
             table_end_row(&table);
         }
     }
