@@ -20,7 +20,7 @@ test_placement_topo_shows_it_for_another_machine() {
     expect 0 exitlab topo --smp 2x1x2 --pin mirror --sysroot 'other host' --format json
     holds out '[.vcpus[].host_cpu] == [1, 9, 4, 12] and .warnings == []'
     expect 0 exitlab topo --smp 4 --sysroot 'other host/'
-    has out '^ +0 +4 +4 +4 +1 +4 +0$'
+    has out '^ +0 +4 +4 +4 +1 +4 +0 +[-0-9]+$'
     expect 0 exitlab topo --smp 1x2x2 --pin 3,4,11,12 --sysroot 'other host'
     has out '^warning: .*--pin 3,11,4,12 would match'
     expect 0 exitlab topo --smp 1x2x2 --pin 3,4,11,12 --sysroot 'other host' --format json

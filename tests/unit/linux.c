@@ -164,8 +164,9 @@ TEST(console_is_quoted_with_its_panic_and_its_last_whole_lines)
 TEST(sysfs_check_notices_each_kind_of_sharing)
 {
     const struct topology shape = {
-        .sockets = 2, .dies = 2, .clusters = 2, .cores = 3, .threads = 2};
-    const struct linux_reply right = {.sharing = {"44-45", "42-47", "24-47", "44-45", "36-47"}};
+        .sockets = 2, .dies = 2, .clusters = 2, .cores = 3, .threads = 2, .numa = NUMA_DIE};
+    const struct linux_reply right = {
+        .sharing = {"44-45", "42-47", "24-47", "44-45", "36-47", "36-47"}};
     const struct topology lone = topology_flat(1);
     struct error error;
 
