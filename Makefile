@@ -57,8 +57,8 @@ quiet = $(if $V,,@printf '  %-4s %s\n' $1 $@;)
 compile = $(call quiet,CC) mkdir -p $(@D) && $(CC) $(HOST_CFLAGS) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c -o $@ $<
 link = $(call quiet,LD) mkdir -p $(@D) && $(CC) $(CFLAGS) $(HOST_LDFLAGS) $(LDFLAGS) -o $@ $(filter %.o %.a,$^)
 
-.PHONY: all setup run clean FORCE
-all: $(BUILD)/exitlab
+.PHONY: all monitor setup run clean FORCE
+all: $(BUILD)/exitlab $(BUILD)/lab/exitlab
 
 # A command, probe family or study is one file; these lists name the files for the C tables.
 LISTS := $(addprefix $(BUILD)/lists/,commands.def families.def studies.def)
@@ -113,6 +113,19 @@ $(BUILD)/internal.a: $(LIBRARY_OBJECTS)
 
 $(BUILD)/exitlab: $(COMMAND_OBJECTS) $(BUILD)/internal.a
 	$(link) $(COMMAND_LIBS)
+
+# The monitor by itself: of the archive, only what the example needs is linked.
+monitor: $(BUILD)/monitor
+$(BUILD)/vmm.a: $(call objects,$(filter-out bench/%,$(LIBRARY_SOURCES)))
+	$(call quiet,AR) rm -f $@ && $(AR) rcs $@ $^
+$(BUILD)/monitor: $(call objects,docs/examples/monitor.c) $(BUILD)/vmm.a
+	$(link) -lfdt
+
+# With this folder first on PATH, exitlab runs in a lab.
+$(BUILD)/lab/exitlab: Makefile | $(BUILD)/exitlab
+	@mkdir -p $(@D) && printf '%s\n' '#!/bin/sh' 'here=$$(dirname "$$(readlink -f "$$0")")' \
+		"exec \"\$$here/$$(realpath --relative-to=$(@D) tests/lab/exitlab)\" $(if $(filter arm64,$(ARCH)),arm64,svm) \"\$$here/../exitlab\" \"\$$@\"" >$@
+	@chmod +x $@
 
 # `make setup run` must install before it builds, whatever -j says.
 ifneq ($(filter setup,$(MAKECMDGOALS)),)

@@ -58,12 +58,12 @@ static void describe_exit(const struct kvm_run *run, struct error *error)
 }
 
 /* Adds the code at the PC to a fault that has its registers, and ends the message with both. */
-static void record_fault(struct vcpu *vcpu, struct guest_fault *fault)
+static void dump(const struct vcpu *vcpu, struct guest_fault *fault, struct error *error)
 {
     const struct registers *registers = &fault->registers;
     const unsigned char *code = memory_at(vcpu->vm, registers->pc, sizeof(fault->code));
-    char *text = vcpu->error.message;
-    size_t size = sizeof(vcpu->error.message), before = strlen(text);
+    char *text = error->message;
+    size_t size = sizeof(error->message), before = strlen(text);
 
     text_append(text, size, "; code");
     for (; code && fault->code_bytes < sizeof(fault->code); fault->code_bytes++)
@@ -72,7 +72,22 @@ static void record_fault(struct vcpu *vcpu, struct guest_fault *fault)
     for (size_t i = 0; i < registers->count; i++)
         text_append(text, size, " %s=%" PRIx64, registers->list[i].name, registers->list[i].value);
     fault->dump_length = strlen(text) - before;
+}
 
+void diagnose_stall(const struct vcpu *vcpu, struct error *error)
+{
+    struct guest_fault fault = {0};
+    struct error ignored;
+
+    if (!vcpu->shared || arch_read_registers(vcpu, &fault.registers, &ignored) < 0)
+        return;
+    dump(vcpu, &fault, error);
+    vcpu->vm->fault = fault;
+}
+
+static void record_fault(struct vcpu *vcpu, struct guest_fault *fault)
+{
+    dump(vcpu, fault, &vcpu->error);
     pthread_mutex_lock(&vcpu->vm->lock);
     if (!vcpu->vm->faulted) {
         vcpu->vm->faulted = vcpu;

@@ -12,3 +12,6 @@ void diagnose_call(struct vcpu *vcpu);
 
 /* Appends where a parked vCPU stands, as in "vCPU 1 is halted at halt_until_interrupt+0x2a". */
 void diagnose_whereabouts(const struct vcpu *vcpu, char *text, size_t size);
+
+/* With the VM stopped: keeps a built-in guest's code and registers in vm->fault and the message. */
+void diagnose_stall(const struct vcpu *vcpu, struct error *error);

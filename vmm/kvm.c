@@ -14,7 +14,9 @@ static int explain_open_failure(const char *path, struct error *error)
         return error_set(
             error, ERROR_NO_KVM, number,
             "%s does not exist or has no driver; enable virtualisation in the firmware "
-            "(or nesting, in a VM), load the kvm module, or name the device with --device",
+            "(or nesting, in a VM), load the kvm module, or name the device with --device. Without "
+            "KVM, build/lab/exitlab in the source tree takes the same arguments and runs them on "
+            "an emulated machine",
             path);
     if (number == EACCES || number == EPERM)
         return error_set(error, ERROR_NO_KVM, number,

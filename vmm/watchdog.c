@@ -14,6 +14,7 @@
 
 static int time_out(struct vm *vm, const char *what, struct error *error)
 {
+    const struct vcpu *last = NULL;
     unsigned described = 0;
 
     vm_stop(vm);
@@ -25,7 +26,10 @@ static int time_out(struct vm *vm, const char *what, struct error *error)
         text_append(error->message, sizeof(error->message), "; ");
         diagnose_whereabouts(&vm->vcpus[i], error->message, sizeof(error->message));
         described++;
+        last = &vm->vcpus[i];
     }
+    if (described == 1)
+        diagnose_stall(last, error);
     return status;
 }
 

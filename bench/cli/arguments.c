@@ -67,14 +67,22 @@ static int refuse_option(const struct command *command, const struct option_tabl
                        command->name, typed, nearest_hint(&nearest, "--").text, command->name);
 }
 
+bool option_is_in(const char *names, const struct option_spec *spec)
+{
+    return names && strstr(phrase_of(" %s ", names).text, phrase_of(" %s ", spec->name).text);
+}
+
 /* Of an option given twice the last counts, as scripts expect, but never in silence. */
-static void warn_of_repeats(const struct invocation *call)
+static void warn_of_unused(const struct command *command, const struct invocation *call)
 {
     for (const struct given_option *given = call->options;
          given < call->options + call->option_count; given++) {
         const char *last = option_value(call, given->spec->name, "");
 
-        if (!given->spec->repeats && strcmp(given->value, last) != 0)
+        if (option_is_in(command->no_use_for, given->spec))
+            fprintf(stderr, "exitlab: warning: --%s is not used: it does not apply to %s\n",
+                    given->spec->name, command->name);
+        else if (!given->spec->repeats && strcmp(given->value, last) != 0)
             fprintf(stderr, "exitlab: warning: --%s %.60s is not used: --%s %.60s comes after it\n",
                     given->spec->name, given->value, given->spec->name, last);
     }
@@ -123,7 +131,7 @@ int arguments_parse(const struct command *command, char *const *line, struct inv
     if (call->word_count && !command->operands)
         return error_input(error, "%s takes options only, not '%.60s'; see 'exitlab %s --help'",
                            command->name, call->words[0], command->name);
-    warn_of_repeats(call);
+    warn_of_unused(command, call);
     call->path = option_value(call, "output", NULL);
     return 0;
 }

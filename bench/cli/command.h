@@ -42,14 +42,26 @@ struct invocation {
 
 #define MAX_OPTION_GROUPS 5
 
+/* What a user has come to do. The overview groups the commands by it. */
+enum purpose {
+    FOR_YOUR_WORKLOAD,
+    FOR_MEASURING,
+    FOR_RESULTS,
+    FOR_LEARNING,
+    PURPOSES
+};
+
 /* commands/NAME.c defines `const struct command NAME_command`; the Makefile lists the files. */
 struct command {
     const char *name;
     const char *operands; /* as in the usage line; NULL if the command takes none */
     bool takes_command;
+    enum purpose purpose;
     const char *summary;
     const char *details; /* the help's closing text, with examples */
     const struct option_spec *options[MAX_OPTION_GROUPS];
+    /* Options' names, between spaces: those that the help puts first, and those that do nothing. */
+    const char *everyday, *no_use_for;
     const char *defaults[2][2]; /* for the help: options whose default it changes, and to what */
     /* Returns an exit status, or a negative errno with *error filled for main() to print. */
     int (*run)(struct invocation *call, struct error *error);
@@ -60,6 +72,9 @@ extern const struct command *const commands[]; /* NULL-terminated */
 /* Call invocation_close() afterwards, also on failure. */
 int arguments_parse(const struct command *command, char *const *line, struct invocation *call,
                     struct error *error);
+
+/* Whether a list such as `everyday`, which may be NULL, names the option. */
+bool option_is_in(const char *names, const struct option_spec *spec);
 
 /* The last value given for an option, or `fallback`. */
 const char *option_value(const struct invocation *call, const char *name, const char *fallback);

@@ -7,6 +7,7 @@
 #include "bench/cli/command.h"
 #include "bench/document/allocate.h"
 #include "bench/host/identify.h"
+#include "bench/teach/notes.h"
 #include "bench/util/parse.h"
 #include "vmm/text.h"
 
@@ -22,12 +23,23 @@ const struct command *const commands[] = {
 
 static void print_overview(FILE *out)
 {
+    static const char *const titles[PURPOSES] = {
+        [FOR_YOUR_WORKLOAD] = "Your own workload or VM",
+        [FOR_MEASURING] = "What exits cost on this host",
+        [FOR_RESULTS] = "Saved results",
+        [FOR_LEARNING] = "How it works",
+    };
+
     fputs("exitlab measures what KVM exits, HLT, IPIs and TLB flushes cost.\n\n"
           "usage: exitlab COMMAND [OPTION]...\n"
-          "       exitlab --help | --version\n\n",
+          "       exitlab --help | --version\n",
           out);
-    for (size_t i = 0; commands[i]; i++)
-        fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    for (enum purpose purpose = 0; purpose < PURPOSES; purpose++) {
+        fprintf(out, "\n%s:\n", titles[purpose]);
+        for (size_t i = 0; commands[i]; i++)
+            if (commands[i]->purpose == purpose)
+                fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+    }
     fputs("\nStart with 'exitlab run'. 'exitlab COMMAND --help' lists a command's options.\n", out);
 }
 
@@ -39,14 +51,15 @@ static const char *default_of(const struct command *command, const struct option
     return spec->fallback;
 }
 
-static void print_help(const struct command *command)
+static void print_options(const struct command *command, bool everyday)
 {
-    printf("usage: exitlab %s [OPTION]... %s\n\n%s\n\n", command->name,
-           command->operands ? command->operands : "", command->summary);
     for (size_t group = 0; group < MAX_OPTION_GROUPS; group++) {
         for (const struct option_spec *spec = command->options[group]; spec && spec->name; spec++) {
             char form[64] = "";
 
+            if (option_is_in(command->everyday, spec) != everyday ||
+                option_is_in(command->no_use_for, spec))
+                continue;
             if (spec->letter)
                 text_append(form, sizeof(form), "-%c, ", spec->letter);
             text_append(form, sizeof(form), "--%s %s", spec->name, spec->value ? spec->value : "");
@@ -54,6 +67,16 @@ static void print_help(const struct command *command)
             printf(default_of(command, spec) ? " (default %s)\n" : "\n", default_of(command, spec));
         }
     }
+}
+
+static void print_help(const struct command *command)
+{
+    printf("usage: exitlab %s [OPTION]... %s\n\n%s\n\n", command->name,
+           command->operands ? command->operands : "", command->summary);
+    print_options(command, true);
+    if (command->everyday)
+        fputs("\nFurther options:\n", stdout);
+    print_options(command, false);
     if (command->details)
         printf("\n%s", command->details);
 }
@@ -125,6 +148,7 @@ int main(int argc, char **argv)
     /* vCPU threads seldom allocate; a heap for each would only cost time and address space. */
     mallopt(M_ARENA_MAX, 1);
     exit_when_out_of_memory();
+    insn_describe_excess = describe_excess;
     arch_request_guest_state();
 
     int status = dispatch(argv + 1, &error);

@@ -9,7 +9,9 @@ DOCDIR ?= $(DATADIR)/doc/exitlab
 STRIP ?= $(call tool_prefix,$(ARCH))strip
 
 FUNCTIONS = $(shell grep -o 'exitlab_[a-z_]*' bench/api/exitlab.map)
+# The manual keeps the source tree's layout, so that its links hold. The examples stand beside it.
 EXAMPLES = $(notdir $(wildcard docs/examples/*.*))
+MANUAL = README.md CHANGELOG.md $(wildcard docs/*.md docs/*.png docs/*/*.md docs/lessons/*/*.c)
 COMPLETION = $(DATADIR)/bash-completion/completions/exitlab
 
 # The man page is written from --help, so a cross-build needs a command that runs here as well.
@@ -21,7 +23,7 @@ endif
 
 # $(call put,MODE,PATH) installs standard input.
 put = install -D -m $1 /dev/stdin '$(DESTDIR)$2'
-fill = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@LIBS@|$(LIBRARY_LIBS)|' \
+fill = sed -e 's|@VERSION@|$(VERSION)|' -e 's|@PREFIX@|$(PREFIX)|' -e 's|@DOCDIR@|$(DOCDIR)|' -e 's|@LIBS@|$(LIBRARY_LIBS)|' \
 	-e 's|@LIBDIR@|$(subst $(PREFIX)/,$${prefix}/,$(LIBDIR))|' \
 	-e 's|@INCLUDEDIR@|$(subst $(PREFIX)/,$${prefix}/,$(INCLUDEDIR))|'
 refresh_loader = $(if $(DESTDIR),,@[ "$$(id -u)" != 0 ] || $(LDCONFIG))
@@ -37,6 +39,8 @@ install: all $(NATIVE_COMMAND)
 	ln -sf $(SONAME) '$(DESTDIR)$(LIBDIR)/libexitlab.so'
 	install -D -m 644 bench/package/completion.bash '$(DESTDIR)$(COMPLETION)'
 	install -D -m 644 -t '$(DESTDIR)$(DOCDIR)/examples' $(addprefix docs/examples/,$(EXAMPLES))
+	@for page in $(MANUAL); do install -D -m 644 $$page '$(DESTDIR)$(DOCDIR)'/$$page || exit; done
+	ln -sfn ../examples '$(DESTDIR)$(DOCDIR)/docs/examples'
 	@$(fill) bench/package/exitlab.pc.in | $(call put,644,$(LIBDIR)/pkgconfig/exitlab.pc)
 	@page=$$(bench/package/manual $(NATIVE_COMMAND) <docs/man/exitlab.1.in) && \
 		printf '%s\n' "$$page" | $(fill) | $(call put,644,$(MANDIR)/man1/exitlab.1)
@@ -49,8 +53,8 @@ uninstall:
 	@rm -f $(foreach name,libexitlab.a libexitlab.so $(SONAME) libexitlab.so.$(VERSION) \
 		pkgconfig/exitlab.pc,'$(DESTDIR)$(LIBDIR)/$(name)') \
 		$(foreach name,man1/exitlab.1 $(patsubst %,man3/%.3,libexitlab $(FUNCTIONS)),'$(DESTDIR)$(MANDIR)/$(name)') \
-		$(foreach name,$(EXAMPLES),'$(DESTDIR)$(DOCDIR)/examples/$(name)')
-	@rmdir '$(DESTDIR)$(DOCDIR)/examples' '$(DESTDIR)$(DOCDIR)' 2>/dev/null || true
+		$(foreach name,$(addprefix examples/,$(EXAMPLES)) docs/examples $(MANUAL),'$(DESTDIR)$(DOCDIR)/$(name)')
+	@find '$(DESTDIR)$(DOCDIR)' -type d -empty -delete 2>/dev/null || true
 	$(refresh_loader)
 
 # The usual command loads capstone when it needs it, which a static one cannot.

@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "bench/probes/insn.h"
 #include "bench/teach/code.h"
 #include "bench/util/json.h"
 
@@ -29,29 +28,79 @@ static void print_verdict(const json_t *found, FILE *out)
     fputs("Whether they exit is unknown: this kernel does not count exits.\n", out);
 }
 
+static void print_given(const struct code *code, const json_t *result, const char *name,
+                        const char *title, FILE *out)
+{
+    const char *text = json_text_at(json_object_get(result, "config"), name);
+    struct insn_bytes given;
+    struct error ignored;
+
+    if (*text == '@' || insn_parse(name, text, &given, &ignored) < 0)
+        return;
+    fputs(title, out);
+    for (size_t at = 0; code->decoder && at < given.count;) {
+        struct instruction next =
+            decoder_read(code->decoder, given.bytes + at, given.count - at, at);
+
+        code_print(code, &next, out);
+        at += next.size;
+    }
+}
+
 void print_insn_note(const json_t *result, FILE *out)
 {
     const json_t *found = json_object_get(result, "insn");
-    struct insn_bytes given;
     struct error error;
     struct code code;
 
-    if (strcmp(json_text_at(result, "probe"), "insn") != 0 ||
-        insn_parse(json_text_at(json_object_get(result, "config"), "bytes"), &given, &error) < 0)
+    if (!text_is(result, "probe", "insn"))
         return;
-    fputs("\nThe bytes of insn:\n", out);
-    if (code_open(&code, image_native(), &error) < 0)
-        fprintf(out, "  (%s)\n", error.message);
-    for (size_t at = 0; code.decoder && at < given.count;) {
-        struct instruction next =
-            decoder_read(code.decoder, given.bytes + at, given.count - at, at);
 
-        code_print(&code, &next, out);
-        at += next.size;
-    }
+    int status = code_open(&code, image_native(), &error);
+
+    print_given(&code, result, "setup", "\nIts setup, which is not timed:\n", out);
+    print_given(&code, result, "bytes", "\nThe bytes of insn:\n", out);
+    if (status < 0)
+        fprintf(out, "  (%s)\n", error.message);
     code_close(&code);
     if (found)
         print_verdict(found, out);
+    if (found && *json_text_at(json_object_get(result, "config"), "setup"))
+        fputs("That count includes any exits of the setup; the time does not.\n", out);
+}
+
+void describe_excess(const struct insn_bytes *given, struct error *error)
+{
+    struct instruction next = {0};
+    struct error ignored;
+    struct code code;
+
+    if (code_open(&code, image_native(), &ignored) < 0)
+        return;
+    for (size_t at = 0; at <= INSN_MAX_BYTES; at += next.size)
+        next = decoder_read(code.decoder, given->bytes + at, given->count - at, at);
+    text_append(error->message, sizeof(error->message),
+                ". The first instruction that does not fit is at 0x%" PRIx64 ": %s%s%s",
+                next.address, next.mnemonic, *next.operands ? " " : "", next.operands);
+    code_close(&code);
+}
+
+/* The user's code is listed from address zero, wherever its slot lies. */
+static void print_offset(const struct code *code, uint64_t pc, FILE *out)
+{
+    static const char *const slots[][2] = {{INSN_SLOT_PREFIX, "bytes"},
+                                           {INSN_SETUP_PREFIX, "setup"}};
+
+    for (size_t i = 0; i < code->image.symbol_count; i++) {
+        const Elf64_Sym *symbol = &code->image.symbols[i];
+
+        for (size_t kind = 0; kind < COUNT_OF(slots); kind++) {
+            if (pc - symbol->st_value < symbol->st_size &&
+                strncmp(code_name(code, symbol), slots[kind][0], strlen(slots[kind][0])) == 0)
+                fprintf(out, "  at 0x%" PRIx64 " of your %s:\n", pc - symbol->st_value,
+                        slots[kind][1]);
+        }
+    }
 }
 
 static void print_code(const struct code *code, const struct guest_fault *fault, FILE *out)
@@ -60,6 +109,7 @@ static void print_code(const struct code *code, const struct guest_fault *fault,
     const char *function = code_function(code, pc);
     struct instruction before = code_before(code, pc);
 
+    print_offset(code, pc, out);
     /* The image does not hold what the monitor wrote into that payload. */
     if (before.size && *function && strcmp(function, "payload_insn") != 0) {
         fputs("  ", out);

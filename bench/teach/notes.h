@@ -4,6 +4,7 @@
 #include <jansson.h>
 #include <stdio.h>
 
+#include "bench/probes/insn.h"
 #include "vmm/fault.h"
 
 /* For a result of the insn probe: its bytes as instructions, and whether they exited. */
@@ -12,3 +13,6 @@ void print_insn_note(const json_t *result, FILE *out);
 /* The reason for a failure; if it tells of a guest's crash, with the code and the registers. */
 void print_failure(const char *probe, const char *reason, const struct guest_fault *fault,
                    FILE *out);
+
+/* For insn_describe_excess. */
+void describe_excess(const struct insn_bytes *given, struct error *error);

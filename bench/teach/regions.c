@@ -136,7 +136,7 @@ static struct phrase conditions_of(struct walk *walk, uint64_t begin)
 static void print_code(struct walk *walk, uint64_t begin, bool open, FILE *out)
 {
     const struct code *code = walk->code;
-    uint64_t expected = begin;
+    uint64_t expected = begin, traps = 0;
 
     flag_region(walk, begin, open);
 
@@ -150,7 +150,11 @@ static void print_code(struct walk *walk, uint64_t begin, bool open, FILE *out)
         uint64_t target = instruction_number(&instruction);
         if (at != expected)
             fputs("     ...\n", out);
-        code_print(code, &instruction, out);
+        traps = instruction_is(&instruction, "int3|brk") ? traps + 1 : 0;
+        if (traps <= 1)
+            code_print(code, &instruction, out);
+        else if (traps == 2)
+            fputs("     ...\n", out); /* the rest of an empty slot */
         if (instruction_is(&instruction, CALLS) && image_function(&code->image, target) &&
             !fails(code, target))
             *flags_at(walk, target) |= CALLED;

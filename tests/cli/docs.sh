@@ -180,3 +180,13 @@ test_docs_examples_in_the_help_are_understood() {
         ((status != 2)) || has err 'No such file|does not exist|not found|no process'
     done <examples
 }
+
+test_docs_the_monitor_stands_alone_and_is_small() {
+    expect 0 docs_make -C "$ROOT" monitor
+    (($(wc -l <"$ROOT/docs/examples/monitor.c") <= 100)) || fail "the example has over 100 lines"
+    strip -o monitor "$ROOT/build/monitor"
+    (($(stat -c %s monitor) < 200000)) || fail "the monitor has $(stat -c %s monitor) bytes"
+    grep -aoE '\b(vmm|bench)/[a-z/]+\.c' "$ROOT/build/monitor" | sort -u >sources
+    has sources '^vmm/run.c$'
+    lacks sources '^bench/'
+}

@@ -1,4 +1,4 @@
-# shellcheck shell=bash
+# shellcheck shell=bash disable=SC2016 # the dollars are the assembler's
 # disasm, explain, the narrated trace and the insn probe, as a user meets them.
 
 # Each line: a probe, then what its timed code must hold on x86 and on arm64, or - where it is absent.
@@ -197,11 +197,51 @@ test_insn_refuses_bad_hex() {
     refused "without 0x" run insn --set bytes=0x90
     refused "not pairs of hexadecimal" run insn --set 'bytes=9 0'
     refused "at least one" run insn --set 'bytes= '
-    refused "at most 32" run insn --set "bytes=$(printf '90%.0s' {1..36})"
+    refused "at most 240" run insn --set "bytes=$(printf '90%.0s' {1..244})"
 }
 
 test_only_disassembly_loads_capstone() {
     LD_DEBUG=files exitlab --version >out 2>err
     has err libc
     lacks err capstone
+}
+
+teach_assemble() { printf '%s\n' "$2" >"$1.s" && as "$1.s" -o "$1.o" && objcopy -O binary -j .text "$1.o" "$1.bin"; }
+
+# `check` traps unless the registers are as `setup` left them, two of which a timestamp overwrites.
+teach_assemble_all() {
+    if [[ $(uname -m) == x86_64 ]]; then
+        teach_assemble setup 'mov $7, %eax; mov $8, %edx; mov $9, %r12d'
+        teach_assemble check 'add %rdx, %rax; add %r12, %rax; cmp $24, %rax; je 1f; ud2; 1: nop'
+        teach_assemble forever 'nop; nop; nop; nop; 1: jmp 1b'
+        teach_assemble long '.rept 238; nop; .endr; mov $0x1234, %eax'
+    else
+        teach_assemble setup 'mov x0, #7; mov x1, #8; mov x12, #9'
+        teach_assemble check 'add x0, x0, x1; add x0, x0, x12; cmp x0, #24; b.eq 1f; udf #0; 1: nop'
+        teach_assemble forever 'nop; 1: b 1b'
+        teach_assemble long '.rept 60; nop; .endr; mov x0, #0x1234'
+    fi
+}
+
+test_insn_says_what_is_wrong_with_a_file() {
+    on_host teach_assemble_all
+    needs_kvm
+    refused "does not fit is at 0x(ee|f0): mov.* .*0x1234" run insn --set bytes=@long.bin
+    refused "setup: check.o is an ELF file.*objcopy" run insn --set setup=@check.o
+    refused "bytes: check.s is text.*assemble" run insn --set bytes=@check.s
+    refused "cannot read absent" run insn --set bytes=@absent
+    refused "at most 240" run insn --set bytes=@/dev/zero
+}
+
+test_insn_times_a_file_after_its_setup() {
+    on_host teach_assemble_all
+    needs_kvm
+    expect 0 exitlab run insn --runs 1 --set bytes=@check.bin --set setup=@setup.bin -o result.json
+    holds result.json '.results[0] | .status == "ok" and (.config.setup | test("^[0-9a-f]{20,}$"))'
+    expect 1 exitlab run insn --runs 1 --set bytes=@check.bin
+    has err 'at 0x(c|10) of your bytes'
+    expect 1 exitlab run insn --runs 1 --set setup=@forever.bin --timeout 2
+    has err 'timed out'
+    has err 'at 0x4 of your setup'
+    has err '^=>.* (jmp|b) '
 }

@@ -115,7 +115,11 @@ static bool try_command(const void *context, const char **failed, struct error *
     json_t *written = json_load_file(scratch_file().text, 0, NULL);
     bool exists = unlink(scratch_file().text) == 0;
 
-    require(status < 0 ? !exists : written != NULL, "status %d does not fit the output", status);
+    /* Memory can run out while the warnings are printed. The file is then already there, whole. */
+    require(status < 0 ? !exists || (status == -ENOMEM && written) : written != NULL,
+            "status %d does not fit the output", status);
+    if (status < 0 && exists)
+        require_whole(written, *trial->whole);
     each_item(json_at(written, "results"), i, result)
         if (*failed && *json_text_at(result, "reason"))
             status = error_failed(error, EIO, "%s", json_text_at(result, "reason"));

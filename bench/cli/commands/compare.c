@@ -134,6 +134,7 @@ static int compare(struct invocation *call, struct error *error)
 const struct command compare_command = {
     .name = "compare",
     .operands = "BEFORE AFTER...",
+    .purpose = FOR_RESULTS,
     .summary = "tell whether result files differ, and by how much",
     .details =
         "A file may also be the output of kvm-unit-tests' vmexit.flat or micro-bench. Examples:\n"
@@ -143,5 +144,6 @@ const struct command compare_command = {
         "  exitlab compare --before good/*.json --after now.json --fail-above 5\n"
         "  exitlab compare vmexit.txt run.json\n",
     .options = {own_options, verdict_options},
+    .everyday = "before after fail-above metric format",
     .run = compare,
 };

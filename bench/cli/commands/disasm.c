@@ -133,6 +133,7 @@ static const struct option_spec options[] = {
 const struct command disasm_command = {
     .name = "disasm",
     .operands = "PROBE|FAMILY|GLOB...",
+    .purpose = FOR_LEARNING,
     .summary = "show the guest's code between a probe's two timestamps; needs no /dev/kvm",
     .details = "Each region says when it runs. An operation is repeated within a sample where the\n"
                "counter is too coarse for one.\n"

@@ -118,6 +118,7 @@ static const struct option_spec options[] = {
 
 const struct command doctor_command = {
     .name = "doctor",
+    .purpose = FOR_MEASURING,
     .summary = "check whether this host is fit to measure on, and suggest remedies",
     .details =
         "It changes nothing, and runs no guest without --selftest. The exit status is 3 if KVM is\n"

@@ -128,6 +128,7 @@ static int explain(struct invocation *call, struct error *error)
 const struct command explain_command = {
     .name = "explain",
     .operands = "PROBE|FAMILY|GLOB|EXIT...",
+    .purpose = FOR_LEARNING,
     .summary = "draw a probe's path, with what proves it and what changes it; needs no /dev/kvm",
     .details = "Examples:\n"
                "  exitlab explain ipi.halted\n"

@@ -186,7 +186,10 @@ static const struct option_spec options[] = {
 const struct command list_command = {
     .name = "list",
     .operands = "[PROBE|FAMILY|GLOB]...",
+    .purpose = FOR_MEASURING,
     .summary = "the probes and whether each can run here; with names, their parameters too",
     .options = {options, device_options, setting_options},
+    .everyday = "format smp set",
+    .no_use_for = "samples time warm-up runs timeout env score cost",
     .run = list,
 };

@@ -132,6 +132,7 @@ static int matrix(struct invocation *call, struct error *error)
 const struct command matrix_command = {
     .name = "matrix",
     .operands = "[PROBE]...",
+    .purpose = FOR_MEASURING,
     .summary = "IPI and wake-up latency for every pair of vCPUs, as a heat map",
     .details =
         "With no name: ipi.running and hlt.wake. Without --pin, the vCPUs run on host CPUs whose\n"
@@ -139,5 +140,7 @@ const struct command matrix_command = {
         "  exitlab matrix\n"
         "  exitlab matrix ipi.halted --smp 2x2x2 --pin mirror -o pairs.json\n",
     .options = {matrix_options, setting_options, output_options, device_options},
+    .everyday = "smp pin format output",
+    .no_use_for = "numa kernel append memory put env score cost",
     .run = matrix,
 };

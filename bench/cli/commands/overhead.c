@@ -16,6 +16,7 @@ const struct command overhead_command = {
     .name = "overhead",
     .operands = "[PROBE]... | -- COMMAND [ARG]...",
     .takes_command = true,
+    .purpose = FOR_YOUR_WORKLOAD,
     .summary = "what virtualisation adds: the same workloads on the host and in a Linux guest",
     .details = "With no name: every built-in linux.* workload. Examples:\n"
                "  exitlab overhead\n"
@@ -23,5 +24,6 @@ const struct command overhead_command = {
                "  exitlab overhead --score '([0-9]+) ops/sec' -- perf bench sched pipe -l 20000\n",
     .options = {setting_options, verdict_options, output_options, device_options},
     .defaults = {{"runs", "7"}, {"time", "100ms"}},
+    .everyday = "score cost put smp kernel runs format output",
     .run = overhead,
 };

@@ -28,10 +28,12 @@ static int report(struct invocation *call, struct error *error)
 const struct command report_command = {
     .name = "report",
     .operands = "FILE...",
+    .purpose = FOR_RESULTS,
     .summary = "draw result files as one self-contained HTML page",
     .details = "Several files are also compared with the first. Examples:\n"
                "  exitlab report run.json -o run.html\n"
                "  exitlab report before.json after.json -o change.html\n",
     .options = {verdict_options, report_options},
+    .everyday = "output",
     .run = report,
 };

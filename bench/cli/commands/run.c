@@ -23,6 +23,7 @@ const struct command run_command = {
     .name = "run",
     .operands = "[PROBE|FAMILY|GLOB]... | -- COMMAND [ARG]...",
     .takes_command = true,
+    .purpose = FOR_MEASURING,
     .summary = "measure probes; with no name, a default set of exits, HLT, IPI and TLB",
     .details = "Examples:\n"
                "  exitlab run\n"
@@ -30,5 +31,6 @@ const struct command run_command = {
                "  exitlab run ipi.running --smp 2x2x2 --set target=other-socket -o ipi.json\n"
                "  exitlab run --put data --env THREADS=4 -- ./bench.sh data\n",
     .options = {setting_options, output_options, device_options},
+    .everyday = "smp runs time set breakdown format output verbose",
     .run = run,
 };

@@ -12,6 +12,7 @@ static int show(struct invocation *call, struct error *error)
 const struct command show_command = {
     .name = "show",
     .operands = "FILE",
+    .purpose = FOR_RESULTS,
     .summary = "show a saved result file again, in any format",
     .details = "FILE may be - for standard input. Examples:\n"
                "  exitlab show before.json --format markdown\n"

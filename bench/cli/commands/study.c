@@ -87,6 +87,7 @@ static int run(struct invocation *call, struct error *error)
 const struct command study_command = {
     .name = "study",
     .operands = "[NAME]",
+    .purpose = FOR_MEASURING,
     .summary = "answer one question with an experiment; with no name, list them",
     .details = "'exitlab study -v' shows each study's defaults and parameters.\n"
                "With --kernel it runs on that Linux, in place of a model.\n"
@@ -97,5 +98,7 @@ const struct command study_command = {
                "  exitlab study topology --time 10 --set work=2us -o topology.json\n",
     .options = {study_options, setting_options, output_options, device_options},
     .defaults = {{"runs", "the study's own"}, {"time", "the study's own"}},
+    .everyday = "quick smp set format output",
+    .no_use_for = "put env score cost",
     .run = run,
 };

@@ -250,6 +250,7 @@ const struct command sweep_command = {
     .name = "sweep",
     .operands = "--vary KEY=VALUE... PROBE... | -- COMMAND [ARG]...",
     .takes_command = true,
+    .purpose = FOR_MEASURING,
     .summary = "measure probes under several settings, interleaved, and compare them",
     .details = "Examples:\n"
                "  exitlab sweep hlt.wake --vary halt-poll=0 --vary halt-poll=200us\n"
@@ -260,5 +261,6 @@ const struct command sweep_command = {
                "  exitlab sweep --vary=smp={4x1x1,1x2x2} --cost 'Time: ([0-9.]+)' -- hackbench -g "
                "2 -l 200\n",
     .options = {sweep_options, verdict_options, setting_options, output_options, device_options},
+    .everyday = "vary decide smp runs set format output",
     .run = sweep,
 };

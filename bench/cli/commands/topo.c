@@ -264,6 +264,7 @@ static int run(struct invocation *call, struct error *error)
 
 const struct command topo_command = {
     .name = "topo",
+    .purpose = FOR_LEARNING,
     .summary = "show a topology as the guest will see it; needs no /dev/kvm",
     .details = "Examples:\n"
                "  exitlab topo --smp sockets=2,cores=12 --explain\n"
@@ -272,5 +273,6 @@ const struct command topo_command = {
                "  HWLOC_COMPONENTS=x86,stop HWLOC_CPUID_PATH=dump lstopo\n"
                "  exitlab topo --smp 17 --arch arm64 --dtb - | dtc -I dtb\n",
     .options = {options},
+    .everyday = "smp numa l3 pin explain",
     .run = run,
 };

@@ -172,6 +172,7 @@ static int run(struct invocation *call, struct error *error)
 const struct command trace_command = {
     .name = "trace",
     .operands = "PROBE",
+    .purpose = FOR_LEARNING,
     .summary = "narrate a run: its ioctls, then its exits, wake-ups and IPIs on one timeline",
     .details = "A trace is one run of 3 samples (100 for perfetto), unless --runs, --samples or\n"
                "--time say more.\n"
@@ -181,5 +182,7 @@ const struct command trace_command = {
                "  exitlab trace exit.mmio --step\n"
                "  exitlab trace ipi.halted --format perfetto -o ipi.json\n",
     .options = {setting_options, trace_options, device_options},
+    .everyday = "step samples set format output",
+    .no_use_for = "breakdown",
     .run = run,
 };

@@ -163,6 +163,7 @@ static int run(struct invocation *call, struct error *error)
 const struct command watch_command = {
     .name = "watch",
     .operands = "[PID]",
+    .purpose = FOR_YOUR_WORKLOAD,
     .summary = "tell where a running VM's host CPU goes, under any monitor",
     .details =
         "It changes nothing. With no PID it takes the only VM. Root sees the most. Examples:\n"
