@@ -3,7 +3,7 @@
 
 #include "bench/trace/events.h"
 
-/* In the order in which they happen. docs/reference/tracing.md says where each begins and ends. */
+/* In the order in which they happen. Each has its meaning, which says where it ends. */
 enum part {
     PART_LEAVE_GUEST,
     PART_KERNEL,

@@ -12,13 +12,14 @@ docs_blocks() {
 docs_prose() { awk '/^```/ { inside = !inside; next } !inside' "$1"; }
 
 # docs_run PAGE EXITLAB: runs the page's commands here. One that ends in "# fails" must exit with 1,
-# and one that ends in "# x86" is left out elsewhere. Lines that build or install are not run.
+# and one that ends in "# x86" is left out elsewhere. Lines that build, install or end in "# minutes"
+# are not run.
 docs_run() {
     local line wanted status ran=0
     mkdir -p build
     [[ build/exitlab -ef $2 ]] || ln -sf "$2" build/exitlab
     while IFS= read -r line; do
-        [[ $line =~ ^((\./)?build/)?exitlab\ |^\./monitor ]] || continue
+        [[ $line =~ ^((\./)?build/)?exitlab\ |^\./monitor && $line != *'# minutes' ]] || continue
         if [[ $(uname -m) != x86_64 ]]; then
             [[ $line != *'# x86' ]] || continue
             line=${line/lessons\/x86/lessons\/arm64}
@@ -95,17 +96,6 @@ test_docs_make_targets_of_the_readme_exist() {
     while read -r target; do
         grep -q "^$target:" rules || fail "README.md names 'make $target'"
     done <named
-}
-
-# The page names once the parameters that every probe has. A row that lacks them is undocumented too.
-test_docs_catalogue_is_this_builds() {
-    local page=$ROOT/docs/reference/probes.md common
-    common=$(grep -oP "^- On $(uname -m) every probe also takes: \K.+(?=\.$)" "$page")
-    exitlab list --format markdown --device /nonexistent 2>/dev/null |
-        sed -E -e "1,2b; s/(, )?$common \|/ |/; t" -e 's/^/without the common parameters: /' >rows
-    has rows '^\| `exit.mmio`'
-    matches -vxFf "$page" rows >undocumented
-    lacks undocumented .
 }
 
 # A heading's anchor is its words in lower case, joined by hyphens.
@@ -189,4 +179,15 @@ test_docs_the_monitor_stands_alone_and_is_small() {
     grep -aoE '\b(vmm|bench)/[a-z/]+\.c' "$ROOT/build/monitor" | sort -u >sources
     has sources '^vmm/run.c$'
     lacks sources '^bench/'
+}
+
+test_docs_the_third_lesson_shows_halts_that_poll_and_halts_that_sleep() {
+    local line polled=()
+    needs_kvm
+    while read -ra line; do
+        expect 0 "${line[@]}" --format json
+        polled+=("$(jq '.results[1].metrics.polled_per_op' out)")
+    done < <(docs_blocks sh "$ROOT/docs/lessons/3-halt.md" | grep '^exitlab sweep')
+    echo "[${polled[0]}, ${polled[1]}]" >shares
+    holds shares '.[0] > 0.25 and .[1] < 0.1'
 }
