@@ -60,8 +60,8 @@ struct command {
     const char *summary;
     const char *details; /* the help's closing text, with examples */
     const struct option_spec *options[MAX_OPTION_GROUPS];
-    /* Options' names, between spaces: those that the help puts first, and those that do nothing. */
-    const char *everyday, *no_use_for;
+    /* Options' names, between spaces. The help puts the first list first, and hides the others. */
+    const char *everyday, *no_use_for, *refuses;
     const char *defaults[2][2]; /* for the help: options whose default it changes, and to what */
     /* Returns an exit status, or a negative errno with *error filled for main() to print. */
     int (*run)(struct invocation *call, struct error *error);

@@ -58,7 +58,7 @@ static void print_options(const struct command *command, bool everyday)
             char form[64] = "";
 
             if (option_is_in(command->everyday, spec) != everyday ||
-                option_is_in(command->no_use_for, spec))
+                option_is_in(command->no_use_for, spec) || option_is_in(command->refuses, spec))
                 continue;
             if (spec->letter)
                 text_append(form, sizeof(form), "-%c, ", spec->letter);

@@ -49,7 +49,7 @@ int read_settings(const struct invocation *call, struct settings *settings, stru
 {
     settings->command = call->command;
     /* Every run is a boot. Five still decide among six comparisons. */
-    if (call->command && settings->runs == settings_default().runs)
+    if (call->command && settings->runs == DEFAULT_RUNS)
         TRY(settings_add_defaults(settings, "runs=5", error));
     for (size_t i = 0; i < call->option_count; i++)
         for (const struct option_spec *spec = setting_options; spec->name; spec++)

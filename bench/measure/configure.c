@@ -68,7 +68,7 @@ static void widen_window(struct job *job)
     struct settings *settings = &job->settings;
 
     if (job->shared_cpus && !settings_given(settings, "time") &&
-        settings->time_ns <= settings_default().time_ns)
+        settings->time_ns <= DEFAULT_TIME_NS)
         settings->time_ns = GROUP_WINDOW_NS;
 }
 

@@ -22,6 +22,10 @@ enum clock {
 extern const char *const mode_names[], *const clock_names[], *const disabled_exit_names[];
 extern const char *const numa_names[], *const l3_names[];
 
+/* What the rows of --runs and --time give as their defaults. */
+#define DEFAULT_RUNS 10
+#define DEFAULT_TIME_NS (12 * NS_PER_MS)
+
 struct assignment {
     char key[32];
     char value[512];

@@ -11,7 +11,7 @@
 #include "vmm/text.h"
 
 /* A run must span many of the kernel's ticks, and is cheap beside its boot. */
-#define DEFAULT_TIME_NS (200 * NS_PER_MS)
+#define WORKLOAD_TIME_NS (200 * NS_PER_MS)
 #define COMMAND_STALL_NS (86400 * NS_PER_S) /* the user's command is silent until it ends */
 #define AT(member) offsetof(struct linux_block, member)
 
@@ -42,8 +42,8 @@ int workload_configure(struct job *job, struct error *error)
     if (job_has(job, &parameter_program))
         TRY(command_configure(job, error));
     job->user_roles = SENDERS | TARGETS;
-    if (!settings_given(settings, "time") && settings->time_ns == settings_default().time_ns)
-        settings->time_ns = DEFAULT_TIME_NS;
+    if (!settings_given(settings, "time") && settings->time_ns == DEFAULT_TIME_NS)
+        settings->time_ns = WORKLOAD_TIME_NS;
     return 0;
 }
 

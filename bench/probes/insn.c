@@ -95,7 +95,7 @@ int insn_parse(const char *name, const char *text, struct insn_bytes *parsed, st
     parsed->count = 0;
     if ((*text == '@' ? read_file(text + 1, parsed, error) : read_hex(text, parsed, error)) < 0 ||
         check_length(parsed, error) < 0)
-        return error_negative(error_prefix(error, "%s: ", name));
+        return error_negative(error_prefix(error, "%s", name));
     return 0;
 }
 

@@ -48,6 +48,11 @@ static uint64_t stat_number(const char *stat, int number)
     return strtoull(stat_field(stat, number), NULL, 10);
 }
 
+static uint64_t stat_ns(const char *stat, int number)
+{
+    return stat_number(stat, number) * (NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK));
+}
+
 static DIR *list_at(int folder, const char *name)
 {
     int fd = openat(folder, name, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
@@ -171,16 +176,18 @@ static void scan_thread(struct watch *watch, int tasks, const char *name)
     struct watched_vcpu *vcpu = find_vcpu(watch, thread);
     struct interval *sums = &watch->intervals[watch->interval];
     char *rest;
-    struct thread_times now = {
-        strtoull(schedule.text, &rest, 10), 0, stat_number(stat.text, STAT_USER),
-        stat_number(stat.text, STAT_SYSTEM), stat_number(stat.text, STAT_GUEST)};
+    struct thread_times now = {strtoull(schedule.text, &rest, 10), 0,
+                               stat_ns(stat.text, STAT_GUEST)};
 
     if (!*stat.text ||
-        (!vcpu && (watch->vcpu_count == MAX_WATCHED_VCPUS || !is_vcpu(tasks, name, stat.text))))
+        (!vcpu && (watch->vcpu_count == MAX_WATCHED_VCPUS || !is_vcpu(tasks, name, stat.text)))) {
+        watch->other_threads.user_ns += stat_ns(stat.text, STAT_USER);
+        watch->other_threads.system_ns += stat_ns(stat.text, STAT_SYSTEM);
         return;
+    }
     now.queued_ns = strtoull(rest, NULL, 10);
     if (!*schedule.text)
-        now.cpu_ns = (now.user + now.system) * NS_PER_S / (uint64_t)sysconf(_SC_CLK_TCK);
+        now.cpu_ns = stat_ns(stat.text, STAT_USER) + stat_ns(stat.text, STAT_SYSTEM);
     if (!vcpu) {
         /* All of a thread's time counts only if it can have been spent since the last scan. */
         bool is_new = watch->scanned_ns && now.cpu_ns <= monotonic_ns() - watch->scanned_ns;
@@ -190,9 +197,7 @@ static void scan_thread(struct watch *watch, int tasks, const char *name)
     }
     sums->cpu_ns += growth(now.cpu_ns, vcpu->latest.cpu_ns);
     sums->queued_ns += *schedule.text ? growth(now.queued_ns, vcpu->latest.queued_ns) : NAN;
-    sums->user += growth(now.user, vcpu->latest.user);
-    sums->system += growth(now.system, vcpu->latest.system);
-    sums->guest += growth(now.guest, vcpu->latest.guest);
+    sums->guest += growth(now.guest_ns, vcpu->latest.guest_ns);
     vcpu->cpu_ns += (uint64_t)growth(now.cpu_ns, vcpu->latest.cpu_ns);
     vcpu->recent[vcpu->scans++ % RECENT_SCANS] = (uint16_t)stat_number(stat.text, STAT_CPU);
     vcpu->latest = now;
@@ -203,6 +208,7 @@ static void scan_threads(struct watch *watch)
 {
     DIR *tasks = list_at(watch->folder, "task");
 
+    watch->other_threads = (struct ticked){0};
     for (size_t i = 0; i < watch->vcpu_count; i++)
         watch->vcpus[i].present = false;
     for (const struct dirent *entry; tasks && (entry = readdir(tasks));)
@@ -216,6 +222,23 @@ static void scan_threads(struct watch *watch)
         slices_forget(watch, &watch->vcpus[i]);
         watch->vcpus[i] = watch->vcpus[--watch->vcpu_count];
     }
+}
+
+/*
+ * A `stat` file scales user and system time up to the exact total, but not the guest's time. Where
+ * the ticks miss much, as with an idle guest, the difference would pass for the monitor's. Linux
+ * has two more clocks for a process, which are not scaled: the low bits of the id choose them.
+ */
+static struct ticked read_ticked(clockid_t exact)
+{
+    enum {
+        BOTH,
+        USER,
+        KINDS = 3
+    };
+    uint64_t user_ns = clock_ns((exact & ~KINDS) | USER);
+
+    return (struct ticked){user_ns, (uint64_t)growth(clock_ns((exact & ~KINDS) | BOTH), user_ns)};
 }
 
 bool process_scan(struct watch *watch)
@@ -232,6 +255,7 @@ bool process_scan(struct watch *watch)
 
     uint64_t now_ns = monotonic_ns(),
              cpu_ns = (uint64_t)used.tv_sec * NS_PER_S + (uint64_t)used.tv_nsec;
+    const struct ticked all = read_ticked(clock), others = watch->other_threads;
     bool listed = count_descriptors(watch->folder, &vms, &vcpus);
 
     if (strchr("ZX", *stat_field(read_at(watch->folder, "stat").text, STAT_STATE)) ||
@@ -244,7 +268,12 @@ bool process_scan(struct watch *watch)
     if (watch->scanned_ns) {
         sums->ns += growth(now_ns, watch->scanned_ns);
         sums->process_cpu_ns += growth(cpu_ns, watch->process_cpu_ns);
+        sums->user += growth(all.user_ns, watch->all_threads.user_ns) -
+                      growth(watch->other_threads.user_ns, others.user_ns);
+        sums->system += growth(all.system_ns, watch->all_threads.system_ns) -
+                        growth(watch->other_threads.system_ns, others.system_ns);
     }
+    watch->all_threads = all;
     watch->scanned_ns = now_ns;
     watch->process_cpu_ns = cpu_ns;
     return true;

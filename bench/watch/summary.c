@@ -40,11 +40,12 @@ static double counted(const struct watch *watch, const struct interval *sums, en
  */
 static json_t *cores_of(const struct watch *watch, const struct interval *sums)
 {
-    double vcpus = fmin(sums->cpu_ns, sums->process_cpu_ns), ticks = sums->user + sums->system;
+    double vcpus = fmin(sums->cpu_ns, sums->process_cpu_ns),
+           ticks = fmax(sums->user, sums->guest) + fmax(sums->system, 0);
     double polled_ns =
         counted(watch, sums, COUNT_POLL_NS) + counted(watch, sums, COUNT_VAIN_POLL_NS);
     double polling = polled_ns > vcpus ? vcpus : polled_ns, rest = vcpus - fmax(polling, 0);
-    double guest = fmin(sums->guest, sums->user), monitor = sums->user - guest;
+    double guest = sums->guest, monitor = fmax(sums->user - guest, 0);
     double kernel = fmax(sums->system - ticks * fmax(polling / vcpus, 0), 0);
 
     if (guest + monitor + kernel == 0)

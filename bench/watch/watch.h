@@ -42,7 +42,12 @@ struct exit_kind {
 
 struct thread_times {
     uint64_t cpu_ns, queued_ns;
-    uint64_t user, system, guest; /* in clock ticks; the first includes the last */
+    uint64_t guest_ns; /* as the scheduler's ticks found it */
+};
+
+/* Time as the scheduler's ticks found it. `user_ns` includes the guest's. */
+struct ticked {
+    uint64_t user_ns, system_ns;
 };
 
 struct watched_vcpu {
@@ -86,6 +91,7 @@ struct watch {
     char name[32];
     size_t vms, vcpu_fds; /* the most descriptors seen at once; zero if they may not be listed */
     uint64_t scanned_ns, process_cpu_ns;
+    struct ticked all_threads, other_threads; /* at the latest scan; the second are no vCPUs */
     size_t vcpu_count;
     struct watched_vcpu vcpus[MAX_WATCHED_VCPUS];
     size_t interval;

@@ -10,7 +10,7 @@ test_ple_gives_a_verdict_only_where_it_saw_pause_exits() {
     holds ple.json '[.results[].config.lock] | unique == ["ticket"]'
     holds ple.json '([.results[] | select(.label == "2x ticket exits on") | .crowd[].ops_per_second] | max) as $most
         | .study.tables[] | select(.title | startswith("2x ticket"))
-        | .rows[0][1] == 2 and (.rows[0][3] - $most / 1000 | fabs) < 0.01 and (.rows[2][7] | test("%|not tested"))'
+        | .rows[0][1] == 2 and (.rows[0][3] - $most / 1000 | fabs) < 0.01 and (.rows[2][7] | test("slower|faster|same|inconclusive|not tested"))'
     holds ple.json '.host.backend != "pvm" or (.study.conclusion | join(" ")
         | test("could not test PLE.*2x ticket") and (test("without pause exits against") | not))'
 }

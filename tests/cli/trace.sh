@@ -50,7 +50,7 @@ test_breakdown_is_shown_under_the_row() {
     has out '^ +monitor +[0-9.]+ ms +[0-9]+% #+'
     has out '^ +remainder '
     has out 'slowest samples'
-    has out 'tracing: p50 [-+][0-9]+ ns against [0-9]+ ns untraced'
+    has out 'tracing: .* p50 of [0-9.]+ ms untraced'
     expect 0 exitlab run exit.mmio --breakdown --clock monitor --set delay=100us --runs 1 --format json
     holds out '.results[0] | .config.breakdown == "on" and .breakdown.samples == .samples
         and (.breakdown.parts[] | select(.name == "monitor").ns) >= 99000'

@@ -71,3 +71,11 @@ TEST(catalogue_what_disturbs_the_host_runs_only_when_named)
     for (size_t i = 0; i < globbed.count; i++)
         assert_false(globbed.choices[i].probe->only_when_named);
 }
+
+TEST(settings_named_defaults_are_those_of_the_options)
+{
+    const struct settings settings = settings_default();
+
+    assert_int_equal(settings.runs, DEFAULT_RUNS);
+    assert_int_equal(settings.time_ns, DEFAULT_TIME_NS);
+}

@@ -162,11 +162,14 @@ static int run(struct invocation *call, struct error *error)
     TRY(output_check(call->path, error));
     TRY(output_open(&call->output, call->path, error));
 
-    struct ioctl_list ioctls = {call->output.stream};
-    struct kvm_observer observer = {view == VIEW_PERFETTO ? NULL : ioctl_list_add, &ioctls};
+    struct ioctl_list *ioctls = temporary_array(1, sizeof(*ioctls));
+
+    ioctls->out = call->output.stream;
+
+    struct kvm_observer observer = {view == VIEW_PERFETTO ? NULL : ioctl_list_add, ioctls};
     TRY(open_host(call, (struct host_options){.observer = observer}, error));
     TRY(plan_add(&call->plan, &selection, &settings, error));
-    return trace_job(call, (enum view)view, &ioctls, error);
+    return trace_job(call, (enum view)view, ioctls, error);
 }
 
 const struct command trace_command = {
@@ -183,6 +186,6 @@ const struct command trace_command = {
                "  exitlab trace ipi.halted --format perfetto -o ipi.json\n",
     .options = {setting_options, trace_options, device_options},
     .everyday = "step samples set format output",
-    .no_use_for = "breakdown",
+    .refuses = "breakdown",
     .run = run,
 };
