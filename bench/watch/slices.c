@@ -13,6 +13,7 @@
 #define TRACED_EXIT_SHARE 0.008 /* of a vCPU's time, that it may spend in exits that are traced */
 #define PERIOD_NS (50 * NS_PER_MS)
 #define SHORTEST_SLICE_NS (500 * NS_PER_US)
+#define MOST_TRACING_NS (50 * NS_PER_US) /* that tracing adds to an exit, however long it takes */
 #define RING_BYTES (256 * KIB)
 #define ALL_RINGS_BYTES (8 * MIB)
 #define FIRST_DETAIL 3 /* in watch->ids */
@@ -67,9 +68,24 @@ static struct exit_kind *kind_of(struct watch *watch, const char *reason, struct
     return &watch->kinds[watch->kind_count++];
 }
 
-/* Returns its time on a CPU. An exit whose entry was not seen is counted, but not timed. */
+static bool was_seen_without_detail(const struct watch *watch, const char *reason)
+{
+    for (const struct exit_kind *kind = watch->kinds; kind < watch->kinds + watch->kind_count;
+         kind++)
+        if (kind->reason == reason && !kind->detail.kind)
+            return true;
+    return false;
+}
+
+/*
+ * Returns the most that tracing it can have cost. An exit whose entry was not seen is counted, but
+ * not timed. If the slice ended before its detail could come, it makes no new kind.
+ */
 static uint64_t end_exit(struct watch *watch, struct watched_vcpu *vcpu, uint64_t entered_ns)
 {
+    if (!entered_ns && !vcpu->detail.kind && !vcpu->on_cpu_ns &&
+        !was_seen_without_detail(watch, vcpu->reason))
+        vcpu->reason = NULL;
     if (!vcpu->reason)
         return 0;
 
@@ -81,7 +97,7 @@ static uint64_t end_exit(struct watch *watch, struct watched_vcpu *vcpu, uint64_
     vcpu->reason = NULL;
     if (entered_ns && histogram_add(&kind->latency, ns) < 0)
         out_of_memory();
-    return ns;
+    return min_u64(ns, MOST_TRACING_NS);
 }
 
 static void note_halt(struct watch *watch, const struct ring_record *record)
@@ -111,7 +127,7 @@ static void note_detail(const struct watch *watch, struct watched_vcpu *vcpu, ui
         vcpu->detail.address &= SYSREG_ENCODING;
 }
 
-/* Returns the time that the vCPU spent on its exits. */
+/* Returns the most time that tracing can have taken from the vCPU. */
 static uint64_t drain(struct watch *watch, struct watched_vcpu *vcpu)
 {
     struct ring_record record;

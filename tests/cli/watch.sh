@@ -17,7 +17,7 @@ plant() {
 # A planted rate is a ceiling: a busy host beneath a lab can take half of the time away.
 # watched FILTER: holds of a watch of $vm, whose shares of CPU must add up.
 watched() {
-    expect 0 exitlab watch "$vm" --time 2 -o watch.json
+    expect 0 exitlab watch "$vm" --time 3 -o watch.json
     holds watch.json '.watch.cores | .guest + .kernel + .polling + .monitor + .other_threads - .total | fabs < 0.01'
     holds watch.json ".watch | $1"
 }
@@ -66,12 +66,12 @@ test_watch_finds_time_in_the_monitor_at_the_planted_rate() {
     holds out 'any(.comparisons[]; .unit == "a second" and .verdict == "slower") and any(.comparisons[]; .probe == "cores.monitor")'
 }
 
-test_watch_names_the_rtc() {
+test_watch_names_a_port() {
     needs_kvm
     needs_tracepoints
     [[ $(uname -m) == x86_64 ]] || skip "only x86 has ports"
-    plant insn --set bytes=e471
-    watched 'any(.exits[]; .detail == "0x71 RTC" and .probe == "exit.pio")'
+    plant exit.pm-timer
+    watched 'any(.exits[]; .detail == "0x608 ACPI PM timer" and .probe == "exit.pm-timer")'
 }
 
 test_watch_finds_a_busy_thread_of_the_monitor() {
