@@ -286,7 +286,7 @@ static int add_contents(struct parcel *parcel, struct item item, struct error *e
 
 static int add(struct parcel *parcel, struct item item, struct error *error)
 {
-    char place[MAX_PATH];
+    char place[MAX_PATH] = "";
     struct stat file;
 
     if (stat(item.from, &file) || access(item.from, R_OK))
@@ -315,7 +315,7 @@ static int add(struct parcel *parcel, struct item item, struct error *error)
 int parcel_add(struct parcel *parcel, const char *from, const char *to, struct error *error)
 {
     /* The working folder is there even if nothing lies in it. */
-    char place[MAX_PATH];
+    char place[MAX_PATH] = "";
 
     TRY(walk(parcel, place, phrase_of("%s/.", parcel->folder).text, 0, error));
     return add(parcel, (struct item){from, to}, error);

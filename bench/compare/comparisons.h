@@ -9,7 +9,7 @@
  * `comparisons`, `criteria`, `unmatched`, `differences`, `warnings` and, if asked for, `gate`.
  * `runs` may be NULL, or a list that gets a result for each set of figures that was compared.
  */
-json_t *compare_files(const json_t *files, struct compare_options options, json_t *runs);
+json_t *compare_files(const json_t *given, struct compare_options options, json_t *runs);
 
 /*
  * Adds `comparisons` and `criteria`: each result against the first measured one of its name and,

@@ -68,10 +68,11 @@ static int note_idle_file(struct run *run, struct error *error)
     int status = *text == '@' ? durations_load(idle.name, text, idle.max, &times, error) : 0;
 
     if (status == 0 && times.count) {
+        size_t upper = times.count / 2, lower = (times.count - 1) / 2;
+
         qsort(times.ns, times.count, sizeof(*times.ns), compare_u64);
         metrics_record(metrics, &idle_count, (double)times.count);
-        metrics_record(metrics, &idle_median,
-                       (double)(times.ns[times.count / 2] + times.ns[(times.count - 1) / 2]) / 2);
+        metrics_record(metrics, &idle_median, (double)(times.ns[upper] + times.ns[lower]) / 2);
         metrics_record_text(metrics, &idle_unit, times.unit);
         metrics_record(metrics, &idle_cut, (double)times.shortened);
     }

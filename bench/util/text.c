@@ -28,7 +28,7 @@ static char as_ascii(const char *at)
 {
     if (isascii(*at))
         return *at;
-    return !strncmp(at, "\u00b5", 2) ? 'u' : !strncmp(at, "\u00d7", 2) ? 'x' : '?';
+    return (char)(!strncmp(at, "\u00b5", 2) ? 'u' : !strncmp(at, "\u00d7", 2) ? 'x' : '?');
 }
 
 void text_escape(FILE *out, enum syntax syntax, const char *text, size_t length)

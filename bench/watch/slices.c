@@ -202,7 +202,7 @@ uint64_t slices_take(struct watch *watch, uint64_t most_ns)
     for (size_t i = 0; i < watch->vcpu_count; i++)
         ring_switch(&watch->vcpus[i].ring, false);
 
-    double took_ns = (double)((ended_ns + monotonic_ns()) / 2 - began_ns);
+    double took_ns = (double)(ended_ns + monotonic_ns() - 2 * began_ns) / 2;
 
     watch->intervals[watch->interval].traced_ns += took_ns;
     for (struct watched_vcpu *vcpu = watch->vcpus; vcpu < watch->vcpus + watch->vcpu_count;

@@ -21,6 +21,7 @@ test_show_opens_the_first_format() {
     has out '^against the first'
     exitlab show - --format json <"$SAVED" >again.json
     jq -s . again.json "$SAVED" >both.json
+    # shellcheck disable=SC2016 # the variables are jq's
     holds both.json '.[1] as $old | .[0] as $new | all($old | paths(scalars); . as $at | ($new | getpath($at)) == ($old | getpath($at)))'
 }
 

@@ -5,7 +5,7 @@ test_lab_command_takes_files_along_and_brings_output_back() {
     local status=0 wrapper
     wrapper=$(dirname "$EXITLAB")/lab/exitlab
     mkdir -p 'a folder/results'
-    cd 'a folder'
+    cd 'a folder' || exit
     echo 'found 42 things' >"../it's data"
     printf '#!/bin/sh\nread -r line <"$1" && echo "$line"\n' >show
     cp "../it's data" data

@@ -1,6 +1,7 @@
 /* Whatever the reader accepts, every format must be able to show. */
 #include "bench/document/load.h"
 #include "bench/report/formats.h"
+#include "bench/report/html/html.h"
 #include "bench/report/parts.h"
 #include "tests/fuzz/fuzz.h"
 

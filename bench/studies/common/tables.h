@@ -57,8 +57,9 @@ struct study_column {
     size_t offset; /* the cell is of the row that many after the line's own */
 };
 
-#define NS(name) .unit = "ns", .title = name " ns" /* in place of the title of a column of times \
-                                                    */
+#define NS(name)                                                                    \
+    .unit = "ns", .title = name " ns" /* in place of the title of a column of times \
+                                       */
 #define COLUMNS(...) ((const struct study_column[]){__VA_ARGS__, {0}})
 
 struct phrase cell_baseline(const struct study_row *row); /* its label */
