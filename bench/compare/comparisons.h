@@ -4,7 +4,7 @@
 #include "bench/compare/compare.h"
 
 /*
- * `files` is a list of {"name", "document"}, and each is compared with the first. If they have a
+ * `given` is a list of {"name", "document"}, and each is compared with the first. If they have a
  * "side", those "before" come first, and the two sides are compared. Returns a new document with
  * `comparisons`, `criteria`, `unmatched`, `differences`, `warnings` and, if asked for, `gate`.
  * `runs` may be NULL, or a list that gets a result for each set of figures that was compared.

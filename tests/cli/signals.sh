@@ -8,7 +8,7 @@ exitlab_in_background() {
 
 has_vcpu() { grep -qs kvm-vcpu "/proc/$pid/maps"; }
 sleeps_in() { grep -qsE "$1" "/proc/$pid"/task/*/wchan; }
-has_taken_its_signals() { ! grep -qE '^(Sig|Shd)Pnd:.*[1-9a-f]' "/proc/$pid/status"; }
+has_taken_its_signals() { [[ $(matches -cE '^(Sig|Shd)Pnd:.*[1-9a-f]' "/proc/$pid/status") == 0 ]]; }
 cpu_ticks() { awk '{ print $14 + $15 }' "/proc/$pid/stat"; }
 has_used_ticks() { (($(cpu_ticks) >= $1)); }
 

@@ -206,7 +206,11 @@ test_only_disassembly_loads_capstone() {
     lacks err capstone
 }
 
-teach_assemble() { printf '%s\n' "$2" >"$1.s" && as "$1.s" -o "$1.o" && objcopy -O binary -j .text "$1.o" "$1.bin"; }
+teach_assemble() {
+    printf '%s\n' "$2" >"$1.s"
+    as "$1.s" -o "$1.o"
+    objcopy -O binary -j .text "$1.o" "$1.bin"
+}
 
 # `check` traps unless the registers are as `setup` left them, two of which a timestamp overwrites.
 teach_assemble_all() {

@@ -3,8 +3,11 @@
 
 needs_tracepoints() { [[ -r /sys/kernel/tracing/events/kvm/kvm_exit/format ]] || skip "KVM's tracepoints need root"; }
 
-watch_has_begun() { kill -0 "$1" || fail "the VM ended: $(cat planted)"; [[ $(matches -h ctxt /proc/"$1"/task/*/status | wc -l) -gt 2 ]] && "$EXITLAB" watch "$1" --time 0.2 -o early.json 2>/dev/null &&
-    jq -e '.watch.cores.total > 0 and .watch.placement[0]' early.json >/dev/null; }
+watch_has_begun() {
+    kill -0 "$1" || fail "the VM ended: $(cat planted)"
+    "$EXITLAB" watch "$1" --time 0.2 -o early.json 2>/dev/null || return
+    jq -e '.watch.cores.total > 0 and .watch.placement[0]' early.json >/dev/null
+}
 
 # plant ARGUMENT...: starts `exitlab run` with them, as process $vm, for longer than any test takes.
 plant() {

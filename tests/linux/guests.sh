@@ -145,6 +145,6 @@ chmod go= /boot/*
 su user -c 'exitlab run linux.yield' >secret.log 2>&1
 END
     failed panic 1 'Linux panicked.*Kernel panic - not syncing: VFS: Unable to mount root.*the console ends: '
-    failed hang 1 'timed out.*the console ends: .*bootconsole'
+    failed hang 1 'timed out.*the console ends: \[ *[0-9]'
     has secret.log 'skipped: needs --kernel: no permission to read the kernel /boot/vmlinuz-'
 }

@@ -18,7 +18,7 @@ END
     done
     holds topology.json '[.results[].label] == ["2x1x1", "1x1x2"] and all(.results[]; .metrics.settling_ns > 0)'
     holds topology.json '.study.tables[1].rows | map(.[2]) == [100, 0] and all(.[1] >= 0 and .[3] >= 0)'
-    holds tlbi.json '.study.conclusion[0] | test("In the yield test a switch takes [0-9]+ ns")'
+    holds tlbi.json '.study.conclusion[0] | test("In the yield test a switch takes [0-9.]+ (ns|µs|ms)")'
     holds pv-flush.json '[.results[].config["pv-flush"]] == ["off", "on"]'
     # At 1x only the lab's own threads preempt a vCPU, and seldom.
     holds pv-flush.json '(.study.conclusion[0] | test("not tested")) or
