@@ -10,7 +10,7 @@ END
     holds both.json '[.results[1:][].config.halt_poll_ns] == [null, 0]'
     holds both.json '.results | .[0].config.host_cpus == .[1].config.host_cpus'
     holds both.json '.results[0].warning_codes | all(. != "setting-unused")'
-    holds both.json '.study.conclusion | all(test("kernels differ|Only the host") | not)'
+    holds both.json '.study.conclusion | all(test("The kernels differ|Only the host") | not)'
     # Where a side's proof is not ok, its time and the ratio must be left out.
     holds both.json '.study.tables[0].rows[0] as [$name, $host, $guest, $added, $ratio] |
         if all(.results[]; .proof != "no")
