@@ -14,8 +14,10 @@ test_linux_nodes_lie_on_their_host_nodes() {
     is_x86 || skip "only svm has a lab with two nodes"
     LAB=svm-numa in_lab <<'END'
 guest bound run --smp 2x1x1 --numa socket --pin 5,1 -- cat /sys/devices/system/node/node0/distance
+guest zen1 run --smp 2x2x1 --pin mirror -- cat /sys/devices/system/cpu/cpu2/cache/index3/shared_cpu_list
 cat /sys/devices/system/node/node0/distance >distance
 END
+    measured zen1 '.output == "2-3\n"'
     measured bound '.node_memory == "node 0: 100% on host node 1; node 1: 100% on host node 0"'
     measured bound ".output == \"$(cat distance)\\n\""
 }

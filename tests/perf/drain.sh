@@ -1,5 +1,9 @@
 # shellcheck shell=bash
 # Senders share no lock and no cache line of ours, so each drains a batch as fast as one alone.
+if [[ ! -w $EXITLAB_DEVICE ]]; then
+    echo "skipped: needs this host's KVM, since an emulator has no cache lines to contend for"
+    return
+fi
 for _ in {1..5}; do
     "$BUILD/perf/drain" 1 >>one
     "$BUILD/perf/drain" 64 >>many

@@ -300,6 +300,26 @@ static void write_amd_ids(struct rewrite *rewrite)
     };
 }
 
+/*
+ * On Zen 1, Linux takes every eight APIC IDs to share an L3, whatever the cache leaf says. Where
+ * that would be wrong, the guest is told of the next generation's model.
+ */
+static void leave_zen_1(struct rewrite *rewrite)
+{
+    enum {
+        FAMILY_AND_MODEL_PAIR = 0x0ffe0f00, /* all but the low five bits of the model */
+        ZEN_1 = 0x00800f00,                 /* family 0x17, models below 0x20 */
+        ZEN_2_MODELS = 0x00030000,
+        IDS_OF_AN_L3 = 8,
+    };
+    struct cpuid_leaf *features = offer(rewrite, LEAF_FEATURES, 0);
+    bool one_l3 = rewrite->per_die == topology_vcpus(rewrite->topology) &&
+                  1U << rewrite->shifts.socket <= IDS_OF_AN_L3;
+
+    if ((features->eax & FAMILY_AND_MODEL_PAIR) == ZEN_1 && !one_l3)
+        features->eax |= ZEN_2_MODELS;
+}
+
 static void write_amd(struct rewrite *rewrite)
 {
     const struct apic_shifts *shifts = &rewrite->shifts;
@@ -318,6 +338,7 @@ static void write_amd(struct rewrite *rewrite)
     if (rewrite->topology->hides_l3)
         offer(rewrite, LEAF_L2_AND_L3, 0)->edx = 0;
     write_amd_ids(rewrite);
+    leave_zen_1(rewrite);
     if (wants_leaf(rewrite, LEAF_AMD_TOPOLOGY))
         put_levels(rewrite, LEAF_AMD_TOPOLOGY, levels);
     drop_from(rewrite->table, LEAF_INTEL_CACHES, 0);
