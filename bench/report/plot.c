@@ -180,10 +180,12 @@ void strip_mark(struct printer *out, const struct axis *axis, const char *look, 
 
 void strip_labels(struct table *table, const struct axis *axis)
 {
-    for (size_t i = 0; table->out->syntax == SYNTAX_HTML && i < table->count; i++) {
-        if (table->columns[i].kind != COLUMN_PLOT)
+    for (size_t i = 0, shown = 0; table->out->syntax == SYNTAX_HTML && i < table->count; i++) {
+        if (table->columns[i].kind != COLUMN_PLOT) {
+            shown += !table->columns[i].hidden;
             continue;
-        emit(table->out, "<tr class='axis'><td colspan='%zu'></td><td class='strip'>", i);
+        }
+        emit(table->out, "<tr class='axis'><td colspan='%zu'></td><td class='strip'>", shown);
         svg_begin(table->out, axis->to + STRIP_FROM, STRIP_HEIGHT, "axis");
         axis_labels(table->out, axis, false, STRIP_MIDDLE + LABEL_DROP);
         emit(table->out, "</svg></td>");

@@ -215,3 +215,14 @@ test_report_of_a_real_sweep() {
     has out "aria-label='breakdown'"
     lacks out 'is not drawn'
 }
+
+test_report_puts_a_comparisons_axis_under_its_plots() {
+    local columns
+    report_file >a.json
+    report_file '.results[0].runs |= map(. + 1)' >b.json
+    expect 0 exitlab report a.json b.json -o page.html
+    tr -d '\n' <page.html | sed 's/<tr/\n&/g' >rows
+    columns=$(grep -m1 "^<tr>.*class='strip'" rows | sed "s/<td[^>]*class='strip'.*//" | grep -o '<t[dh]' | wc -l)
+    grep -m1 "^<tr class='axis'" rows >axis
+    has axis "colspan='$columns'"
+}
