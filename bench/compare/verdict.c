@@ -10,10 +10,9 @@
 #define LEAST_STEPS 1.5 /* a change of one step may be rounding alone, so it must be nearer two */
 #define NINE_IN_TEN 1.2816 /* the normal distribution's 90th percentile */
 #define NEARLY_NORMAL 1000 /* degrees of freedom */
-#define NOISE_MARGIN                                                            \
-    1.5 /* a few boots often understate their noise, and a host's is not normal \
-         */
-#define FEWEST_BOOTS_ADVISED 5
+/* A few boots often understate their noise, and may have met none of a host's slow spells. */
+#define NOISE_MARGIN 1.5
+#define FEWEST_BOOTS_ADVISED 10
 #define MAX_DRIFT 1.6 /* as a factor; with more allowed, a doubled time could pass for drift */
 
 const char *verdict_name(enum change_verdict verdict)

@@ -17,7 +17,7 @@ bool is_cost(double value)
 void series_sort(struct series *series)
 {
     for (size_t i = 0; i < series->count; i++)
-        series->values[i] = fabs(series->values[i]); /* -0 would turn a ratio negative */
+        series->values[i] += 0.0; /* -0 becomes 0; it would turn a ratio negative */
     if (series->count)
         qsort(series->values, series->count, sizeof(double), ascending);
 }

@@ -91,7 +91,7 @@ test_verdicts_boots_are_the_unit_of_evidence() {
         and (.noise_pct | round) == 6 and .boots_needed > 15 and (.change_pct * 10 | round) == 24)'
     has err 'take [0-9]+ boots a side'
     expect 4 exitlab compare --before calm?.json --after slow?.json --fail-above 5
-    has out '^p .* \+10\.0% .* 0\.8% +5 .* slower'
+    has out '^p .* \+10\.0% .* 0\.8% +10 .* slower'
     lacks err 'one file a side'
     expect 4 exitlab compare --before calm?.json --after slow1.json --fail-above 5
     expect 0 exitlab compare --before calm?.json --after b3.json --fail-above 5

@@ -200,6 +200,23 @@ TEST(files_that_alternate_are_paired)
     assert_string_equal(json_text_at(report_on_boots(1.1, false, "one"), "gate"), "undecided");
 }
 
+TEST(files_that_alternate_keep_the_sign_of_each_pair)
+{
+    const json_t *faster = report_on_boots(0.9, true, "one");
+    json_t *files = temporary(json_array());
+
+    assert_string_equal(json_text_at(faster, "comparisons/0/verdict"), "faster");
+    assert_string_equal(json_text_at(faster, "gate"), "pass");
+    assert_true(fabs(figure_at(faster, "comparisons/0/change_pct") + 10) < 0.2);
+
+    /* Each side is 10% ahead in turn, which is noise. */
+    for (int i = 0; i < 6; i++)
+        add_file(files, "before", 1000 + i + 100 * (i % 2), 2 * i, "one");
+    for (int i = 0; i < 6; i++)
+        add_file(files, "after", 1110 + i - 100 * (i % 2), 2 * i + 1, "one");
+    assert_string_equal(json_text_at(report_on(files), "comparisons/0/verdict"), "inconclusive");
+}
+
 TEST(files_from_another_cpu_decide_no_gate)
 {
     const json_t *report = report_on_boots(0.5, true, "two");
