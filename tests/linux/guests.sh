@@ -140,7 +140,7 @@ END
 test_linux_that_panics_or_hangs_ends_with_its_console() {
     in_lab <<'END'
 guest panic run linux.yield --append "$quick rdinit=/absent"
-guest hang run linux.yield --append "$quick rdinit=/absent root=/dev/absent rootwait" --timeout 15
+guest hang run linux.yield --append "$quick rdinit=/absent root=/dev/absent rootwait debug" --timeout 15
 chmod go= /boot/*
 su user -c 'exitlab run linux.yield' >secret.log 2>&1
 END
