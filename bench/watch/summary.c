@@ -72,7 +72,7 @@ static double rate_of(const struct watch *watch, const struct interval *sums, do
     if (!has_trace(watch, sums))
         return NAN;
     if (watch->source)
-        return traced
+        return traced > 0
                    ? traced / sums->traced_exits * sums->counts[COUNT_EXITS] * NS_PER_S / sums->ns
                    : 0;
     return traced * NS_PER_S / sums->traced_ns;
