@@ -1,4 +1,6 @@
 /* Slots for the user's code, which may change any general register but X29 and SP. */
+#pragma once
+
 #include "guest/runtime.h"
 
 #define CLEAR "mov x0, #0; mov x1, #0; mov x2, #0; mov x3, #0\n"
@@ -7,8 +9,6 @@
     "x0", "x1", "x2", "x3", "x4", "x5", "x6", "x7", "x8", "x9", "x10", "x11", "x12", "x13", "x14", \
         "x15", "x16", "x17", "x18", "x19", "x20", "x21", "x22", "x23", "x24", "x25", "x26", "x27", \
         "x28", "x30", "cc", "memory"
-
-PARAMETER(setup);
 
 INLINE void run_slot(void)
 {
@@ -29,17 +29,4 @@ INLINE uint64_t run_after_setup(void)
         :
         : CLOBBERS);
     return start;
-}
-
-PAYLOAD(insn)
-{
-    while (sampling(cpu)) {
-        if (param_setup) {
-            uint64_t start = run_after_setup();
-
-            record(cpu, start, timed_end() - start);
-        } else {
-            TIME(cpu, run_slot());
-        }
-    }
 }

@@ -1,4 +1,6 @@
 /* Slots for the user's code, which may change any general register but RSP. */
+#pragma once
+
 #include "guest/runtime.h"
 
 #define CLEAR "xor %%eax, %%eax; xor %%ebx, %%ebx; xor %%ecx, %%ecx; xor %%edx, %%edx\n"
@@ -6,8 +8,6 @@
 #define CLOBBERS                                                                             \
     "rax", "rbx", "rcx", "rdx", "rsi", "rdi", "rbp", "r8", "r9", "r10", "r11", "r12", "r13", \
         "r14", "r15", "cc", "memory"
-
-PARAMETER(setup);
 
 INLINE void run_slot(void)
 {
@@ -31,17 +31,4 @@ INLINE uint64_t run_after_setup(void)
         :
         : CLOBBERS);
     return (uint64_t)high << 32 | low;
-}
-
-PAYLOAD(insn)
-{
-    while (sampling(cpu)) {
-        if (param_setup) {
-            uint64_t start = run_after_setup();
-
-            record(cpu, start, timed_end() - start);
-        } else {
-            TIME(cpu, run_slot());
-        }
-    }
 }
