@@ -22,12 +22,6 @@ void series_sort(struct series *series)
         qsort(series->values, series->count, sizeof(double), ascending);
 }
 
-void series_shift(struct series *series, double offset)
-{
-    for (size_t i = 0; i < series->count; i++)
-        series->values[i] += offset;
-}
-
 double series_median(const struct series *series)
 {
     if (!series->count)

@@ -14,8 +14,6 @@ bool is_cost(double value); /* finite, and 0 or more */
 
 void series_sort(struct series *series);
 
-void series_shift(struct series *series, double offset); /* adds it to every value */
-
 /* NAN if it is empty. */
 double series_median(const struct series *series);
 double series_mean(const struct series *series);
