@@ -7,7 +7,6 @@
 #include "bench/cli/command.h"
 #include "bench/document/allocate.h"
 #include "bench/host/identify.h"
-#include "bench/teach/notes.h"
 #include "bench/util/parse.h"
 #include "vmm/text.h"
 
@@ -148,7 +147,6 @@ int main(int argc, char **argv)
     /* vCPU threads seldom allocate; a heap for each would only cost time and address space. */
     mallopt(M_ARENA_MAX, 1);
     exit_when_out_of_memory();
-    insn_describe_excess = describe_excess;
     arch_request_guest_state();
 
     int status = dispatch(argv + 1, &error);

@@ -1,10 +1,12 @@
 #include "bench/cli/settings.h"
-#include "bench/report/parts.h"
 
-#include "bench/command/parcel.h"
-#include "bench/watch/names.h"
 #include <stdlib.h>
 #include <string.h>
+
+#include "bench/command/parcel.h"
+#include "bench/report/parts.h"
+#include "bench/teach/notes.h"
+#include "bench/watch/names.h"
 
 const struct option_spec device_options[] = {
     {"device", "PATH", "the KVM device", .fallback = KVM_DEFAULT_DEVICE},
@@ -48,6 +50,7 @@ static int read_setting(const struct given_option *given, struct settings *setti
 int read_settings(const struct invocation *call, struct settings *settings, struct error *error)
 {
     settings->command = call->command;
+    settings->describe_excess = describe_excess;
     /* Every run is a boot. Five still decide among six comparisons. */
     if (call->command && settings->runs == DEFAULT_RUNS)
         TRY(settings_add_defaults(settings, "runs=5", error));

@@ -40,6 +40,8 @@ struct text_list {
 #define each_text(list, text) \
     for (const char *(text) = (list).texts; *(text); (text) += strlen(text) + 1)
 
+struct insn_bytes;
+
 /* A plain value: copy it to vary it. */
 struct settings {
     struct topology topology; /* all zero: as few vCPUs as the probe needs */
@@ -61,6 +63,8 @@ struct settings {
     char *const *command;            /* the words after "--", which must outlive the settings */
     struct text_list put, env;
     char score[256], cost[256];
+    /* Optional, since only the command has a disassembler: explains code that is too long. */
+    void (*describe_excess)(const struct insn_bytes *code, struct error *error);
     uint64_t given; /* bit i: setting_options[i] was set by the user */
     size_t assignment_count;
     struct assignment assignments[MAX_ASSIGNMENTS]; /* probes' parameters */

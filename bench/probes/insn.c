@@ -19,8 +19,6 @@ static const struct parameter setup = {
     "setup", "untimed code before each sample, given in the same way; it hands on its registers",
     PARAMETER_TEXT, ""};
 
-void (*insn_describe_excess)(const struct insn_bytes *code, struct error *error);
-
 static int read_hex(const char *text, struct insn_bytes *parsed, struct error *error)
 {
     for (const char *next = text;
@@ -45,8 +43,7 @@ static bool is_text(const struct insn_bytes *code)
     return memchr(code->bytes, '\n', code->count);
 }
 
-/* An object file or its source would run too, as nonsense, so each is refused with its next step.
- */
+/* An object file or its source would run as nonsense, so each is refused with its next step. */
 static int read_file(const char *path, struct insn_bytes *parsed, struct error *error)
 {
     FILE *file = fopen(path, "re");
@@ -72,7 +69,13 @@ static int read_file(const char *path, struct insn_bytes *parsed, struct error *
     return status;
 }
 
-static int check_length(const struct insn_bytes *code, struct error *error)
+int insn_parse(const char *text, struct insn_bytes *parsed, struct error *error)
+{
+    parsed->count = 0;
+    return *text == '@' ? read_file(text + 1, parsed, error) : read_hex(text, parsed, error);
+}
+
+static int check_length(const struct job *job, const struct insn_bytes *code, struct error *error)
 {
     if (!code->count)
         return error_input(error, "give at least one instruction, as in " ARCH_NOP_TEXT);
@@ -80,22 +83,13 @@ static int check_length(const struct insn_bytes *code, struct error *error)
         int status = error_input(
             error, "at most %d bytes fit; shorten the code, or make a loop of it", INSN_MAX_BYTES);
 
-        if (insn_describe_excess)
-            insn_describe_excess(code, error);
+        if (job->settings.describe_excess)
+            job->settings.describe_excess(code, error);
         return status;
     }
     if (code->count % ARCH_INSTRUCTION_UNIT)
         return error_input(error, "an instruction has %d bytes here, as in " ARCH_NOP_TEXT,
                            ARCH_INSTRUCTION_UNIT);
-    return 0;
-}
-
-int insn_parse(const char *name, const char *text, struct insn_bytes *parsed, struct error *error)
-{
-    parsed->count = 0;
-    if ((*text == '@' ? read_file(text + 1, parsed, error) : read_hex(text, parsed, error)) < 0 ||
-        check_length(parsed, error) < 0)
-        return error_negative(error_prefix(error, "%s", name));
     return 0;
 }
 
@@ -106,7 +100,8 @@ static int take_code(struct job *job, const struct parameter *parameter, struct 
     char assignment[sizeof("setup=") + 2 * (size_t)INSN_MAX_BYTES] = "";
     struct insn_bytes parsed;
 
-    TRY(insn_parse(parameter->name, text, &parsed, error));
+    if (insn_parse(text, &parsed, error) < 0 || check_length(job, &parsed, error) < 0)
+        return error_negative(error_prefix(error, "%s", parameter->name));
     if (*text != '@')
         return 0;
     text_append(assignment, sizeof(assignment), "%s=", parameter->name);
@@ -137,7 +132,7 @@ static int fill(struct run *run, const struct parameter *parameter, const char *
     const struct image *image = &run->vm->image;
     struct insn_bytes parsed;
 
-    TRY(insn_parse(parameter->name, job_text(run->job, parameter), &parsed, error));
+    TRY(insn_parse(job_text(run->job, parameter), &parsed, error));
     for (size_t i = 0; i < image->symbol_count; i++) {
         const Elf64_Sym *symbol = &image->symbols[i];
         unsigned char *slot = memory_at(run->vm, symbol->st_value, symbol->st_size);

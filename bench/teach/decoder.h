@@ -3,10 +3,7 @@
 
 #include <elf.h>
 
-#include "vmm/error.h"
-#include "vmm/util.h"
-
-#define MAX_INSTRUCTION_BYTES 15
+#include "bench/probes/insn.h"
 
 struct instruction {
     uint64_t address;

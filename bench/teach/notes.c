@@ -35,7 +35,7 @@ static void print_given(const struct code *code, const json_t *result, const cha
     struct insn_bytes given;
     struct error ignored;
 
-    if (*text == '@' || insn_parse(name, text, &given, &ignored) < 0)
+    if (*text == '@' || insn_parse(text, &given, &ignored) < 0 || !given.count)
         return;
     fputs(title, out);
     for (size_t at = 0; code->decoder && at < given.count;) {

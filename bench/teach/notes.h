@@ -14,5 +14,5 @@ void print_insn_note(const json_t *result, FILE *out);
 void print_failure(const char *probe, const char *reason, const struct guest_fault *fault,
                    FILE *out);
 
-/* For insn_describe_excess. */
+/* Adds to the error which instruction is the first that does not fit. */
 void describe_excess(const struct insn_bytes *given, struct error *error);

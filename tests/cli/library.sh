@@ -25,6 +25,15 @@ test_library_exports_the_header_and_nothing_else() {
     lacks needed ' (cs_[a-z_]+|_?exit|errx?|warnx?|perror|puts|(__)?printf(_chk)?|stderr|setrlimit)$'
 }
 
+# Embedders open handles on any thread, so no variable outlives a call unless a handle holds it.
+test_library_keeps_no_global_state() {
+    needs_plain_build
+    objdump -t "$library_folder/internal.a" >symbols
+    has symbols ' O \.rodata'
+    matches -E ' O \.(bss|data(\.rel(\.local)?)?)\s' symbols >variables
+    lacks variables .
+}
+
 test_library_abi_is_that_of_the_baseline() {
     command -v abidiff >/dev/null || skip "abidiff is not installed"
     abidiff --no-architecture --exported-interfaces-only "$ROOT/bench/api/exitlab.abi" \

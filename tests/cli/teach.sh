@@ -232,6 +232,7 @@ test_insn_says_what_is_wrong_with_a_file() {
     needs_kvm
     refused "does not fit is at 0x(ee|f0): mov.* .*0x1234" run insn --set bytes=@long.bin
     refused "setup: check.o is an ELF file.*objcopy" run insn --set setup=@check.o
+    lacks err 'does not fit'
     refused "bytes: check.s is text.*assemble" run insn --set bytes=@check.s
     refused "cannot read absent" run insn --set bytes=@absent
     refused "at most 240" run insn --set bytes=@/dev/zero
