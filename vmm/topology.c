@@ -1,4 +1,5 @@
 #include "vmm/topology.h"
+
 #include "vmm/util.h"
 
 struct topology topology_flat(uint32_t vcpus)

@@ -1,10 +1,10 @@
 #include "bench/cli/import.h"
-#include "bench/document/allocate.h"
 
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/document/allocate.h"
 #include "bench/document/fields.h"
 #include "bench/measure/aliases.h"
 

@@ -1,12 +1,13 @@
 #include "bench/compare/comparisons.h"
+
+#include <math.h>
+#include <string.h>
+
+#include "bench/compare/causes.h"
 #include "bench/compare/files.h"
 #include "bench/compare/matching.h"
 #include "bench/document/allocate.h"
 #include "bench/document/fields.h"
-
-#include "bench/compare/causes.h"
-#include <math.h>
-#include <string.h>
 
 static const char *const design_names[] = {
     [DESIGN_RUNS] = "runs", [DESIGN_BOOTS] = "boots", [DESIGN_ROUNDS] = "rounds"};

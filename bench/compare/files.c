@@ -1,11 +1,12 @@
 #include "bench/compare/files.h"
-#include "bench/document/allocate.h"
-#include "bench/document/fields.h"
-#include "bench/document/notes.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "bench/document/allocate.h"
+#include "bench/document/fields.h"
+#include "bench/document/notes.h"
 
 static void warn(json_t *report, json_t *text)
 {

@@ -1,9 +1,10 @@
 #include "bench/compare/matching.h"
 
+#include <string.h>
+
 #include "bench/document/allocate.h"
 #include "bench/document/fields.h"
 #include "bench/document/watch.h"
-#include <string.h>
 
 struct match {
     const char *before_name, *after_name;

@@ -1,10 +1,11 @@
 #include "bench/compare/metric.h"
-#include "bench/document/allocate.h"
-#include "bench/document/fields.h"
-#include "vmm/util.h"
 
 #include <math.h>
 #include <string.h>
+
+#include "bench/document/allocate.h"
+#include "bench/document/fields.h"
+#include "vmm/util.h"
 
 const struct metric_kind metric_kinds[COMPARE_METRICS] = {
     [COMPARE_DEFAULT] = {"default", "figure", ""},

@@ -1,9 +1,10 @@
 #include "bench/compare/ranks.h"
-#include "bench/document/allocate.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include "bench/document/allocate.h"
 
 /*
  * How U falls when the series are alike: `chosen` of the `total` ranks go to one series, at random.

@@ -1,12 +1,13 @@
 #include "bench/host/numa.h"
 
-#include "bench/util/phrase.h"
-#include "vmm/text.h"
 #include <linux/mempolicy.h>
 #include <math.h>
 #include <sched.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
+
+#include "bench/util/phrase.h"
+#include "vmm/text.h"
 
 #define NODES "/sys/devices/system/node"
 #define SAMPLED_PAGES 512

@@ -3,6 +3,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/utsname.h>
 
 #include "bench/measure/command.h"
 #include "bench/measure/nodes.h"
@@ -13,7 +14,6 @@
 #include "vmm/text.h"
 #include "vmm/threads.h"
 #include "vmm/vm.h"
-#include <sys/utsname.h>
 
 #define DEFAULT_MEMORY \
     (256 * MIB) /* and thrice the files: packed, and in a tmpfs of half the rest */

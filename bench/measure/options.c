@@ -1,5 +1,6 @@
 #include "bench/measure/options.h"
 
+#include <regex.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -8,7 +9,6 @@
 #include "bench/host/placement.h"
 #include "bench/util/smp.h"
 #include "vmm/text.h"
-#include <regex.h>
 
 #define LONGEST_NS (7 * 24 * 3600 * NS_PER_S)
 

@@ -1,8 +1,9 @@
 #include "bench/measure/sysfs.h"
 
-#include "vmm/linux/arch.h"
 #include <stdio.h>
 #include <string.h>
+
+#include "vmm/linux/arch.h"
 
 #define LIST_CHARACTERS "0123456789,-"
 

@@ -1,11 +1,11 @@
 #include "bench/probes/catalogue.h"
-#include "bench/measure/command.h"
 
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
+#include "bench/measure/command.h"
 #include "bench/util/parse.h"
 
 #define ENTRY(family) extern const struct probe family##_probes[];

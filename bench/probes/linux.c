@@ -1,4 +1,5 @@
 /* Workloads of a real kernel, in a Linux guest or on the host. Their code is in guest/linux/. */
+#include <elf.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,6 @@
 #include "bench/probes/rows.h"
 #include "vmm/arch.h"
 #include "vmm/linux/arch.h"
-#include <elf.h>
 
 #define SWITCHES 2               /* in one round trip */
 #define KERNEL_BYTES (128 * MIB) /* of a guest's memory, which a chain cannot have */

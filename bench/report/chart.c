@@ -1,7 +1,6 @@
-#include "bench/report/parts.h"
-
 #include <string.h>
 
+#include "bench/report/parts.h"
 #include "bench/report/plot.h"
 
 #define MAX_ROWS 200

@@ -1,7 +1,7 @@
-#include "bench/report/parts.h"
+#include <string.h>
 
 #include "bench/document/watch.h"
-#include <string.h>
+#include "bench/report/parts.h"
 
 #define KEYS(...) ((const char *const[]){__VA_ARGS__, NULL})
 #define FIGURES "samples", "min", "p50", "p90", "p99", "max", "mean", "stddev"

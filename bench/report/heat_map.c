@@ -1,9 +1,8 @@
-#include "bench/report/parts.h"
-
 #include <float.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "bench/report/parts.h"
 #include "bench/report/plot.h"
 
 #define FULL_SCALE 1.25    /* the least ratio that spans every shade, so that noise looks even */

@@ -1,10 +1,9 @@
-#include "bench/report/parts.h"
-
 #include <stdlib.h>
 #include <string.h>
 
 #include "bench/compare/metric.h"
 #include "bench/document/watch.h"
+#include "bench/report/parts.h"
 #include "bench/report/table.h"
 
 #define PLOT_COLUMNS (MAIL_COLUMNS - 2)

@@ -1,7 +1,7 @@
-#include "bench/report/parts.h"
-
 #include <ctype.h>
 #include <string.h>
+
+#include "bench/report/parts.h"
 
 /* One family's lines for one result. */
 struct lines {

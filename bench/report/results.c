@@ -1,10 +1,9 @@
-#include "bench/document/notes.h"
-#include "bench/report/parts.h"
-
 #include <string.h>
 
+#include "bench/document/notes.h"
 #include "bench/host/fingerprint.h"
 #include "bench/report/fold.h"
+#include "bench/report/parts.h"
 #include "bench/report/table.h"
 
 #define MAX_OUTPUT_LINES 12 /* without -v */

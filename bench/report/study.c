@@ -1,7 +1,6 @@
-#include "bench/report/parts.h"
-
 #include <string.h>
 
+#include "bench/report/parts.h"
 #include "bench/report/table.h"
 
 #define MAX_WIDTH 60

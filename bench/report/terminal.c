@@ -1,7 +1,7 @@
+#include <string.h>
+
 #include "bench/document/fields.h"
 #include "bench/report/parts.h"
-
-#include <string.h>
 
 #define SPARK_BINS 16
 #define BUCKET_ERROR 1.01 /* p99 may lie a little below the value of its bucket */

@@ -1,8 +1,7 @@
-#include "bench/compare/metric.h"
-#include "bench/report/parts.h"
-
 #include <string.h>
 
+#include "bench/compare/metric.h"
+#include "bench/report/parts.h"
 #include "bench/report/plot.h"
 #include "vmm/text.h"
 

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "bench/trace/recorder.h"
-
 #include "bench/util/json.h"
 #include "vmm/arch.h"
 #include "vmm/text.h"

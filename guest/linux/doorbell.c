@@ -1,24 +1,24 @@
 #include "guest/linux/doorbell.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
+#include <net/if.h>
+#include <sched.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/mount.h>
+#include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
 #include "guest/arch.h"
-#include <errno.h>
-#include <inttypes.h>
-#include <net/if.h>
-#include <sched.h>
-#include <sys/ioctl.h>
-#include <sys/socket.h>
 
 #define BLOCK_BYTES (LINUX_BLOCK_PIECES * LINUX_PIECE_BYTES)
 #define PAGEMAP_FRAME ((1ULL << 55) - 1)

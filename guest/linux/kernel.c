@@ -1,13 +1,13 @@
 #include "guest/linux/kernel.h"
 
+#include <dirent.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/resource.h>
+#include <sys/utsname.h>
 
 #include "guest/linux/workload.h"
-#include <dirent.h>
-#include <sys/utsname.h>
 
 #define THP "/sys/kernel/mm/transparent_hugepage/"
 #define VULNERABILITIES "/sys/devices/system/cpu/vulnerabilities/"

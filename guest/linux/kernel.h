@@ -1,8 +1,9 @@
 /* What the kernel says of its CPUs and of the events on them. */
 #pragma once
 
-#include "guest/linux/abi.h"
 #include <stddef.h>
+
+#include "guest/linux/abi.h"
 
 /* Fills reply->sharing from sysfs. */
 void kernel_describe_cpu(uint32_t cpu, struct linux_reply *reply);

@@ -1,11 +1,11 @@
 /* The workload program: it carries out exitlab's requests, one at a time, until it is ended. */
 #include <stdio.h>
 #include <string.h>
+#include <unistd.h>
 
 #include "guest/linux/exec.h"
 #include "guest/linux/kernel.h"
 #include "guest/linux/workload.h"
-#include <unistd.h>
 
 static const struct workload *const workloads[] = {
     &pipe_workload,  &futex_workload, &sleep_workload, &membarrier_workload, &shootdown_workload,

@@ -1,6 +1,8 @@
 /* Fails the calls of whole commands, and of reading their files. Run it from the tree's root. */
 #include <elf.h>
 #include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/wait.h>
 
 #include "bench/cli/command.h"
 #include "bench/document/allocate.h"
@@ -10,8 +12,6 @@
 #include "tests/support/measure.h"
 #include "vmm/linux/arch.h"
 #include "vmm/linux/file.h"
-#include <sys/mman.h>
-#include <sys/wait.h>
 
 #define MAX_WORDS 32
 #define SAVED "tests/data/exitlab-1.json"

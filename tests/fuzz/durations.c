@@ -1,4 +1,5 @@
 #include "bench/util/durations.h"
+
 #include "tests/fuzz/fuzz.h"
 
 static void check(int status, struct durations *durations, const struct error *error)

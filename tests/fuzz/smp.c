@@ -1,4 +1,5 @@
 #include "bench/util/smp.h"
+
 #include "tests/fuzz/fuzz.h"
 #include "vmm/topology.h"
 

@@ -1,11 +1,12 @@
 /* Placement and memory on a host with two nodes, such as the lab svm-numa. */
+#include "bench/host/numa.h"
+
 #include <linux/mempolicy.h>
 #include <sched.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/syscall.h>
 
-#include "bench/host/numa.h"
 #include "bench/measure/pinning.h"
 #include "tests/support/measure.h"
 

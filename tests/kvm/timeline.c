@@ -1,11 +1,12 @@
 /* The three clocks on real KVM. What needs the kernel's is skipped where there is none. */
+#include "bench/trace/timeline.h"
+
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "bench/measure/sampling.h"
 #include "bench/probes/rows.h"
 #include "bench/trace/ring.h"
-#include "bench/trace/timeline.h"
 #include "tests/support/measure.h"
 
 /* A quarter of this is still far more than an emulator needs for a traced exit. */

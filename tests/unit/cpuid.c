@@ -1,5 +1,6 @@
 /* Decodes the leaves as the manuals say, with bit numbers of its own rather than the product's. */
 #include "arch/x86/topology/cpuid.h"
+
 #include "tests/unit/shapes.h"
 
 static uint32_t bits(uint32_t word, int high, int low)

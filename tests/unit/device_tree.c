@@ -1,8 +1,9 @@
+#include "arch/arm64/topology/device_tree.h"
+
 #include <libfdt.h>
 #include <stdio.h>
 #include <stdlib.h>
 
-#include "arch/arm64/topology/device_tree.h"
 #include "tests/unit/shapes.h"
 #include "vmm/text.h"
 

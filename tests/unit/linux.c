@@ -1,6 +1,7 @@
 /* The pure parts of a Linux boot. */
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 #include "arch/x86/topology/acpi.h"
 #include "arch/x86/topology/cpuid.h"
@@ -8,7 +9,6 @@
 #include "tests/support/test.h"
 #include "vmm/linux/console.h"
 #include "vmm/linux/initramfs.h"
-#include <sys/stat.h>
 
 #define ACPI_ADDRESS 0xe0000
 

@@ -1,5 +1,6 @@
 /* Naming the path, on the counts that each kind of host gives for one operation. */
 #include "bench/measure/path.h"
+
 #include "bench/probes/catalogue.h"
 #include "bench/probes/rows.h"
 #include "tests/support/test.h"

@@ -2,13 +2,13 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 #include "vmm/linux/initramfs.h"
 #include "vmm/memory.h"
 #include "vmm/threads.h"
 #include "vmm/vm.h"
-#include <stdlib.h>
 
 #define CONSOLE_ADDRESS (ABI_DEVICE_BASE + 0x1000)
 

@@ -1,10 +1,11 @@
 /* Linux's arm64 boot protocol: the image, and a device tree whose address is in x0. */
-#include "arch/arm64/host/machine.h"
-#include "vmm/linux/arch.h"
-#include "vmm/memory.h"
 #include <stdlib.h>
 #include <string.h>
 #include <sys/utsname.h>
+
+#include "arch/arm64/host/machine.h"
+#include "vmm/linux/arch.h"
+#include "vmm/memory.h"
 
 #define RAM_BASE ABI_ARENA_BASE       /* above the devices; the device tree comes first */
 #define STEAL_TIME_BASE ABI_CODE_BASE /* KVM's records, which must not be in Linux's RAM */

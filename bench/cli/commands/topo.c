@@ -1,9 +1,10 @@
 /* exitlab topo: a topology as the guest will see it, without a VM. */
+#include "bench/cli/topo/topo.h"
+
 #include <inttypes.h>
 #include <string.h>
 
 #include "bench/cli/command.h"
-#include "bench/cli/topo/topo.h"
 #include "bench/host/placement.h"
 #include "bench/report/table.h"
 #include "bench/util/smp.h"

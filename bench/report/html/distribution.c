@@ -1,5 +1,4 @@
 #include "bench/report/html/html.h"
-
 #include "bench/report/plot.h"
 
 #define WIDTH 510.0

@@ -1,8 +1,7 @@
 /* The page's frame, and the order of its parts. */
-#include "bench/document/notes.h"
-
 #include <string.h>
 
+#include "bench/document/notes.h"
 #include "bench/report/html/html.h"
 #include "bench/report/parts.h"
 

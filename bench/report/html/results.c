@@ -1,7 +1,6 @@
-#include "bench/report/html/html.h"
-
 #include <string.h>
 
+#include "bench/report/html/html.h"
 #include "bench/report/parts.h"
 #include "bench/report/plot.h"
 

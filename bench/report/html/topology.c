@@ -1,10 +1,10 @@
-#include "bench/report/html/html.h"
+#include "vmm/topology.h"
 
 #include <string.h>
 
+#include "bench/report/html/html.h"
 #include "bench/report/parts.h"
 #include "bench/report/plot.h"
-#include "vmm/topology.h"
 
 #define MAX_DIAGRAMS 12
 #define MAX_NAMES 6

@@ -1,10 +1,10 @@
 #include "bench/studies/common/document.h"
-#include "bench/compare/comparisons.h"
-#include "bench/document/notes.h"
 
 #include <string.h>
 
+#include "bench/compare/comparisons.h"
 #include "bench/document/fields.h"
+#include "bench/document/notes.h"
 #include "bench/result/write.h"
 #include "bench/studies/common/tables.h"
 #include "vmm/text.h"

@@ -1,8 +1,9 @@
 #include "bench/studies/common/tables.h"
 
-#include "bench/document/fields.h"
 #include <stdarg.h>
 #include <string.h>
+
+#include "bench/document/fields.h"
 
 bool row_holds(const struct study_row *row)
 {

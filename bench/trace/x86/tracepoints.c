@@ -1,7 +1,8 @@
 /* KVM's tracepoints and the guest's counter on x86. */
+#include <string.h>
+
 #include "arch/x86/host/x86.h"
 #include "bench/trace/arch.h"
-#include <string.h>
 
 #define ISA_VMX 1 /* kvm_exit's first table is for VMX, and its second for SVM, which is 2 */
 #define VMX_BASIC_EXIT_REASON 0xffff
