@@ -1,15 +1,17 @@
 /*
  * The yardstick: the least that a program can do to take exits from a guest.
- * usage: bare EXITS. Prints the mean nanoseconds for one.
+ * usage: bare EXITS [threaded]. Prints the mean nanoseconds for one.
  */
 #include <err.h>
 #include <fcntl.h>
 #include <linux/kvm.h>
+#include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include "vmm/clock.h"
 
@@ -27,6 +29,14 @@ static int checked(int result, const char *what)
 /* Defines prepare_guest(), BARE_VM_TYPE and BARE_EXIT_REASON. */
 #include BARE_GUEST
 
+/* While threads share a table of descriptors, each ioctl takes and drops a reference to its file.
+ */
+static void *only_exist(void *unused)
+{
+    pause();
+    return unused;
+}
+
 int main(int argc, char **argv)
 {
     long exits = argc > 1 ? strtol(argv[1], NULL, 10) : 1;
@@ -42,7 +52,10 @@ int main(int argc, char **argv)
     struct kvm_run *run = mmap(NULL, (size_t)KVM(kvm, KVM_GET_VCPU_MMAP_SIZE, 0),
                                PROT_READ | PROT_WRITE, MAP_SHARED, vcpu, 0);
     uint64_t start = 0;
+    pthread_t second;
 
+    if (argc > 2 && pthread_create(&second, NULL, only_exist, NULL))
+        errx(EXIT_FAILURE, "cannot start a thread");
     prepare_guest(kvm, vm, vcpu, ram);
     for (long i = 0; i < exits; i++) {
         KVM(vcpu, KVM_RUN, 0);

@@ -5,6 +5,7 @@ counted <<'END'
 same='exit.pio --set guest-state=bare --pin 1 --runs 1'
 for round in 1 2 3 4 5 6 7 8 9; do
     taskset -c 1 bare 10000 >>trips
+    taskset -c 1 bare 10000 threaded >>threaded
     exitlab run $same --clock monitor --samples 10000 --format json >>trips
 done
 for round in $(seq 21); do
@@ -21,6 +22,7 @@ END
 # Ours is the whole timed phase over its exits, so it includes emptying the log into histograms.
 jq -r '. as $bare | input | "\(1e8 / .results[0].metrics.ops_per_second) \($bare / 10)"' trips >pairs
 ratio_goal "exit round trip, recorded / bare" pairs 1.03 instructions
+echo "       the bare loop in a process with a second thread: $(calc "$(median <threaded) / 10") instructions"
 
 for format in table json; do
     paste -d' ' <(cut -d' ' -f1 "as-$format") started >starts
