@@ -13,8 +13,8 @@
 
 struct insn_bytes {
     size_t count;
-    unsigned char
-        bytes[INSN_MAX_BYTES + MAX_INSTRUCTION_BYTES]; /* with the one that crosses the limit */
+    /* There is room for the instruction that crosses the limit, so that it can be named. */
+    unsigned char bytes[INSN_MAX_BYTES + MAX_INSTRUCTION_BYTES];
 };
 
 /*

@@ -29,8 +29,7 @@ static int checked(int result, const char *what)
 /* Defines prepare_guest(), BARE_VM_TYPE and BARE_EXIT_REASON. */
 #include BARE_GUEST
 
-/* While threads share a table of descriptors, each ioctl takes and drops a reference to its file.
- */
+/* While threads share their descriptors, each ioctl takes and drops a reference to its file. */
 static void *only_exist(void *unused)
 {
     pause();
