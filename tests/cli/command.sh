@@ -83,23 +83,21 @@ test_command_is_timed_to_the_end_of_its_tree_and_leaves_nothing() {
     expect 1 pgrep -f "^sleep 1$$"
 }
 
-command_runs() { pgrep -f "^sleep 2$$" >pids; }
-command_is_gone() { if command_runs; then false; fi; }
-
 test_command_ends_with_a_killed_exitlab() {
     "$EXITLAB" run --set on=host -- sh -c "setsid sleep 2$$ & wait" &
-    eventually command_runs
+    eventually process_exists "^sleep 2$$"
     local folder
     folder=$(readlink "/proc/$(cat pids)/cwd")
     kill -KILL $!
-    eventually command_is_gone
+    eventually process_is_gone "^sleep 2$$"
     eventually test ! -e "$folder"
 }
 
 test_command_that_is_paused_is_flagged_and_not_timed_out() {
-    "$EXITLAB" run --set on=host --runs 1 --timeout 1.5 -o out.json -- sh -c ": >$PWD/began; sleep 0.5" &
+    # The command itself stops exitlab, so the pause cannot come too late.
+    (exec "$EXITLAB" run --set on=host --runs 1 --timeout 1.5 -o out.json \
+        -- sh -c "kill -STOP $BASHPID; : >$PWD/began; sleep 0.5") &
     eventually test -e began
-    kill -STOP $!
     sleep 2
     kill -CONT $!
     wait $!

@@ -123,12 +123,11 @@ test_formats_prometheus_passes_promtool() {
     done
 }
 
-# The exporter picks its own port, which is found among the sockets that it holds.
-listening_port() {
-    local inode
-    for inode in $(find "/proc/$1/fd" -lname 'socket:*' -printf '%l\n' | tr -dc '0-9\n'); do
-        awk -v inode="$inode" '$10 == inode && $4 == "0A" { sub(/.*:/, "0x", $2); print $2 }' /proc/net/tcp
-    done
+# The exporter picks its own port, and logs it once it listens.
+exporter_listens() {
+    kill -0 "$exporter" || fail "the exporter ended: $(cat exporter.log)"
+    address=$(sed -nE 's/.*"Listening on".* address=(127\.0\.0\.1:[0-9]+).*/\1/p' exporter.log)
+    [[ $address ]]
 }
 
 test_formats_prometheus_is_scraped_from_node_exporter() {
@@ -137,17 +136,13 @@ test_formats_prometheus_is_scraped_from_node_exporter() {
     awkward_file awkward.json
     jq '.results[0].p50 = 1500' awkward.json | exitlab show - -o awkward.prom
     exitlab show "$SAVED" -o saved.prom
+    : >exporter.log # It is read at once, perhaps before the child has opened it.
     prometheus-node-exporter --web.listen-address=127.0.0.1:0 --collector.disable-defaults \
         --collector.textfile --collector.textfile.directory=. 2>exporter.log &
     exporter=$!
     trap 'kill "$exporter"' EXIT
-    for _ in {1..300}; do
-        port=$(listening_port "$exporter" || true)
-        [[ -z $port ]] || break
-        sleep 0.1
-    done
-    [[ $port ]] || fail "the exporter does not listen: $(cat exporter.log)"
-    curl -sSf --noproxy '*' "http://127.0.0.1:$((port))/metrics" >scraped
+    eventually exporter_listens
+    curl -sSf --noproxy '*' "http://$address/metrics" >scraped
     has scraped '^node_textfile_scrape_error 0'
     has scraped '^exitlab_latency_seconds\{.*probe="exit.pio".*quantile="0.5"\} 1.5e-06'
     [[ $(grep -c ^exitlab_ scraped) == $(cat ./*.prom | grep -c ^exitlab_) ]] || fail "series were dropped"

@@ -64,21 +64,13 @@ test_linux_host_runs_groups_and_names_unused_settings() {
 }
 
 test_linux_host_leaves_no_process_when_killed() {
+    local pid
     linux_program
-    "$EXITLAB" run linux.exec --set on=host --set program=echo-args --set "args=hang killed-$$" &
-    local pid=$! pattern="^echo-args hang killed-$$" tries
-    for ((tries = 0; tries < 100; tries++)); do
-        if pgrep -f "$pattern" >/dev/null; then break; fi
-        sleep 0.05
-    done
-    expect 0 pgrep -f "$pattern"
+    exitlab_in_background run linux.exec --set on=host --set program=echo-args --set "args=hang killed-$$"
+    eventually process_exists "^echo-args hang killed-$$"
     kill -KILL "$pid"
-    expect 137 wait "$pid"
-    for ((tries = 0; tries < 100; tries++)); do
-        pgrep -f "$pattern" >/dev/null || break
-        sleep 0.05
-    done
-    expect 1 pgrep -f "$pattern"
+    ends_with 137
+    eventually process_is_gone "^echo-args hang killed-$$"
 }
 
 # linux_refused PATTERN OPTION...

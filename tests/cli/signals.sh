@@ -6,6 +6,10 @@ exitlab_in_background() {
     pid=$!
 }
 
+# These take a pattern for the command line. The first leaves the ids in ./pids.
+process_exists() { pgrep -f "$1" >pids; }
+process_is_gone() { if process_exists "$1"; then false; fi; }
+
 has_vcpu() { grep -qs kvm-vcpu "/proc/$pid/maps"; }
 sleeps_in() { grep -qsE "$1" "/proc/$pid"/task/*/wchan; }
 has_taken_its_signals() { [[ $(matches -cE '^(Sig|Shd)Pnd:.*[1-9a-f]' "/proc/$pid/status") == 0 ]]; }

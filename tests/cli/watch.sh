@@ -100,8 +100,11 @@ test_watch_ends_with_its_vm() {
     if [[ $(exitlab watch --time 0.2 --format json 2>err | jq .watch.pid) != "$vm" ]]; then
         has err "processes have VMs; name one: .*\\b$vm \\(exitlab\\)" # the svm lab has its own
     fi
-    { sleep 2; kill -KILL "$vm"; } &
-    expect 0 exitlab watch "$vm" --time 600 --format json
+    exitlab_in_background watch "$vm" --time 600 --format json
+    eventually sleeps_in 'poll|nanosleep'
+    sleep 2
+    kill -KILL "$vm"
+    ends_with 0
     holds out '.watch | .seconds < 60 and any(.limits[]; test("ended meanwhile"))'
 }
 
