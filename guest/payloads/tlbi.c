@@ -108,7 +108,8 @@ PAYLOAD(tlbi_send)
 
 /*
  * The bystander's step is odd while it gets ready, and even during a walk. Senders flush only in a
- * walk, and only their ration, since enough of them could keep it in its handler for ever.
+ * walk, and only their ration, since enough of them could keep it in its handler for ever. One that
+ * misses a walk, as on a shared host CPU, flushes once after it, so that a flush is checked.
  */
 static _Alignas(ABI_CACHE_LINE) uint64_t step = 1;
 
@@ -121,15 +122,15 @@ static _Noreturn void keep_sending(struct cpu *cpu)
     while (param_form == FORM_NONE)
         continue;
     for (;;) {
-        uint64_t walk;
+        uint64_t walk, sent = 0;
 
         spin_until((walk = load_acquire(step) + 1) % 2 == 0);
         store_release(sending.ready_for, walk);
         spin_until(load_acquire(step) >= walk);
-        for (uint64_t sent = 0; sent < param_ration && load_acquire(step) == walk; sent++) {
+        do {
             invalidate(cpu, &sending);
             cpu->abi.count = 0; /* only the bystander's samples are wanted */
-        }
+        } while (++sent < param_ration && load_acquire(step) == walk);
     }
 }
 
@@ -157,11 +158,15 @@ PAYLOAD(tlbi_bystander)
         store_release(step, walk);
         for (uint64_t lap = 0; lap < param_laps; lap++)
             walk_pages();
+        store_release(step, walk + 1);
+
+        /* Counted before the second timestamp, so that no later flush can pass as proof. */
+        uint64_t met = rounds_so_far() - before;
+
         record(cpu, start, timed_end() - start);
-        count_event(cpu, COUNTER_FLUSHES_MET, rounds_so_far() - before);
+        count_event(cpu, COUNTER_FLUSHES_MET, met);
         /* On a shared host CPU, this gives the senders their turn. */
         spin_until(param_form == FORM_NONE || rounds_so_far() > before);
-        store_release(step, walk + 1);
     }
 }
 
