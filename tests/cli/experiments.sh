@@ -96,10 +96,8 @@ test_sweep_measures_the_cross_product() {
 
 test_sweep_keeps_finished_runs_when_interrupted() {
     needs_kvm
-    exitlab_in_background sweep exit.pio --vary delay=0 \
-        --vary delay=1us --runs 100000 --samples 10 -o sweep.json
-    interrupt_when has_had_threads 10
-    holds sweep.json '[.results[].runs | length] | min >= 1 and max - min <= 1'
+    interrupt_after_runs 5 sweep exit.pio --vary delay=0 --vary delay=1us --runs 100000 --samples 10 -o sweep.json
+    holds sweep.json '[.results[].runs | length] | length == 2 and add >= 5 and max - min <= 1'
 }
 
 test_matrix_measures_every_pair() {

@@ -1,6 +1,6 @@
 # shellcheck shell=bash
 # The studies of several VMs: ple and fleet.
-# shellcheck disable=SC2016 # jq has variables too
+# shellcheck disable=SC2016,SC2154 # jq has variables too, and signals.sh sets pid
 
 test_ple_gives_a_verdict_only_where_it_saw_pause_exits() {
     needs_kvm
@@ -55,43 +55,43 @@ test_fleet_refuses_what_cannot_work() {
     refused 'no memory controller' study fleet --set cgroup=.
 }
 
-# Starts a long study, and sets `parent` and `children` once its three VMs have a process each.
-fleet_start() {
-    needs_kvm
-    "$EXITLAB" study fleet --vms 3 --time 60 --set chain=64K --set host-page=base --set reclaim=off \
-        -o fleet.json >out 2>err &
-    parent=$!
-    for _ in {1..600}; do
-        mapfile -t children < <(grep -lsE "^PPid:\s+$parent$" /proc/[0-9]*/status | cut -d/ -f3 || true)
-        ((${#children[@]} == 3)) && return
-        sleep 0.05
-    done
-    kill "$parent"
-    fail "the VMs' processes did not start"
+# Leaves the ids of the study's processes in `children`.
+fleet_has_three_vms() {
+    mapfile -t children < <(grep -lsE "^PPid:\s+$pid$" /proc/[0-9]*/status | cut -d/ -f3 || true)
+    ((${#children[@]} == 3))
 }
 
-# fleet_ends STATUS. An orphan may stay a zombie, where nobody reaps those.
-fleet_ends() {
-    local status=0
-    wait "$parent" || status=$?
-    [[ $status == "$1" ]] || fail "the study exited with $status, not $1: $(cat err)"
-    for _ in {1..600}; do
-        printf '/proc/%s/status\n' "${children[@]}" | xargs grep -qsE '^State:\s+[^Z[:space:]]' || return 0
-        sleep 0.05
+# An orphan may stay a zombie, where nobody reaps those.
+fleet_has_no_vm_left() {
+    local child
+    for child in "${children[@]}"; do
+        if grep -qsE '^State:\s+[^Z[:space:]]' "/proc/$child/status"; then return 1; fi
     done
-    fail "VMs outlived the study"
+}
+
+fleet_start() {
+    needs_kvm
+    exitlab_in_background study fleet --vms 3 --time 600 --set chain=64K --set host-page=base --set reclaim=off \
+        -o fleet.json
+    eventually fleet_has_three_vms
+}
+
+# fleet_ends STATUS. The VMs' time is longer than this waits, so they cannot pass by finishing.
+fleet_ends() {
+    ends_with "$1"
+    eventually fleet_has_no_vm_left
 }
 
 test_fleet_interrupted_leaves_no_process() {
     fleet_start
-    kill -INT "$parent"
+    kill -INT "$pid"
     fleet_ends 130
     holds fleet.json '.results[0].status == "skipped"'
 }
 
 test_fleet_killed_leaves_no_process() {
     fleet_start
-    kill -KILL "$parent"
+    kill -KILL "$pid"
     fleet_ends 137
 }
 

@@ -16,14 +16,6 @@ has_taken_its_signals() { [[ $(matches -cE '^(Sig|Shd)Pnd:.*[1-9a-f]' "/proc/$pi
 cpu_ticks() { awk '{ print $14 + $15 }' "/proc/$pid/stat"; }
 has_used_ticks() { (($(cpu_ticks) >= $1)); }
 
-# Each run has threads of its own, so this shows that runs have come and gone.
-has_had_threads() {
-    local thread
-    declare -gA threads_seen
-    for thread in "/proc/$pid"/task/*; do threads_seen[$thread]=yes; done
-    ((${#threads_seen[@]} >= $1))
-}
-
 # ends_with STATUS
 ends_with() {
     local status=0
@@ -35,5 +27,22 @@ ends_with() {
 interrupt_when() {
     eventually "$@"
     kill -INT "$pid"
+    ends_with 130
+}
+
+# The progress line names the run that is next, so all before it have finished.
+has_finished_runs() {
+    [[ $(<err) =~ .*run\ ([0-9]+)\ of\  ]] && ((BASH_REMATCH[1] > $1))
+}
+
+# interrupt_after_runs COUNT ARGUMENT...: runs exitlab on a terminal, where it shows its progress.
+interrupt_after_runs() {
+    local count=$1
+    shift
+    : >err
+    TERM=xterm script -qec "echo \$\$ >pid; exec $(printf '%q ' "$EXITLAB" "$@") >out" /dev/null >err &
+    pid=$!
+    eventually has_finished_runs "$count"
+    kill -INT "$(<pid)"
     ends_with 130
 }

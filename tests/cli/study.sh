@@ -83,9 +83,7 @@ test_study_prints_text_and_markdown() {
 
 test_study_interrupted_keeps_what_is_finished() {
     needs_kvm
-    exitlab_in_background study topology --runs 10000 \
-        --samples 2 -o kept.json
-    interrupt_when has_had_threads 150
+    interrupt_after_runs 1 study topology --runs 10000 --samples 2 -o kept.json
     holds kept.json '.results[0].status == "ok" and (.results[0].runs | length) < 10000'
     holds kept.json '.study.conclusion[0] | test("interrupted")'
 }
