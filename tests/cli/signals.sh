@@ -32,7 +32,8 @@ interrupt_when() {
 
 # The progress line names the run that is next, so all before it have finished.
 has_finished_runs() {
-    [[ $(<err) =~ .*run\ ([0-9]+)\ of\  ]] && ((BASH_REMATCH[1] > $1))
+    [[ $(<err) =~ .*run\ ([0-9]+)\ of\  ]] || return
+    ((BASH_REMATCH[1] > $1))
 }
 
 # interrupt_after_runs COUNT ARGUMENT...: runs exitlab on a terminal, where it shows its progress.
