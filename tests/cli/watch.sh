@@ -54,17 +54,26 @@ test_watch_finds_a_storm_of_ipis_and_two_vcpus_on_one_cpu() {
     [[ -z ${EXITLAB_LAB-} ]] || holds watch.json 'any(.watch.exits[]; (.detail | test("IPI")) and .probe == "ipi.halted")'
 }
 
+# exits_take NS: exits last the planted time, and at their rate they fill the vCPU's time. A busy
+# host makes some of them longer and so all of them fewer, which neither claim depends on.
+exits_take() {
+    holds watch.json ".watch.exits[0].latency | .p50 > 0.95 * $1 and .min < 1.25 * $1"
+    holds watch.json '.watch.exits[0] | .per_second * .latency.mean / 1e9 | . > 0.75 and . < 1.25'
+    holds watch.json '.watch | .exits_per_second / .exits[0].per_second > 0.99'
+}
+
 test_watch_finds_time_in_the_monitor_at_the_planted_rate() {
     needs_kvm
     needs_tracepoints
     plant exit.mmio --set delay=10ms
     watched '.cores.monitor > 0.8 * .cores.total'
     holds watch.json '.watch.exits[0] | (.detail | startswith("0x")) and .probe == "exit.mmio"'
-    holds watch.json '.watch | .exits_per_second > 50'
+    exits_take 1e7
     cp watch.json slow.json
     kill "$vm"
     plant exit.mmio --set delay=2ms
-    watched '.exits[0].per_second | . > 200 and . < 750'
+    watched '.exits[0].per_second < 750'
+    exits_take 2e6
     expect 0 exitlab compare slow.json watch.json --format json
     holds out 'any(.comparisons[]; .unit == "a second" and .verdict == "slower") and any(.comparisons[]; .probe == "cores.monitor")'
 }
